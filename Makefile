@@ -1,0 +1,31 @@
+PYTHON ?= python3
+INSTALLED := .venv/.installed
+
+# DVC starts each stage with the first `python` on PATH.
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: run test lint install lock
+
+run: $(INSTALLED)
+ifdef PROFILE
+	@.venv/bin/python scripts/set_profile.py "$$PROFILE"
+endif
+	.venv/bin/dvc repro
+
+test: $(INSTALLED)
+	.venv/bin/pytest
+
+lint: $(INSTALLED)
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.lock pyproject.toml scripts/install.sh
+	PYTHON="$(PYTHON)" sh scripts/install.sh
+	@touch $@
+
+lock: $(INSTALLED)
+	sh scripts/lock.sh

@@ -1,0 +1,30 @@
+"""Progress and notices, on standard error."""
+
+import sys
+from typing import Any
+
+from tqdm import tqdm
+
+# A log file keeps every redraw of a bar, so bars redraw seldom when there is no terminal.
+_SECONDS_BETWEEN_LOG_LINES = 30
+
+
+def say(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
+
+
+def progress(title: str | None, total: int, unit: str = "pair", done: int = 0) -> "tqdm[Any]":
+    """A bar with the rate and the time left. Without a title it shows nothing."""
+    interval = 0.2 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES
+    return tqdm(
+        desc=title,
+        total=total,
+        initial=done,
+        unit=unit,
+        disable=title is None,
+        mininterval=interval,
+        maxinterval=_SECONDS_BETWEEN_LOG_LINES,
+        miniters=1,
+        smoothing=0.05,
+        dynamic_ncols=True,
+    )

@@ -1,0 +1,76 @@
+"""The errors that a user can act on, and how a command reports them."""
+
+import errno
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Libraries written in Rust or C report a full disk as text, not as an OSError.
+_FULL_DISK_TEXTS = ("No space left on device", "Disk quota exceeded", "database or disk is full")
+
+
+class ParasureError(Exception):
+    """A failure whose message names the cause and the remedy."""
+
+
+class ParameterError(ParasureError):
+    """A parameter or an option is wrong."""
+
+
+class DataError(ParasureError):
+    """A corpus or a user's file can't be used."""
+
+
+class ModelError(ParasureError):
+    """A model can't be downloaded, trained, exported or loaded."""
+
+
+class CalibrationWarning(UserWarning):
+    """The calibration rows are too few for what was asked."""
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's message, short enough to quote in ours."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:200].rstrip(".: ") if lines else type(error).__name__
+
+
+def explain(error: BaseException) -> str | None:
+    """The message for an expected failure, or None for a bug, which deserves its traceback."""
+    if is_full_disk(error):
+        return "The disk is full. Free some space, then run the same command again."
+    if isinstance(error, ParasureError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"Can't use {error.filename}: {error.strerror}. Check the path and its permissions."
+    return None
+
+
+@contextmanager
+def short_errors() -> Iterator[None]:
+    """For a whole process: a warning or an expected failure is one line on standard error."""
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        raise SystemExit(130) from None
+    except Exception as error:
+        message = explain(error)
+        if message is None:
+            raise
+        print(f"error: {message}", file=sys.stderr)
+        raise SystemExit(1) from None
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    """Whether the error, or any error that led to it, is a full disk."""
+    if error is None:
+        return False
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    says_so = not isinstance(error, ParasureError) and any(
+        text in str(error) for text in _FULL_DISK_TEXTS
+    )
+    return says_so or is_full_disk(error.__cause__ or error.__context__)

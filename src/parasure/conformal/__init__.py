@@ -1,0 +1,1 @@
+"""Conformal p-values, sets and criteria. NumPy arrays in and out."""

@@ -1,0 +1,69 @@
+"""How valid and how efficient a conformal predictor is on labelled rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from parasure.conformal.measures import Floats, Integers
+from parasure.conformal.predictors import Calibration, Predictor
+
+
+@dataclass(frozen=True)
+class Validity:
+    """One value for each significance. A class without rows has an error of NaN."""
+
+    error: Floats
+    class_errors: Floats  # labels by significances
+    set_size: Floats  # the criterion N
+
+
+def mean_p_value(p_values: Floats) -> float:
+    """The criterion S. Smaller is better."""
+    return float(p_values.mean())
+
+
+def observed_fuzziness(p_values: Floats, truth: Integers) -> float:
+    """The criterion OF: the mean sum of the false labels' p-values. Smaller is better."""
+    return float((p_values.sum(axis=1) - p_values[np.arange(len(truth)), truth]).mean())
+
+
+def validity(p_values: Floats, truth: Integers, significances: Sequence[float]) -> Validity:
+    """The share of sets that miss the true label, and the mean set size."""
+    kept = p_values[:, :, None] > np.asarray(significances)
+    missed = ~kept[np.arange(len(truth)), truth]
+    class_errors = np.full(kept.shape[1:], np.nan)
+    for label in np.unique(truth):
+        class_errors[label] = missed[truth == label].mean(axis=0)
+    return Validity(missed.mean(axis=0), class_errors, kept.sum(axis=1).mean(axis=0))
+
+
+def redrawn_validity(
+    scores: Floats,
+    truth: Integers,
+    groups: Integers,
+    *,
+    calibration_groups: int,
+    predictor: Predictor,
+    significances: Sequence[float],
+    redraws: int,
+    seed: int,
+) -> Validity:
+    """Validity averaged over random divisions of held-out groups into calibration and test.
+
+    The guarantee is about this average. On one test split, the error of a small class swings by
+    several points around it. `groups` numbers each row's group from 0, without gaps.
+    """
+    generator = np.random.default_rng(seed)
+    draws = []
+    for _ in range(redraws):
+        calibrates = (generator.permutation(groups.max() + 1) < calibration_groups)[groups]
+        calibration = Calibration.fit(scores[calibrates], truth[calibrates], predictor)
+        p_values = calibration.p_values(scores[~calibrates])
+        draws.append(validity(p_values, truth[~calibrates], significances))
+    class_errors = np.ma.masked_invalid([draw.class_errors for draw in draws])
+    return Validity(
+        error=np.mean([draw.error for draw in draws], axis=0),
+        class_errors=class_errors.mean(axis=0).filled(np.nan),
+        set_size=np.mean([draw.set_size for draw in draws], axis=0),
+    )

@@ -1,0 +1,45 @@
+"""The finished splits: assembling them, and reading them as a task's examples."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from parasure.common.examples import Examples
+from parasure.common.labels import IRRELEVANT, LABELS, NOT_PARAPHRASE, PARAPHRASE, Task
+from parasure.corpus import schemas
+from parasure.corpus.keys import draw, pair_id
+
+SPLITS_FOLDER = Path("data/splits")
+
+
+def assemble(pairs: pl.DataFrame, synthetic: pl.DataFrame) -> pl.DataFrame:
+    """The corpus's rows and the synthetic ones, each with its `origin` and `split`."""
+    own = pairs.with_columns(origin=pl.lit("corpus"))
+    made = synthetic.with_columns(
+        label=pl.lit(IRRELEVANT), is_paraphrase=pl.lit(False), origin=pl.lit("synthetic")
+    )
+    return pl.concat(part.select(*schemas.SPLIT.names(), "split") for part in (own, made))
+
+
+def read_split(name: str, task: Task) -> pl.DataFrame:
+    """The binary task has no synthetic rows: easy pairs would hide its errors on real ones."""
+    rows = schemas.read(SPLITS_FOLDER / f"{name}.parquet", schemas.SPLIT)
+    return rows.filter(origin="corpus") if task == "binary" else rows
+
+
+def limit_rows(table: pl.DataFrame, most: int | None) -> pl.DataFrame:
+    """A fixed random sample of at most `most` rows, in their order."""
+    if most is None or table.height <= most:
+        return table
+    draws = pl.Series([draw(0, f"limit:{pair_id(*pair)}") for pair in schemas.pairs_of(table)])
+    return table.filter(draws.rank("ordinal") <= most)
+
+
+def examples(rows: pl.DataFrame, task: Task) -> Examples:
+    if task == "binary":
+        names = [PARAPHRASE if flag else NOT_PARAPHRASE for flag in rows["is_paraphrase"]]
+    else:
+        names = rows["label"].to_list()
+    truth = np.array([LABELS[task].index(name) for name in names], dtype=np.int64)
+    return Examples(schemas.pairs_of(rows), truth, LABELS[task])

@@ -1,0 +1,86 @@
+"""Exporting a fine-tuned model to ONNX, as a bundle that is not yet calibrated."""
+
+import shutil
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel
+
+from parasure.common.errors import ModelError, first_line
+from parasure.common.files import digest
+from parasure.runtime import normalise
+from parasure.runtime.encoding import Pair, PairEncoder
+from parasure.runtime.manifest import DEFAULT_BACKEND, TRANSFORMERS_FOLDER, Backend, Manifest
+from parasure.runtime.served import ServedModel
+from parasure.training.model import input_names, label_names, load_classifier, predict
+
+_ONNX_FILE = "onnx/model.onnx"
+_CHECKED_PAIRS = 64
+_LARGEST_DIFFERENCE = 1e-3
+_LIBRARIES = ("parasure", "torch", "transformers", "tokenizers", "onnxruntime")
+
+
+def export(
+    trained: Path, task: str, training: dict[str, Any], check_on: Sequence[Pair], output: Path
+) -> None:
+    """Write the bundle, and stop if its logits on `check_on` are not the training code's."""
+    shutil.copytree(trained, output / TRANSFORMERS_FOLDER, dirs_exist_ok=True)
+    model = load_classifier(trained, attn_implementation="eager").eval()
+    encoder = PairEncoder(trained, training["recipe"]["max_length"])
+    _write_onnx(model, encoder, output / _ONNX_FILE)
+    backend = Backend(file=_ONNX_FILE, sha256=digest([output / _ONNX_FILE]))
+    manifest = Manifest(
+        task=task,
+        labels=tuple(label_names(model)),
+        max_length=encoder.max_length,
+        normalisation=normalise.VERSION,
+        backends={DEFAULT_BACKEND: backend},
+        provenance={"training": training, "versions": {name: version(name) for name in _LIBRARIES}},
+    )
+    pairs = check_on[:_CHECKED_PAIRS]
+    served = ServedModel(output, manifest).run(pairs).logits
+    difference = np.abs(served - predict(model, encoder, encoder.encode(pairs))).max()
+    if difference > _LARGEST_DIFFERENCE:
+        raise ModelError(
+            f"The ONNX export of the {task} model differs from PyTorch by {difference:.2g} in a "
+            "logit. Name an encoder of another architecture in params.yaml."
+        )
+    manifest.save(output)
+
+
+class _LogitsOnly(torch.nn.Module):
+    def __init__(self, model: PreTrainedModel) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, *inputs: torch.Tensor) -> Any:
+        return self.model(**dict(zip(input_names(self.model), inputs, strict=True))).logits
+
+
+def _write_onnx(model: PreTrainedModel, encoder: PairEncoder, path: Path) -> None:
+    names = input_names(model)
+    # Two lengths, so that the traced graph includes the handling of padding.
+    example = encoder.pad(encoder.encode([("One.", "Two."), ("One more.", "And a longer one.")]))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with warnings.catch_warnings(action="ignore"):  # the tracer's; the export is checked instead
+        try:
+            torch.onnx.export(
+                _LogitsOnly(model).eval(),
+                tuple(torch.from_numpy(example[name]) for name in names),
+                str(path),
+                input_names=names,
+                output_names=["logits"],
+                dynamic_axes={name: {0: "pairs", 1: "tokens"} for name in names},
+                opset_version=18,
+                dynamo=False,
+            )
+        except RuntimeError as error:
+            raise ModelError(
+                f"Can't export a {model.config.model_type} model to ONNX ({first_line(error)}). "
+                "Name an encoder of another architecture in params.yaml."
+            ) from error

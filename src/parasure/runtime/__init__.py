@@ -1,0 +1,1 @@
+"""Tokenising, batching, inference and the model bundle. Imports no training stack."""

@@ -1,0 +1,50 @@
+"""Running a model over many pairs, in batches that need no padding."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parasure.common.errors import ModelError
+from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
+
+Logits = NDArray[np.float64]
+Forward = Callable[[Batch], NDArray[np.float32]]
+
+
+def equal_length_batches(pairs: Sequence[EncodedPair], tokens: int) -> Iterator[list[int]]:
+    """Positions of pairs of one length, about `tokens` tokens at a time.
+
+    Without padding no work is wasted, and a pair's neighbours can't change its input.
+    """
+
+    def length(position: int) -> int:
+        return len(pairs[position].ids)
+
+    for width, run in groupby(sorted(range(len(pairs)), key=length), key=length):
+        positions, size = list(run), max(1, tokens // width)
+        for start in range(0, len(positions), size):
+            yield positions[start : start + size]
+
+
+def compute_logits(
+    forward: Forward,
+    encoder: PairEncoder,
+    pairs: Sequence[EncodedPair],
+    classes: int,
+    advance: Callable[[int], object] | None = None,
+    tokens: int = 1024,
+) -> Logits:
+    """The logits of every pair, in the order given. `advance` hears of each finished batch."""
+    logits = np.empty((len(pairs), classes))
+    for positions in equal_length_batches(pairs, tokens):
+        logits[positions] = forward(encoder.pad([pairs[position] for position in positions]))
+        if advance:
+            advance(len(positions))
+    if not np.isfinite(logits).all():
+        raise ModelError(
+            "The model gave a logit that is not a finite number. "
+            "Train it again with a lower learning_rate, or with precision: float32."
+        )
+    return logits

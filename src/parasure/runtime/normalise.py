@@ -1,0 +1,73 @@
+"""The one normalisation that text goes through before a model sees it.
+
+GLUE's MRPC and PAWS come tokenised (`it doesn 't cost $ 5 .`) and users' text does not. Sub-word
+models see that difference, so both are brought to ordinary typed spacing.
+
+A bundle is calibrated on this exact function. A change to its results needs a new `VERSION`, and
+the old one must stay for the bundles that name it.
+"""
+
+import re
+import unicodedata
+
+VERSION = 1
+
+_CHARACTERS = str.maketrans(
+    {
+        **dict.fromkeys("\u2018\u2019\u201a\u201b", "'"),
+        **dict.fromkeys("\u201c\u201d\u201e\u201f", '"'),
+        **dict.fromkeys("\u00ad\u200b\u2060\ufeff"),
+        **dict.fromkeys(map(chr, [*range(0x20), 0x7F]), " "),
+        "\u2026": "...",
+    }
+)
+_TYPED_QUOTE = re.compile(r"``|''|(?<!\S)' '(?!\S)")
+# What follows a quotation that has just ended: nothing, `he added` or `Okafor said`.
+_AFTER_A_QUOTATION = re.compile(r"\s*($|[a-z]|(\S+ ){1,3}(said|says|told|wrote)\b)")
+_SPACING = [
+    (re.compile(r"(?<=[\w.]) ?' ?(?=(?:s|t|d|m|re|ve|ll)\b)", re.IGNORECASE), "'"),
+    (re.compile(r"(?<=\w) (?=n't\b)", re.IGNORECASE), ""),
+    (re.compile(r"(?<=\b[OD]) (?='[A-Z])"), ""),
+    (re.compile(r"(?<=s) (?='(?: |$))"), ""),
+    (re.compile(r"(?<=\d) : (?=\d\d\b)"), ":"),
+    (re.compile(r"< (\S+) >"), r"<\1>"),
+    # A point that starts a token stays apart: "fell .5 percent", "on .NET".
+    (re.compile(r" (?=[,;:!?%)\]]|\.(?!\w))"), ""),
+    (re.compile(r"(?<=[(\[]) "), ""),
+    (re.compile(r"(?<=[$£€#]) (?=\.?\d)"), ""),
+    (re.compile(r"(?<=[A-Z]) & (?=[A-Z]\b)"), "&"),
+    (re.compile(r" / "), "/"),
+    (re.compile(r" ?(--+) ?"), r" \1 "),
+]
+
+
+def normalise(text: str) -> str:
+    text = unicodedata.normalize("NFC", text.translate(_CHARACTERS))
+    text = _space_quotes(" ".join(_TYPED_QUOTE.sub('"', text).split()))
+    for pattern, replacement in _SPACING:
+        text = pattern.sub(replacement, text)
+    return " ".join(text.split())
+
+
+def canonical_pair(first: str, second: str) -> tuple[str, str]:
+    """Both sentences normalised, the shorter first, so that their order can't change a result."""
+    one, other = sorted((normalise(first), normalise(second)), key=lambda text: (len(text), text))
+    return one, other
+
+
+def _space_quotes(text: str) -> str:
+    """Attach each free-standing double quote to the words that it encloses."""
+    if ' " ' not in f" {text} ":
+        return text
+    before, *parts = text.split('"')
+    # With an odd count, the quotation may have begun in an earlier sentence.
+    inside = (
+        len(parts) % 2 == 1
+        and before.rstrip().endswith((",", ".", "!", "?"))
+        and _AFTER_A_QUOTATION.match(parts[0]) is not None
+    )
+    pieces = [before.strip()]
+    for part in parts:
+        pieces += ['" ' if inside else ' "', part.strip()]
+        inside = not inside
+    return " ".join("".join(pieces).split())

@@ -1,0 +1,52 @@
+"""The function that is served and calibrated: from raw sentence pairs to logits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from parasure.common.errors import ModelError
+from parasure.runtime import normalise
+from parasure.runtime.batching import Logits, compute_logits
+from parasure.runtime.encoding import Batch, Pair, PairEncoder
+from parasure.runtime.manifest import DEFAULT_BACKEND, TRANSFORMERS_FOLDER, Manifest, damaged
+
+
+@dataclass(frozen=True)
+class Outputs:
+    logits: Logits
+    truncated: NDArray[np.bool_]
+
+
+class ServedModel:
+    """A bundle's normalisation, tokenizer and ONNX model, in float32 on the CPU."""
+
+    def __init__(self, bundle: Path, manifest: Manifest) -> None:
+        if manifest.normalisation != normalise.VERSION:
+            raise ModelError(
+                f"{bundle} needs text normalisation {manifest.normalisation}, and this Parasure "
+                f"has {normalise.VERSION}. Upgrade Parasure."
+            )
+        self._classes = len(manifest.labels)
+        self._encoder = PairEncoder(bundle / TRANSFORMERS_FOLDER, manifest.max_length)
+        path = bundle / manifest.backends[DEFAULT_BACKEND].file
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors have no base class of their own
+            raise damaged(path, error) from error
+        self._inputs = [node.name for node in self._session.get_inputs()]
+
+    def run(self, pairs: Sequence[Pair], advance: Callable[[int], object] | None = None) -> Outputs:
+        encoded = self._encoder.encode(pairs)
+        logits = compute_logits(self._forward, self._encoder, encoded, self._classes, advance)
+        return Outputs(logits, np.array([pair.truncated for pair in encoded], dtype=bool))
+
+    def _forward(self, batch: Batch) -> NDArray[np.float32]:
+        logits: NDArray[np.float32]
+        (logits,) = self._session.run(None, {name: batch[name] for name in self._inputs})
+        return logits

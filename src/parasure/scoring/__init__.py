@@ -1,0 +1,1 @@
+"""From pairs to result rows."""

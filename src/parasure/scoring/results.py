@@ -1,0 +1,81 @@
+"""From a model's outputs to the result columns."""
+
+import warnings
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from parasure.common.errors import CalibrationWarning
+from parasure.conformal.predictors import forced_predictions, prediction_sets, rows_needed
+from parasure.conformal.temperature import probabilities
+from parasure.runtime.bundle import Bundle
+from parasure.runtime.served import Outputs
+
+
+def result_schema(labels: Sequence[str]) -> pl.Schema:
+    return pl.Schema(
+        {
+            "row": pl.Int64(),
+            "prediction": pl.String(),
+            **{f"prob_{label}": pl.Float64() for label in labels},
+            **{f"p_{label}": pl.Float64() for label in labels},
+            "prediction_set": pl.List(pl.String()),
+            "forced_prediction": pl.String(),
+            "confidence": pl.Float64(),
+            "credibility": pl.Float64(),
+            "status": pl.String(),
+            "reason": pl.String(),
+            "truncated": pl.Boolean(),
+        }
+    )
+
+
+def scored_rows(
+    bundle: Bundle, rows: Sequence[int], outputs: Outputs, significance: float
+) -> pl.DataFrame:
+    labels = bundle.manifest.labels
+    shares = probabilities(outputs.logits, bundle.record.temperature)
+    p_values = bundle.p_values(outputs.logits)
+    sets = prediction_sets(p_values, significance)
+    prediction = outputs.logits.argmax(axis=1)
+    ranked = np.sort(p_values, axis=1)
+    sizes = sets.sum(axis=1)
+    # What was cut off may be what tells the sentences apart.
+    decided = (sizes == 1) & sets[np.arange(len(rows)), prediction] & ~outputs.truncated
+    status = np.select([decided, sizes == 0], ["decided", "outlier"], default="ambiguous")
+    columns = {
+        "row": list(rows),
+        "prediction": [labels[number] for number in prediction],
+        **{f"prob_{label}": shares[:, number] for number, label in enumerate(labels)},
+        **{f"p_{label}": p_values[:, number] for number, label in enumerate(labels)},
+        "prediction_set": [list(compress(labels, kept)) for kept in sets],
+        "forced_prediction": [labels[n] for n in forced_predictions(p_values, outputs.logits)],
+        "confidence": 1 - ranked[:, -2],
+        "credibility": ranked[:, -1],
+        "status": status.tolist(),
+        "reason": [None] * len(rows),
+        "truncated": outputs.truncated,
+    }
+    return pl.DataFrame(columns, schema=result_schema(labels))
+
+
+def rejected_rows(labels: Sequence[str], reasons: dict[int, str]) -> pl.DataFrame:
+    rows = [{"row": row, "status": "rejected", "reason": why} for row, why in reasons.items()]
+    return pl.DataFrame(rows, schema=result_schema(labels))
+
+
+def warn_of_small_classes(bundle: Bundle, significance: float) -> None:
+    needed = rows_needed(significance)
+    small = [
+        f"{label} ({len(scores)})"
+        for label, scores in zip(bundle.manifest.labels, bundle.calibration.references, strict=True)
+        if len(scores) < needed
+    ]
+    if small:
+        message = (
+            f"At significance {significance}, a label needs {needed} calibration rows to ever be "
+            f"left out of a set. These have fewer, so every set holds them: {', '.join(small)}."
+        )
+        warnings.warn(message, CalibrationWarning, stacklevel=3)

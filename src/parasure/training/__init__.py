@@ -1,0 +1,1 @@
+"""Fine-tuning and export. Imports neither DVC, Prefect, MLflow nor polars."""

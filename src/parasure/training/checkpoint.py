@@ -1,0 +1,51 @@
+"""Resume state for a fine-tuning run. It lives outside DVC's outputs, which a rerun deletes."""
+
+import pickle
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from parasure.common.console import say
+from parasure.common.files import replacing
+
+FORMAT_VERSION = 1
+
+
+class Checkpoint:
+    """One file, which only a run with the same fingerprint will resume from."""
+
+    def __init__(self, path: Path, fingerprint: str, seconds_between: float) -> None:
+        self._path = path
+        self._header = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint}
+        self._seconds_between = seconds_between
+        self._saved_at = time.monotonic()
+        for abandoned in path.parent.glob(f".{path.name}.*.partial"):
+            abandoned.unlink()
+
+    def load(self) -> dict[str, Any] | None:
+        if not self._path.exists():
+            return None
+        try:
+            saved = torch.load(self._path, map_location="cpu", weights_only=True)
+        except (OSError, RuntimeError, EOFError, KeyError, pickle.UnpicklingError):
+            say(f"{self._path} is damaged, so training starts from the beginning.")
+            return None
+        if saved["header"] != self._header:
+            say(f"{self._path} is from other data, parameters or code, so training starts anew.")
+            return None
+        state: dict[str, Any] = saved["state"]
+        return state
+
+    def due(self) -> bool:
+        return time.monotonic() - self._saved_at >= self._seconds_between
+
+    def save(self, state: dict[str, Any]) -> None:
+        # Through a Python file, a full disk raises an OSError that says so.
+        with replacing(self._path) as aside, aside.open("wb") as file:
+            torch.save({"header": self._header, "state": state}, file)
+        self._saved_at = time.monotonic()
+
+    def discard(self) -> None:
+        self._path.unlink(missing_ok=True)

@@ -1,0 +1,210 @@
+"""Fine-tuning a pair classifier: one loop for every task."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.metrics import f1_score
+from transformers import get_linear_schedule_with_warmup
+
+from parasure.common.console import progress, say
+from parasure.common.errors import ModelError
+from parasure.common.examples import Examples
+from parasure.common.files import digest
+from parasure.runtime.encoding import PairEncoder
+from parasure.training.checkpoint import Checkpoint
+from parasure.training.deberta import trim_relative_positions
+from parasure.training.device import choose_compute
+from parasure.training.model import copy_tokenizer, forward, predict, prepare
+from parasure.training.schedule import class_weights, shuffled_batches
+from parasure.training.settings import Recipe
+
+
+@dataclass(frozen=True)
+class Epoch:
+    epoch: int
+    train_loss: float
+    validation_macro_f1: float
+
+
+def finetune(
+    pretrained: Path,
+    train: Examples,
+    validation: Examples,
+    recipe: Recipe,
+    *,
+    output: Path,
+    checkpoint_file: Path,
+    title: str,
+    checkpoint_seconds: float = 30,
+) -> dict[str, Any]:
+    """Train, save the epoch with the best validation macro F1 in `output`, and describe the run.
+
+    A killed run goes on from its last checkpoint. On a CPU it ends with the same weights as an
+    unbroken run.
+    """
+    encoder = copy_tokenizer(pretrained, recipe.max_length, output)
+    run = _Run(pretrained, encoder, train, validation, recipe)
+    checkpoint = Checkpoint(checkpoint_file, run.fingerprint(), checkpoint_seconds)
+    if state := checkpoint.load():
+        run.restore(state)
+        say(f"{title}: resuming at step {run.step} of {len(run.batches)}.")
+    say(f"{title}: {len(train.pairs):,} pairs on {run.compute.device}, {run.compute.precision}.")
+    with progress(title, len(run.batches), "step", run.step) as bar:
+        while run.step < len(run.batches):
+            run.train_one_batch()
+            bar.update()
+            if run.step % run.steps_an_epoch == 0:
+                epoch = run.end_epoch()
+                say(f"{title}: epoch {epoch.epoch}, validation F1 {epoch.validation_macro_f1:.3f}")
+            if checkpoint.due():
+                checkpoint.save(run.state())
+    run.model.load_state_dict(run.best_weights, strict=False)
+    run.model.save_pretrained(output)
+    checkpoint.discard()
+    return {
+        "recipe": recipe.model_dump(),
+        **asdict(run.compute),
+        "train_rows": len(train.pairs),
+        "best_epoch": run.best_epoch().epoch,
+        "validation_macro_f1": run.best_epoch().validation_macro_f1,
+        "history": [asdict(epoch) for epoch in run.history],
+    }
+
+
+class _Run:
+    """Everything that changes while a model trains."""
+
+    def __init__(
+        self,
+        pretrained: Path,
+        encoder: PairEncoder,
+        train: Examples,
+        validation: Examples,
+        recipe: Recipe,
+    ) -> None:
+        self.pretrained, self.encoder, self.recipe = pretrained, encoder, recipe
+        self.train, self.validation = train, validation
+        self.compute = choose_compute(recipe.precision)
+        torch.manual_seed(recipe.seed)
+        self.model = prepare(pretrained, train.labels, recipe)
+        self.compute.place(self.model)
+        trim_relative_positions(self.model)
+
+        self.inputs = self.encoder.encode(train.pairs)
+        generator = np.random.default_rng(recipe.seed)
+        lengths = [len(pair.ids) for pair in self.inputs]
+        self.batches = [
+            batch
+            for _ in range(recipe.epochs)
+            for batch in shuffled_batches(lengths, recipe.batch_size, generator)
+        ]
+        self.steps_an_epoch = len(self.batches) // recipe.epochs
+        # Seeding each step makes its dropout the same wherever the run was resumed.
+        self.step_seeds = generator.integers(2**32, size=len(self.batches))
+        weights = class_weights(train.truth, len(train.labels), recipe.class_weight_power)
+        self.class_weights = torch.tensor(weights, dtype=torch.float32, device=self.compute.device)
+
+        self.trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
+        matrices = [p for p in self.trained.values() if p.ndim > 1]
+        vectors = [p for p in self.trained.values() if p.ndim <= 1]
+        self.optimiser = torch.optim.AdamW(
+            [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}],
+            lr=recipe.learning_rate,
+            weight_decay=recipe.weight_decay,
+            fused=True,
+        )
+        self.schedule = get_linear_schedule_with_warmup(
+            self.optimiser, int(recipe.warmup * len(self.batches)), len(self.batches)
+        )
+        self.scaler = self.compute.loss_scaler()
+
+        self.step = 0
+        self.epoch_loss = 0.0
+        self.history: list[Epoch] = []
+        self.best_weights: dict[str, torch.Tensor] = {}
+
+    def train_one_batch(self) -> None:
+        rows = self.batches[self.step]
+        torch.manual_seed(self.step_seeds[self.step])
+        self.model.train()
+        with self.compute.autocast():
+            logits = forward(self.model, self.encoder.pad([self.inputs[row] for row in rows]))
+        truth = torch.from_numpy(self.train.truth[rows]).to(logits.device)
+        # The "mean" reduction divides by the batch's weights, which would partly undo them.
+        total = torch.nn.functional.cross_entropy(
+            logits, truth, self.class_weights, reduction="sum"
+        )
+        if not total.isfinite():
+            raise ModelError(
+                f"The loss is not a finite number at step {self.step + 1}. "
+                "Lower learning_rate in params.yaml, or set precision: float32."
+            )
+        self.scaler.scale(total / self.recipe.batch_size).backward()
+        self.scaler.unscale_(self.optimiser)
+        torch.nn.utils.clip_grad_norm_(self.trained.values(), 1.0)
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        self.schedule.step()
+        self.optimiser.zero_grad()
+        self.epoch_loss += total.item() / len(self.inputs)
+        self.step += 1
+
+    def end_epoch(self) -> Epoch:
+        with self.compute.autocast():
+            logits = predict(self.model, self.encoder, self.encoder.encode(self.validation.pairs))
+        truth = self.validation.truth
+        f1 = f1_score(truth, logits.argmax(axis=1), labels=np.unique(truth), average="macro")
+        epoch = Epoch(len(self.history) + 1, self.epoch_loss, float(f1))
+        self.history.append(epoch)
+        self.epoch_loss = 0.0
+        if self.best_epoch() is epoch:
+            self.best_weights = self._weights()
+        return epoch
+
+    def best_epoch(self) -> Epoch:
+        """Among equals, the one that has trained longest."""
+        return max(self.history, key=lambda epoch: (epoch.validation_macro_f1, epoch.epoch))
+
+    def fingerprint(self) -> str:
+        """Changes with anything that would make a saved state part of another run."""
+        package = Path(__file__).parent
+        files = [*package.glob("*.py"), *filter(Path.is_file, self.pretrained.iterdir())]
+        facts = (
+            self.recipe,
+            self.compute,
+            self.inputs,
+            self.train.truth.tolist(),
+            self.train.labels,
+            self.validation.pairs,
+            self.validation.truth.tolist(),
+            digest(sorted(files)),
+        )
+        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "step": self.step,
+            "epoch_loss": self.epoch_loss,
+            "history": [asdict(epoch) for epoch in self.history],
+            "weights": self._weights(),
+            "best_weights": self.best_weights,
+            "optimiser": self.optimiser.state_dict(),
+            "schedule": self.schedule.state_dict(),
+            "scaler": self.scaler.state_dict(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.step, self.epoch_loss = state["step"], state["epoch_loss"]
+        self.history = [Epoch(**epoch) for epoch in state["history"]]
+        self.model.load_state_dict(state["weights"], strict=False)
+        self.best_weights = state["best_weights"]
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.schedule.load_state_dict(state["schedule"])
+        self.scaler.load_state_dict(state["scaler"])
+
+    def _weights(self) -> dict[str, torch.Tensor]:
+        return {name: p.detach().to("cpu", copy=True) for name, p in self.trained.items()}

@@ -1,0 +1,145 @@
+"""Loading a pair classifier, and preparing a pretrained encoder to become one."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+from torch import nn
+from transformers import (
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    PreTrainedModel,
+)
+
+from parasure.common.errors import ModelError, ParameterError, first_line
+from parasure.runtime.batching import Logits, compute_logits
+from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
+from parasure.training.settings import Recipe
+
+# A new output starts from the checkpoint's output of the same name, or else from these.
+_NLI_RELATIVES = {
+    "precise": ["entailment"],
+    "imprecise": ["entailment", "neutral"],
+    "relevant": ["neutral"],
+    "irrelevant": ["neutral", "contradiction"],
+    "paraphrase": ["entailment", "neutral"],
+    "not_paraphrase": ["neutral", "contradiction"],
+}
+
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+def load_classifier(folder: Path, **config: Any) -> PreTrainedModel:
+    try:
+        model: PreTrainedModel = AutoModelForSequenceClassification.from_pretrained(
+            folder, dtype=torch.float32, **config
+        )
+    except Exception as error:  # each weight format and architecture raises its own kind
+        raise ModelError(
+            f"Can't load {folder} as a pair classifier ({first_line(error)}). "
+            "Name an encoder that AutoModelForSequenceClassification supports."
+        ) from error
+    return model
+
+
+def copy_tokenizer(source: Path, max_length: int, folder: Path) -> PairEncoder:
+    """Save the tokenizer with its length limit, and return the encoder of that saved copy.
+
+    `transformers` rebuilds a tokenizer as it loads, so the copy is what scoring will see.
+    """
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(source, model_max_length=max_length)
+        config = AutoConfig.from_pretrained(source)
+    except (OSError, ValueError, ImportError) as error:
+        raise ModelError(
+            f"Can't load the tokenizer in {source} ({first_line(error)}). Name another encoder."
+        ) from error
+    # Without tokenizer files, transformers makes one of special tokens only and raises nothing.
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise ModelError(f"{source} has no tokenizer files. Save the tokenizer beside the model.")
+    tokenizer.save_pretrained(folder)
+    config.save_pretrained(folder)
+    return PairEncoder(folder, max_length)
+
+
+def label_names(model: PreTrainedModel) -> list[str]:
+    names = model.config.id2label or {}
+    return [name.lower() for _, name in sorted(names.items())]
+
+
+def prepare(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedModel:
+    """The encoder in `folder` with an output for each label, cut and frozen as the recipe says."""
+    model = load_classifier(folder)
+    _replace_head(model, labels)
+    _cut_and_freeze(model, recipe)
+    return model
+
+
+def forward(model: PreTrainedModel, batch: Batch) -> torch.Tensor:
+    inputs = {name: torch.from_numpy(batch[name]).to(model.device) for name in input_names(model)}
+    logits: torch.Tensor = model(**inputs).logits
+    return logits.float()
+
+
+def input_names(model: PreTrainedModel) -> list[str]:
+    has_segments = getattr(model.config, "type_vocab_size", 0) > 1
+    return ["input_ids", "attention_mask", *(["token_type_ids"] if has_segments else [])]
+
+
+@torch.no_grad()
+def predict(
+    model: PreTrainedModel,
+    encoder: PairEncoder,
+    pairs: Sequence[EncodedPair],
+    advance: Callable[[int], object] | None = None,
+) -> Logits:
+    def run(batch: Batch) -> NDArray[np.float32]:
+        return forward(model, batch).cpu().numpy()
+
+    model.eval()
+    return compute_logits(run, encoder, pairs, model.config.num_labels, advance)
+
+
+@torch.no_grad()
+def _replace_head(model: PreTrainedModel, labels: Sequence[str]) -> None:
+    name, old = [item for item in model.named_modules() if isinstance(item[1], nn.Linear)][-1]
+    known = label_names(model)
+    head = nn.Linear(old.in_features, len(labels))
+    nn.init.normal_(head.weight, std=0.02)
+    nn.init.zeros_(head.bias)
+    for row, label in enumerate(labels):
+        relatives = [label] if label in known else _NLI_RELATIVES.get(label, [])
+        if rows := [known.index(relative) for relative in relatives if relative in known]:
+            head.weight[row] = old.weight[rows].mean(dim=0)
+    model.set_submodule(name, head)
+    model.config.id2label = dict(enumerate(labels))
+    model.config.label2id = {label: number for number, label in enumerate(labels)}
+
+
+def _cut_and_freeze(model: PreTrainedModel, recipe: Recipe) -> None:
+    depth = model.config.num_hidden_layers
+    kept = recipe.layers or depth
+    if recipe.freeze_embeddings:
+        for name, parameter in model.base_model.named_parameters():
+            # DeBERTa normalises its position table in the encoder, outside any layer.
+            if "embeddings" in name or name.startswith("encoder.LayerNorm"):
+                parameter.requires_grad = False
+    if kept == depth and not recipe.frozen_layers:
+        return
+    lists = (module for module in model.modules() if isinstance(module, nn.ModuleList))
+    stack = next((module for module in lists if len(module) == depth), None)
+    if stack is None:
+        raise ParameterError(
+            f"The layers of {recipe.encoder} can't be told apart. "
+            "Remove layers and frozen_layers from its recipe in params.yaml."
+        )
+    del stack[kept:]
+    model.config.num_hidden_layers = kept
+    stack[: recipe.frozen_layers].requires_grad_(False)

@@ -1,0 +1,25 @@
+"""The parameters of one fine-tuning run."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from parasure.common.settings import Settings
+
+Precision = Literal["auto", "float32", "bfloat16", "float16"]
+
+
+class Recipe(Settings):
+    encoder: str = Field(min_length=1)
+    seed: int = Field(ge=0, lt=2**32)
+    epochs: int = Field(ge=1)
+    learning_rate: float = Field(gt=0, lt=1)
+    batch_size: int = Field(default=16, ge=1)
+    warmup: float = Field(default=0.1, ge=0, lt=1)
+    weight_decay: float = Field(default=0.01, ge=0)
+    class_weight_power: float = Field(default=0.5, ge=0, le=1)
+    freeze_embeddings: bool = True
+    frozen_layers: int = Field(default=0, ge=0)
+    layers: int | None = Field(default=None, ge=1)
+    max_length: int = Field(default=256, ge=16)
+    precision: Precision = "auto"

@@ -1,0 +1,62 @@
+"""Asking a fine-tuned paraphrase model, or a pretrained NLI model, if pairs are paraphrases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parasure.common.console import progress
+from parasure.common.errors import ModelError
+from parasure.common.examples import Examples
+from parasure.common.files import read_json
+from parasure.common.labels import PARAPHRASE
+from parasure.runtime.encoding import Pair, PairEncoder
+from parasure.training.deberta import trim_relative_positions
+from parasure.training.device import choose_compute
+from parasure.training.model import copy_tokenizer, label_names, load_classifier, predict
+
+_ENTAILMENT = "entailment"
+
+
+class Verifier:
+    def __init__(self, folder: Path) -> None:
+        self._compute = choose_compute()
+        self._model = load_classifier(folder)
+        self._compute.place(self._model)
+        trim_relative_positions(self._model)
+        self._labels = label_names(self._model)
+        max_length = read_json(folder / "tokenizer_config.json")["model_max_length"]
+        self._encoder = PairEncoder(folder, max_length)
+
+    def calls_paraphrase(
+        self, pairs: Sequence[Pair], title: str | None = None
+    ) -> NDArray[np.bool_]:
+        """To an NLI model, a pair is a paraphrase if either sentence entails the other."""
+        if PARAPHRASE in self._labels:
+            label, views = PARAPHRASE, [self._encoder.encode(pairs)]
+        else:
+            swapped = [(second, first) for first, second in pairs]
+            label, views = _ENTAILMENT, [self._encoder.encode_in_order(v) for v in (pairs, swapped)]
+        calls = np.zeros(len(pairs), dtype=bool)
+        with progress(title, len(views) * len(pairs)) as bar, self._compute.autocast():
+            for view in views:
+                logits = predict(self._model, self._encoder, view, bar.update)
+                calls |= logits.argmax(axis=1) == self._labels.index(label)
+        return calls
+
+    def accuracy(self, examples: Examples, title: str) -> float:
+        truth = examples.truth == examples.labels.index(PARAPHRASE)
+        return float(np.mean(self.calls_paraphrase(examples.pairs, title) == truth))
+
+
+def adopt_nli_model(pretrained: Path, max_length: int, output: Path) -> None:
+    """Save a pretrained NLI model as a verifier, untrained."""
+    model = load_classifier(pretrained)
+    if _ENTAILMENT not in label_names(model):
+        raise ModelError(
+            f"The NLI verifier's labels are {', '.join(label_names(model))}, without entailment. "
+            "Name an NLI model as the profile's nli_encoder in params.yaml."
+        )
+    copy_tokenizer(pretrained, max_length, output)
+    model.save_pretrained(output)

@@ -1,0 +1,385 @@
+# Each stage lists the library modules that it imports, so that a change to one reruns it.
+# tests/pipeline/test_dependencies.py checks the lists.
+
+stages:
+  sources:
+    desc: Check the parameters; find the corpora and the pretrained models
+    cmd: python stages/sources.py
+    always_changed: true
+    outs:
+      - data/sources/corpora:
+          persist: true
+      - data/sources/encoders:
+          persist: true
+
+  ingest:
+    desc: Read the corpus with its five-class labels, and PAWS
+    cmd: python stages/ingest.py
+    deps:
+      - data/sources/corpora
+      - data/annotations/mrpc_spt_labels.tsv
+      - data/annotations/starter_pairs.jsonl
+      - stages/ingest.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/corpus/hub.py
+      - src/parasure/corpus/ingest.py
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/local.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/settings.py
+      - src/parasure/corpus/sources.py
+      - src/parasure/corpus/splits.py
+      - src/parasure/tables/formats.py
+      - src/parasure/tables/reading.py
+    params:
+      - corpus.name
+      - profiles.${profile}.rows
+    outs:
+      - data/raw
+    metrics:
+      - reports/stages/ingest.json
+
+  resplit:
+    desc: Remove duplicates, split without leaks, and measure leakage
+    cmd: python stages/resplit.py
+    deps:
+      - data/raw/corpus.parquet
+      - stages/resplit.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/leakage.py
+      - src/parasure/corpus/resplit.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/settings.py
+    params:
+      - split
+    outs:
+      - data/resplit/pairs.parquet
+      - data/resplit/conflicts.parquet
+    metrics:
+      - reports/stages/resplit.json
+
+  verifiers:
+    foreach:
+      binary:
+        rows: data/resplit/pairs.parquet
+      paws:
+        rows: data/raw
+    do:
+      desc: Fine-tune a verifier and measure it. The binary one is also the binary model
+      cmd: python stages/verifiers.py ${key}
+      deps:
+        - ${item.rows}
+        - data/sources/encoders/${key}.json
+        - stages/verifiers.py
+        - src/parasure/__init__.py
+        - src/parasure/common
+        - src/parasure/corpus/keys.py
+        - src/parasure/corpus/schemas.py
+        - src/parasure/corpus/splits.py
+        - src/parasure/runtime/batching.py
+        - src/parasure/runtime/encoding.py
+        - src/parasure/runtime/normalise.py
+        - src/parasure/training
+      params:
+        - profiles.${profile}.${key}
+      outs:
+        - models/trained/${key}
+      metrics:
+        - reports/stages/verifier_${key}.json
+
+  synthesize:
+    desc: Draw random pairs within each split
+    cmd: python stages/synthesize.py
+    deps:
+      - data/resplit/pairs.parquet
+      - stages/synthesize.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/settings.py
+      - src/parasure/corpus/synthesis.py
+    params:
+      - synthesis
+    outs:
+      - data/synthetic/candidates.parquet
+
+  verify:
+    desc: Keep the random pairs that both verifiers call non-paraphrases
+    cmd: python stages/verify.py
+    deps:
+      - data/resplit/pairs.parquet
+      - data/synthetic/candidates.parquet
+      - models/trained/binary
+      - models/trained/paws
+      - reports/stages/verifier_binary.json
+      - reports/stages/verifier_paws.json
+      - stages/verify.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/settings.py
+      - src/parasure/corpus/synthesis.py
+      - src/parasure/runtime/batching.py
+      - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/normalise.py
+      - src/parasure/training/deberta.py
+      - src/parasure/training/device.py
+      - src/parasure/training/model.py
+      - src/parasure/training/settings.py
+      - src/parasure/training/verifier.py
+    params:
+      - synthesis.share
+    outs:
+      - data/synthetic/kept.parquet
+      - data/synthetic/dropped.parquet
+    metrics:
+      - reports/stages/verify.json
+
+  assemble:
+    desc: Write the four splits
+    cmd: python stages/assemble.py
+    deps:
+      - data/resplit/pairs.parquet
+      - data/synthetic/kept.parquet
+      - stages/assemble.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/leakage.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/splits.py
+    outs:
+      - data/splits/train.parquet
+      - data/splits/validation.parquet
+      - data/splits/calibration.parquet
+      - data/splits/test.parquet
+    metrics:
+      - reports/stages/assemble.json
+
+  finetune:
+    desc: Fine-tune the five-class model
+    cmd: python stages/finetune.py
+    deps:
+      - data/splits/train.parquet
+      - data/splits/validation.parquet
+      - data/sources/encoders/spt.json
+      - stages/finetune.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/splits.py
+      - src/parasure/runtime/batching.py
+      - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/normalise.py
+      - src/parasure/training
+    params:
+      - profiles.${profile}.spt
+    outs:
+      - models/trained/spt
+
+  export:
+    foreach: [spt, binary]
+    do:
+      desc: Export a model to ONNX
+      cmd: python stages/export.py ${item}
+      deps:
+        - models/trained/${item}
+        - data/splits/validation.parquet
+        - stages/export.py
+        - src/parasure/__init__.py
+        - src/parasure/bundling/export.py
+        - src/parasure/common
+        - src/parasure/conformal/measures.py
+        - src/parasure/conformal/predictors.py
+        - src/parasure/corpus/keys.py
+        - src/parasure/corpus/schemas.py
+        - src/parasure/corpus/splits.py
+        - src/parasure/runtime/batching.py
+        - src/parasure/runtime/encoding.py
+        - src/parasure/runtime/manifest.py
+        - src/parasure/runtime/normalise.py
+        - src/parasure/runtime/served.py
+        - src/parasure/training/model.py
+        - src/parasure/training/settings.py
+      outs:
+        - models/exported/${item}
+
+  calibrate:
+    foreach: [spt, binary]
+    do:
+      desc: Calibrate an exported model into a bundle
+      cmd: python stages/calibrate.py ${item}
+      deps:
+        - models/exported/${item}
+        - data/splits/validation.parquet
+        - data/splits/calibration.parquet
+        - data/raw/corpus.json
+        - reports/stages/verifier_binary.json
+        - reports/stages/verifier_paws.json
+        - stages/calibrate.py
+        - src/parasure/__init__.py
+        - src/parasure/bundling/calibrate.py
+        - src/parasure/common
+        - src/parasure/conformal
+        - src/parasure/corpus/keys.py
+        - src/parasure/corpus/schemas.py
+        - src/parasure/corpus/splits.py
+        - src/parasure/runtime/batching.py
+        - src/parasure/runtime/encoding.py
+        - src/parasure/runtime/manifest.py
+        - src/parasure/runtime/normalise.py
+        - src/parasure/runtime/served.py
+      params:
+        - calibration
+      outs:
+        - models/${item}
+
+  evaluate:
+    desc: Measure both bundles on the test split
+    cmd: python stages/evaluate.py
+    deps:
+      - models/spt
+      - models/binary
+      - data/splits/calibration.parquet
+      - data/splits/test.parquet
+      - stages/evaluate.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/conformal
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/splits.py
+      - src/parasure/evaluation
+      - src/parasure/runtime
+      - src/parasure/scoring/results.py
+    params:
+      - evaluation
+    outs:
+      - reports/predictions
+      - reports/plots
+    metrics:
+      - reports/metrics.json
+
+  report:
+    desc: Draw the figures and write the HTML report
+    cmd: python stages/report.py
+    deps:
+      - reports/metrics.json
+      - reports/plots
+      - models/spt/manifest.json
+      - src/parasure/reporting/templates
+      - stages/report.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/reporting/figures.py
+      - src/parasure/reporting/page.py
+    outs:
+      - reports/figures
+      - reports/index.html
+
+  score:
+    foreach: ${score.corpora}
+    do:
+      desc: Score a corpus
+      cmd: python stages/score.py "${key}"
+      deps:
+        - ${item.path}
+        - models/spt
+        - models/binary
+        - stages/score.py
+        - src/parasure/__init__.py
+        - src/parasure/common
+        - src/parasure/conformal
+        - src/parasure/runtime
+        - src/parasure/scoring
+        - src/parasure/tables
+      params:
+        - score.corpora.${key}
+      outs:
+        - data/scored/${key}.parquet
+      metrics:
+        - reports/stages/score_${key}.json
+
+  record:
+    desc: Record the run in MLflow
+    cmd: python stages/record.py
+    always_changed: true
+    deps:
+      - reports/index.html
+      - reports/stages  # which puts this after every score stage
+
+plots:
+  - spt_error_test:
+      title: Error of spt, on the test split
+      x: significance
+      y_label: error
+      y:
+        reports/plots/spt_validity.csv:
+          - significance
+          - test_error
+          - test_precise
+          - test_imprecise
+          - test_relevant
+          - test_contradiction
+          - test_irrelevant
+  - spt_error_redraws:
+      title: Error of spt, averaged over redraws
+      x: significance
+      y_label: error
+      y:
+        reports/plots/spt_validity.csv:
+          - significance
+          - redraws_error
+          - redraws_precise
+          - redraws_imprecise
+          - redraws_relevant
+          - redraws_contradiction
+          - redraws_irrelevant
+  - spt_set_size:
+      title: Mean set size of spt
+      x: significance
+      y_label: labels
+      y:
+        reports/plots/spt_validity.csv: [test_set_size, redraws_set_size]
+  - reports/plots/spt_confusion.csv:
+      title: Confusion matrix of spt
+      template: confusion
+      x: prediction
+      y: actual
+  - binary_error_test:
+      title: Error of binary, on the test split
+      x: significance
+      y_label: error
+      y:
+        reports/plots/binary_validity.csv:
+          - significance
+          - test_error
+          - test_paraphrase
+          - test_not_paraphrase
+  - binary_error_redraws:
+      title: Error of binary, averaged over redraws
+      x: significance
+      y_label: error
+      y:
+        reports/plots/binary_validity.csv:
+          - significance
+          - redraws_error
+          - redraws_paraphrase
+          - redraws_not_paraphrase
+  - binary_set_size:
+      title: Mean set size of binary
+      x: significance
+      y_label: labels
+      y:
+        reports/plots/binary_validity.csv: [test_set_size, redraws_set_size]
+  - reports/plots/binary_confusion.csv:
+      title: Confusion matrix of binary
+      template: confusion
+      x: prediction
+      y: actual

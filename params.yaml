@@ -1,0 +1,246 @@
+# docs/parameters.md describes every parameter.
+
+# smoke (tests), quick (a first model in minutes), cpu or gpu
+profile: cpu
+
+corpus:
+  name: mrpc  # or starter
+  allow_starter: true  # use the starter corpus when MRPC can't be had
+  hub:
+    mrpc: nyu-mll/glue
+    paws: google-research-datasets/paws
+
+split:
+  rule: groups  # or paper, or official; only groups keeps the guarantee
+  seed: 0
+  shares:
+    train: 0.60
+    validation: 0.07
+    calibration: 0.15
+    test: 0.18
+
+synthesis:
+  share: 0.2
+  surplus: 4
+  seed: 0
+
+calibration:
+  predictor: mondrian  # or inductive
+  measure: softmax  # or logit
+
+evaluation:
+  significance: 0.1
+  bootstraps: 2000
+  redraws: 2000
+  seed: 0
+
+score:
+  corpora:
+    sample:
+      path: data/samples/pairs.csv
+      task: spt
+      significance: 0.1
+
+tracking:
+  experiment: parasure
+
+profiles:
+  cpu:
+    rows:
+      corpus: null
+      paws_train: 2500
+      paws_validation: 200
+      paws_test: 2000
+    binary:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 2
+      learning_rate: 6.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 4
+      layers: null
+      max_length: 256
+      precision: auto
+    paws:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 6.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 4
+      layers: null
+      max_length: 256
+      precision: auto
+    nli_encoder: cross-encoder/nli-deberta-v3-xsmall
+    spt:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 3
+      learning_rate: 6.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 4
+      layers: null
+      max_length: 256
+      precision: auto
+
+  quick:
+    rows:
+      corpus: null
+      paws_train: 500
+      paws_validation: 100
+      paws_test: 500
+    binary:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 6
+      layers: null
+      max_length: 256
+      precision: auto
+    paws:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 6
+      layers: null
+      max_length: 256
+      precision: auto
+    nli_encoder: cross-encoder/nli-deberta-v3-xsmall
+    spt:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 4
+      layers: null
+      max_length: 256
+      precision: auto
+
+  gpu:
+    rows:
+      corpus: null
+      paws_train: null
+      paws_validation: 2000
+      paws_test: null
+    binary:
+      encoder: cross-encoder/nli-deberta-v3-large
+      seed: 0
+      epochs: 4
+      learning_rate: 1.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 0
+      layers: null
+      max_length: 256
+      precision: auto
+    paws:
+      encoder: cross-encoder/nli-deberta-v3-base
+      seed: 0
+      epochs: 2
+      learning_rate: 2.0e-5
+      batch_size: 64
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 0
+      layers: null
+      max_length: 256
+      precision: auto
+    nli_encoder: cross-encoder/nli-deberta-v3-base
+    spt:
+      encoder: cross-encoder/nli-deberta-v3-large
+      seed: 0
+      epochs: 5
+      learning_rate: 1.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 0
+      layers: null
+      max_length: 256
+      precision: auto
+
+  smoke:
+    rows:
+      corpus: 200
+      paws_train: 64
+      paws_validation: 32
+      paws_test: 32
+    binary:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 11
+      layers: null
+      max_length: 256
+      precision: auto
+    paws:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 11
+      layers: null
+      max_length: 256
+      precision: auto
+    nli_encoder: cross-encoder/nli-deberta-v3-xsmall
+    spt:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      freeze_embeddings: true
+      frozen_layers: 11
+      layers: null
+      max_length: 256
+      precision: auto

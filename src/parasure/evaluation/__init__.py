@@ -1,0 +1,1 @@
+"""Measuring a calibrated model on labelled rows."""

@@ -1,0 +1,82 @@
+"""Accuracy and F1, with bootstrap intervals.
+
+Everything follows from a confusion matrix, so a resample costs one weighted sum.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from parasure.conformal.measures import Floats, Integers
+
+
+def confusion_matrix(truth: Integers, predicted: Integers, classes: int) -> Integers:
+    """True labels by predicted labels."""
+    return np.bincount(truth * classes + predicted, minlength=classes**2).reshape(classes, classes)
+
+
+def macro_f1(truth: Integers, predicted: Integers, classes: int) -> float:
+    """The mean F1 of the labels that occur in `truth`."""
+    return float(_f1(confusion_matrix(truth, predicted, classes))[np.unique(truth)].mean())
+
+
+def classification_report(
+    truth: Integers,
+    predicted: Integers,
+    groups: Integers,
+    labels: Sequence[str],
+    *,
+    bootstraps: int,
+    seed: int,
+    left_out: str | None = None,
+) -> dict[str, Any]:
+    """F1 is for the labels that occur in `truth`, but for `left_out`.
+
+    The 95% intervals resample whole groups, since pairs that share a sentence are not independent.
+    """
+    scored = [number for number in np.unique(truth) if labels[number] != left_out]
+    _, group = np.unique(groups, return_inverse=True)
+    count = group.max() + 1
+    by_group = np.zeros((count, len(labels), len(labels)))
+    np.add.at(by_group, (group, truth, predicted), 1)
+    times_drawn = np.random.default_rng(seed).multinomial(count, [1 / count] * count, bootstraps)
+    whole, resampled = by_group.sum(axis=0), np.tensordot(times_drawn, by_group, axes=1)
+    f1, resampled_f1 = _f1(whole), np.ma.masked_invalid(_f1(resampled))
+    commonest = np.full_like(truth, np.bincount(truth).argmax())
+    baseline = confusion_matrix(truth, commonest, len(labels))
+    return {
+        "rows": len(truth),
+        "accuracy": float(_accuracy(whole)),
+        "macro_f1": float(f1[scored].mean()),
+        "f1": {labels[number]: float(f1[number]) for number in scored},
+        "intervals": {
+            "accuracy": _interval(_accuracy(resampled)),
+            "macro_f1": _interval(resampled_f1[:, scored].mean(axis=1)),
+            "f1": {labels[number]: _interval(resampled_f1[:, number]) for number in scored},
+        },
+        "majority_baseline": {
+            "accuracy": float(_accuracy(baseline)),
+            "macro_f1": float(_f1(baseline)[scored].mean()),
+        },
+        "predicts_one_label": len(np.unique(predicted)) == 1,
+    }
+
+
+def _accuracy(confusion: Any) -> Floats:
+    accuracy: Floats = np.trace(confusion, axis1=-2, axis2=-1) / confusion.sum(axis=(-2, -1))
+    return accuracy
+
+
+def _f1(confusion: Any) -> Floats:
+    """NaN for a label that neither occurs nor is predicted."""
+    right = np.diagonal(confusion, axis1=-2, axis2=-1)
+    with np.errstate(invalid="ignore"):
+        f1: Floats = 2 * right / (confusion.sum(axis=-1) + confusion.sum(axis=-2))
+    return f1
+
+
+def _interval(values: Any) -> dict[str, float]:
+    known = np.ma.compressed(values)
+    low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (0.0, 1.0)
+    return {"low": float(low), "high": float(high)}

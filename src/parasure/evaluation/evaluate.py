@@ -1,0 +1,98 @@
+"""Everything that is measured about one bundle on the test split."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+
+from parasure.common.console import progress, say
+from parasure.common.labels import IRRELEVANT, Task
+from parasure.conformal.measures import Measure
+from parasure.conformal.predictors import Predictor
+from parasure.corpus.keys import sentence_groups
+from parasure.corpus.schemas import pairs_of
+from parasure.corpus.splits import examples
+from parasure.evaluation.classification import classification_report
+from parasure.evaluation.guarantee import HeldOut, assess
+from parasure.evaluation.settings import EvaluationSettings
+from parasure.runtime.bundle import Bundle
+from parasure.scoring.results import result_schema, scored_rows, warn_of_small_classes
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: dict[str, Any]
+    curves: pl.DataFrame
+    predictions: pl.DataFrame
+
+
+def predictions_schema(labels: Sequence[str]) -> pl.Schema:
+    own = dict.fromkeys(("pair_id", "origin", "actual"), pl.String())
+    return pl.Schema({**own, **result_schema(labels)})
+
+
+def evaluate(
+    bundle: Bundle,
+    task: Task,
+    calibration: pl.DataFrame,
+    test: pl.DataFrame,
+    settings: EvaluationSettings,
+) -> Evaluation:
+    """`calibration` holds the rows that the bundle was calibrated on, in the same order."""
+    labels, record = bundle.manifest.labels, bundle.record
+    warn_of_small_classes(bundle, settings.significance)
+    with progress(f"Evaluating {task}", test.height) as bar:
+        outputs = bundle.model.run(pairs_of(test), bar.update)
+    truth = examples(test, task).truth_among(labels)
+    # A synthetic pair joins two groups, so that no redraw has a sentence on both sides.
+    names = sentence_groups(pairs_of(calibration) + pairs_of(test))
+    held_out = HeldOut(
+        labels,
+        logits=np.concatenate([bundle.logits, outputs.logits]),
+        truth=np.concatenate([bundle.truth, truth]),
+        groups=np.unique(names, return_inverse=True)[1],
+        is_test=np.arange(len(names)) >= calibration.height,
+    )
+
+    def report(rows: Any, left_out: str | None = None) -> dict[str, Any]:
+        return classification_report(
+            truth[rows],
+            outputs.logits.argmax(axis=1)[rows],
+            held_out.groups[held_out.is_test][rows],
+            labels,
+            bootstraps=settings.bootstraps,
+            seed=settings.seed,
+            left_out=left_out,
+        )
+
+    assessed = {
+        variant: assess(held_out, *variant, settings)
+        for variant in product(get_args(Predictor), get_args(Measure))
+    }
+    figures, curves = assessed[record.predictor, record.measure]
+    metrics = {
+        **report(slice(None)),
+        "corpus_rows": report((test["origin"] == "corpus").to_numpy(), left_out=IRRELEVANT),
+        "temperature": record.temperature,
+        "conformal": {
+            "predictor": record.predictor,
+            "measure": record.measure,
+            "significance": settings.significance,
+            **figures,
+        },
+        "variants": {"_".join(variant): each for variant, (each, _) in assessed.items()},
+    }
+    if metrics["predicts_one_label"]:
+        say(
+            f"warning: The {task} model gives every test pair one label, so it is no better than "
+            f"the majority baseline (accuracy {metrics['majority_baseline']['accuracy']:.3f}). "
+            "Train it longer, or with another learning_rate."
+        )
+    actual = pl.Series([labels[number] for number in truth])
+    results = scored_rows(bundle, range(test.height), outputs, settings.significance)
+    return Evaluation(
+        metrics, curves, test.select("pair_id", "origin", actual=actual).hstack(results)
+    )

@@ -1,0 +1,48 @@
+"""Checking the whole of `params.yaml` at the start, so that a mistake costs no training time."""
+
+from typing import Any
+
+from parasure.bundling.calibrate import CalibrationSettings
+from parasure.common.errors import ParameterError
+from parasure.common.params import PARAMS_FILE, chosen_profile, read_params, validate
+from parasure.common.settings import Settings
+from parasure.corpus.settings import CorpusSettings, RowLimits, SplitSettings, SynthesisSettings
+from parasure.evaluation.settings import EvaluationSettings
+from parasure.reporting.settings import TrackingSettings
+from parasure.scoring.settings import ScoreSettings
+from parasure.tables.formats import format_of
+from parasure.training.settings import Recipe
+
+
+class Profile(Settings):
+    rows: RowLimits
+    binary: Recipe
+    paws: Recipe
+    nli_encoder: str
+    spt: Recipe
+
+
+class Params(Settings):
+    profile: str
+    corpus: CorpusSettings
+    split: SplitSettings
+    synthesis: SynthesisSettings
+    calibration: CalibrationSettings
+    evaluation: EvaluationSettings
+    score: ScoreSettings
+    tracking: TrackingSettings
+    profiles: dict[str, Any]
+
+
+def check_params() -> tuple[Params, Profile]:
+    content = read_params()
+    params = validate(content, Params)
+    chosen = chosen_profile(content)
+    for name, corpus in params.score.corpora.items():
+        if not corpus.path.is_file():
+            raise ParameterError(
+                f"{PARAMS_FILE}: score.corpora.{name}.path is {corpus.path}, which is no file. "
+                "Correct the path, or remove the entry."
+            )
+        format_of(corpus.path)
+    return params, validate(params.profiles[chosen], Profile, f"profiles.{chosen}")

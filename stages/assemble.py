@@ -1,0 +1,22 @@
+"""Write the four splits: the corpus's pairs and the verified irrelevant ones."""
+
+from pathlib import Path
+
+from parasure.common.errors import short_errors
+from parasure.common.files import write_json
+from parasure.common.labels import LABELS
+from parasure.corpus import schemas
+from parasure.corpus.leakage import leakage
+from parasure.corpus.splits import SPLITS_FOLDER, assemble
+
+with short_errors():
+    rows = assemble(
+        schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT),
+        schemas.read(Path("data/synthetic/kept.parquet"), schemas.SYNTHETIC),
+    )
+    counts = {}
+    for name in schemas.SPLITS:
+        split = rows.filter(split=name)
+        schemas.write(split, SPLITS_FOLDER / f"{name}.parquet", schemas.SPLIT)
+        counts[name] = {label: split.filter(label=label).height for label in LABELS["spt"]}
+    write_json(Path("reports/stages/assemble.json"), {**counts, "leakage": leakage(rows)})

@@ -1,0 +1,28 @@
+"""Calibrate one task's exported model, which makes it a bundle that can score."""
+
+import sys
+from pathlib import Path
+
+from parasure.bundling.calibrate import CalibrationSettings, calibrate
+from parasure.common.errors import short_errors
+from parasure.common.files import read_json
+from parasure.common.labels import as_task
+from parasure.common.params import section
+from parasure.corpus.splits import examples, read_split
+
+with short_errors():
+    task = as_task(sys.argv[1])
+    provenance = {
+        "corpus": read_json(Path("data/raw/corpus.json")),
+        "verifiers": [
+            read_json(Path(f"reports/stages/verifier_{role}.json")) for role in ("binary", "paws")
+        ],
+    }
+    calibrate(
+        Path(f"models/exported/{task}"),
+        examples(read_split("validation", task), task),
+        examples(read_split("calibration", task), task),
+        section("calibration", CalibrationSettings),
+        provenance,
+        Path(f"models/{task}"),
+    )

@@ -1,0 +1,34 @@
+"""Measure both bundles on the test split."""
+
+from pathlib import Path
+from typing import Any
+
+from parasure.common.errors import short_errors
+from parasure.common.files import replacing, write_json
+from parasure.common.labels import LABELS
+from parasure.common.params import section
+from parasure.corpus import schemas
+from parasure.corpus.splits import read_split
+from parasure.evaluation.evaluate import evaluate, predictions_schema
+from parasure.evaluation.settings import EvaluationSettings
+from parasure.runtime.bundle import Bundle
+
+with short_errors():
+    settings = section("evaluation", EvaluationSettings)
+    metrics: dict[str, Any] = {}
+    for task, labels in LABELS.items():
+        bundle = Bundle.load(Path(f"models/{task}"))
+        calibration, test = read_split("calibration", task), read_split("test", task)
+        result = evaluate(bundle, task, calibration, test, settings)
+        made_by = bundle.manifest.provenance
+        metrics["corpus"] = made_by["corpus"]["name"]
+        metrics["verifiers"] = {each["name"]: each["accuracy"] for each in made_by["verifiers"]}
+        metrics[task] = result.metrics
+
+        path = Path(f"reports/predictions/{task}.parquet")
+        schemas.write(result.predictions, path, predictions_schema(labels))
+        confusion = result.predictions.select("actual", "prediction")
+        for name, table in {"validity": result.curves, "confusion": confusion}.items():
+            with replacing(Path(f"reports/plots/{task}_{name}.csv")) as aside:
+                table.write_csv(aside)
+    write_json(Path("reports/metrics.json"), metrics)

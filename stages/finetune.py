@@ -1,0 +1,26 @@
+"""Fine-tune the five-class model."""
+
+from pathlib import Path
+
+from parasure.common.errors import short_errors
+from parasure.common.files import read_json, write_json
+from parasure.common.params import profile_section
+from parasure.corpus.splits import examples, read_split
+from parasure.training.finetune import finetune
+from parasure.training.pretrained import locate
+from parasure.training.settings import Recipe
+
+OUTPUT = Path("models/trained/spt")
+
+with short_errors():
+    encoder = read_json(Path("data/sources/encoders/spt.json"))
+    training = finetune(
+        locate(encoder),
+        examples(read_split("train", "spt"), "spt"),
+        examples(read_split("validation", "spt"), "spt"),
+        profile_section("spt", Recipe),
+        output=OUTPUT,
+        checkpoint_file=Path(".checkpoints/spt.pt"),
+        title="Training spt",
+    )
+    write_json(OUTPUT / "training.json", {"encoder": encoder, **training})

@@ -1,0 +1,18 @@
+"""Score one of the corpora that `params.yaml` lists."""
+
+import sys
+from pathlib import Path
+
+from parasure.common.errors import short_errors
+from parasure.common.files import write_json
+from parasure.common.params import section
+from parasure.scoring.job import score_file
+from parasure.scoring.scorer import Scorer
+from parasure.scoring.settings import ScoreSettings
+
+with short_errors():
+    name = sys.argv[1]
+    corpus = section("score", ScoreSettings).corpora[name]
+    scorer, output = Scorer.load(f"models/{corpus.task}"), Path(f"data/scored/{name}.parquet")
+    counts = score_file(scorer, corpus.path, output, corpus.significance, corpus.columns)
+    write_json(Path(f"reports/stages/score_{name}.json"), counts)

@@ -1,0 +1,56 @@
+"""Make one verifier, `binary` or `paws`, and measure it on rows that it has never seen."""
+
+import sys
+from pathlib import Path
+
+from parasure.common.console import say
+from parasure.common.errors import short_errors
+from parasure.common.files import read_json, write_json
+from parasure.common.params import profile_section
+from parasure.corpus import schemas
+from parasure.corpus.splits import examples, limit_rows
+from parasure.training.finetune import finetune
+from parasure.training.pretrained import locate
+from parasure.training.settings import Recipe
+from parasure.training.verifier import Verifier, adopt_nli_model
+
+NLI_TEST_ROWS = 500
+
+with short_errors():
+    role = sys.argv[1]
+    recipe, output = profile_section(role, Recipe), Path(f"models/trained/{role}")
+    encoder = read_json(Path(f"data/sources/encoders/{role}.json"))
+    if role == "binary":
+        rows = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
+        about = {"name": role, "measured_on": "the corpus's test split"}
+    else:
+        rows = schemas.read(Path("data/raw/paws.parquet"), schemas.PAWS)
+        data = read_json(Path("data/raw/paws.json"))
+        about = {"name": role, "measured_on": "PAWS's test split", "data": data}
+
+    if rows.is_empty():
+        about = {"name": "nli", "measured_on": "a sample of the corpus"}
+        adopt_nli_model(locate(encoder), recipe.max_length, output)
+        unseen = limit_rows(
+            schemas.read(Path("data/raw/corpus.parquet"), schemas.RAW), NLI_TEST_ROWS
+        )
+    else:
+        unseen = rows.filter(split="test")
+        training = finetune(
+            locate(encoder),
+            examples(rows.filter(split="train"), "binary"),
+            examples(rows.filter(split="validation"), "binary"),
+            recipe,
+            output=output,
+            checkpoint_file=Path(f".checkpoints/{role}.pt"),
+            title=f"Training {role}",
+        )
+        write_json(output / "training.json", {"encoder": encoder, **training})
+
+    test = examples(unseen, "binary")
+    accuracy = Verifier(output).accuracy(test, f"Measuring {about['name']}")
+    say(
+        f"The {about['name']} verifier has an accuracy of {accuracy:.3f} on {about['measured_on']}."
+    )
+    report = {**about, "encoder": encoder, "accuracy": accuracy, "rows": len(test.pairs)}
+    write_json(Path(f"reports/stages/verifier_{role}.json"), report)

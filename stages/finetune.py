@@ -10,7 +10,7 @@ from parasure.training.finetune import finetune
 from parasure.training.pretrained import locate
 from parasure.training.settings import Recipe
 
-OUTPUT = Path("models/trained/spt")
+OUTPUT, CHECKPOINT = Path("models/trained/spt"), Path(".checkpoints/spt.pt")
 
 with short_errors():
     encoder = read_json(Path("data/sources/encoders/spt.json"))
@@ -20,7 +20,8 @@ with short_errors():
         examples(read_split("validation", "spt"), "spt"),
         profile_section("spt", Recipe),
         output=OUTPUT,
-        checkpoint_file=Path(".checkpoints/spt.pt"),
+        checkpoint_file=CHECKPOINT,
         title="Training spt",
     )
     write_json(OUTPUT / "training.json", {"encoder": encoder, **training})
+    CHECKPOINT.unlink()

@@ -19,6 +19,7 @@ NLI_TEST_ROWS = 500
 with short_errors():
     role = sys.argv[1]
     recipe, output = profile_section(role, Recipe), Path(f"models/trained/{role}")
+    checkpoint = Path(f".checkpoints/{role}.pt")
     encoder = read_json(Path(f"data/sources/encoders/{role}.json"))
     if role == "binary":
         rows = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
@@ -42,7 +43,7 @@ with short_errors():
             examples(rows.filter(split="validation"), "binary"),
             recipe,
             output=output,
-            checkpoint_file=Path(f".checkpoints/{role}.pt"),
+            checkpoint_file=checkpoint,
             title=f"Training {role}",
         )
         write_json(output / "training.json", {"encoder": encoder, **training})
@@ -54,3 +55,4 @@ with short_errors():
     )
     report = {**about, "encoder": encoder, "accuracy": accuracy, "rows": len(test.pairs)}
     write_json(Path(f"reports/stages/verifier_{role}.json"), report)
+    checkpoint.unlink(missing_ok=True)

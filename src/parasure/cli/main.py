@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that all of them start quickly."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,6 @@ from parasure.common.errors import short_errors
 
 app = typer.Typer(
     help="Say how two sentences relate, and how sure that is.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -77,4 +77,8 @@ def run() -> None:
 
 def main() -> None:
     with short_errors():
-        app()
+        try:
+            raise SystemExit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+        except typer.TyperException as error:  # Typer would print the usage too
+            print(f"error: {error.format_message()} Add --help for the usage.", file=sys.stderr)
+            raise SystemExit(error.exit_code) from None

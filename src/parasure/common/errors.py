@@ -42,6 +42,8 @@ def explain(error: BaseException) -> str | None:
         return "The disk is full. Free some space, then run the same command again."
     if isinstance(error, ParasureError):
         return str(error)
+    if "CUDA out of memory" in str(error):
+        return "The GPU is out of memory. Lower batch_size in params.yaml, or free the GPU."
     if isinstance(error, OSError) and error.filename:
         return f"Can't use {error.filename}: {error.strerror}. Check the path and its permissions."
     return None

@@ -25,7 +25,8 @@ def softmax_scores(logits: Floats) -> Floats:
         np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
         for label in range(logits.shape[1])
     ]
-    return np.stack(others, axis=1) - logits
+    scores: Floats = np.stack(others, axis=1) - logits
+    return scores
 
 
 MEASURES: dict[Measure, Callable[[Floats], Floats]] = {

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import polars as pl
-from huggingface_hub import HfApi
+from huggingface_hub import HfApi, is_offline_mode
 
 from parasure.common.console import say
 from parasure.common.errors import DataError, first_line, is_full_disk
@@ -18,8 +18,9 @@ def read_hub(path: str, config: str) -> tuple[pl.DataFrame, str] | None:
     """The data set and where it came from, or None if it can't be had now."""
     try:
         # `datasets` retries for long when there is no network, so ask once first.
-        is_folder = Path(path).is_dir()
-        revision = None if is_folder else HfApi().dataset_info(path, timeout=_SECONDS_TO_ANSWER).sha
+        is_folder, revision = Path(path).is_dir(), None
+        if not is_folder and not is_offline_mode():
+            revision = HfApi().dataset_info(path, timeout=_SECONDS_TO_ANSWER).sha
         from datasets import load_dataset  # takes seconds, and most runs don't get here
 
         splits = load_dataset(path, config, revision=revision)
@@ -43,5 +44,7 @@ def read_hub(path: str, config: str) -> tuple[pl.DataFrame, str] | None:
         parts.append(
             labelled.with_columns(is_paraphrase=pl.col("label") == 1, official_split=pl.lit(name))
         )
-    source = "a folder, through datasets" if is_folder else f"the Hub, {path}@{revision}"
+    source = (
+        "a folder, through datasets" if is_folder else f"the Hub, {path}@{revision or 'cached'}"
+    )
     return pl.concat(parts).select(SOURCE.names()), source

@@ -17,7 +17,7 @@ from parasure.corpus.sources import CORPORA_VARIABLE, kept_source, kept_table
 from parasure.corpus.splits import limit_rows
 from parasure.tables.reading import read_table
 
-_ABOUT = {
+_ABOUT: dict[str, dict[str, str | None]] = {
     "mrpc": {
         "title": "Microsoft Research Paraphrase Corpus (Dolan and Brockett, 2005)",
         "terms": "Non-commercial use only (Microsoft Research Shared Source licence).",

@@ -49,7 +49,7 @@ def _by_paper(pairs: pl.DataFrame, settings: SplitSettings) -> list[str]:
     """Every pair with a repeated sentence is a test pair, which makes test unlike calibration."""
     repeated = pairs["group"].is_duplicated()
     shares = [getattr(settings.shares, name) for name in SPLITS]
-    shares[-1] = max(0.0, settings.shares.test - repeated.sum() / pairs.height)
+    shares[-1] = max(0.0, settings.shares.test - int(repeated.sum()) / pairs.height)
     return [
         "test" if is_repeated else _pick(settings.seed, group, shares)
         for group, is_repeated in zip(pairs["group"], repeated, strict=True)

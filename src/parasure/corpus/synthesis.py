@@ -33,7 +33,8 @@ def quotas(pairs: pl.DataFrame, share: float) -> dict[str, int]:
 
 def synthesize(pairs: pl.DataFrame, settings: SynthesisSettings) -> pl.DataFrame:
     """Candidates for each split, from its own sentences: its quota times the surplus."""
-    rows, seen = [], set(pairs["pair_id"])
+    rows: list[tuple[str, str, str, str]] = []
+    seen = set(pairs["pair_id"])
     for number, (name, quota) in enumerate(quotas(pairs, settings.share).items()):
         generator = np.random.default_rng([settings.seed, number])
         wanted = len(rows) + math.ceil(quota * settings.surplus)

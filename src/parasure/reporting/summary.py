@@ -1,11 +1,12 @@
 """The few lines that end a run."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from parasure.common.labels import LABELS
 
 
-def summarise(metrics: dict[str, Any]) -> str:
+def summarise(metrics: Mapping[str, Any]) -> str:
     lines = [f"Corpus: {metrics['corpus']}. Verifiers: {', '.join(metrics['verifiers'])}."]
     for task in LABELS:
         result, conformal = metrics[task], metrics[task]["conformal"]

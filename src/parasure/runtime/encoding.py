@@ -27,17 +27,19 @@ class PairEncoder:
     """The tokenizer of a `transformers` folder, without importing `transformers` or torch."""
 
     def __init__(self, folder: Path, max_length: int) -> None:
+        path = folder / "config.json"
         try:
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._padding_id = read_json(path).get("pad_token_id") or 0
+            path = folder / "tokenizer.json"
+            self._tokenizer = Tokenizer.from_file(str(path))
         except Exception as error:  # tokenizers raises nothing narrower
             raise ModelError(
-                f"Can't read {folder / 'tokenizer.json'} ({first_line(error)}). "
+                f"Can't read {path} ({first_line(error)}). "
                 "Use a model that has this file, or copy it again."
             ) from error
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a sentence is text
-        self._padding_id = read_json(folder / "config.json").get("pad_token_id") or 0
         self.max_length = max_length
 
     def encode(self, pairs: Sequence[Pair]) -> list[EncodedPair]:

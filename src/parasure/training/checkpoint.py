@@ -46,6 +46,3 @@ class Checkpoint:
         with replacing(self._path) as aside, aside.open("wb") as file:
             torch.save({"header": self._header, "state": state}, file)
         self._saved_at = time.monotonic()
-
-    def discard(self) -> None:
-        self._path.unlink(missing_ok=True)

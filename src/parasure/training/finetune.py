@@ -44,7 +44,7 @@ def finetune(
     """Train, save the epoch with the best validation macro F1 in `output`, and describe the run.
 
     A killed run goes on from its last checkpoint. On a CPU it ends with the same weights as an
-    unbroken run.
+    unbroken run. The last checkpoint stays, for the caller to delete when its own work is safe.
     """
     encoder = copy_tokenizer(pretrained, recipe.max_length, output)
     run = _Run(pretrained, encoder, train, validation, recipe)
@@ -60,11 +60,10 @@ def finetune(
             if run.step % run.steps_an_epoch == 0:
                 epoch = run.end_epoch()
                 say(f"{title}: epoch {epoch.epoch}, validation F1 {epoch.validation_macro_f1:.3f}")
-            if checkpoint.due():
+            if checkpoint.due() or run.step == len(run.batches):
                 checkpoint.save(run.state())
     run.model.load_state_dict(run.best_weights, strict=False)
     run.model.save_pretrained(output)
-    checkpoint.discard()
     return {
         "recipe": recipe.model_dump(),
         **asdict(run.compute),
@@ -111,8 +110,12 @@ class _Run:
         self.trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
         matrices = [p for p in self.trained.values() if p.ndim > 1]
         vectors = [p for p in self.trained.values() if p.ndim <= 1]
+        groups: list[dict[str, Any]] = [
+            {"params": matrices},
+            {"params": vectors, "weight_decay": 0},
+        ]
         self.optimiser = torch.optim.AdamW(
-            [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}],
+            groups,
             lr=recipe.learning_rate,
             weight_decay=recipe.weight_decay,
             fused=True,

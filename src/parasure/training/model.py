@@ -104,7 +104,7 @@ def predict(
         return forward(model, batch).cpu().numpy()
 
     model.eval()
-    return compute_logits(run, encoder, pairs, model.config.num_labels, advance)
+    return compute_logits(run, encoder, pairs, len(label_names(model)), advance)
 
 
 @torch.no_grad()

@@ -1,0 +1,89 @@
+import json
+import sys
+
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+from parasure.cli.main import app
+from parasure.tables.reading import read_table
+from support.workspace import error_of
+
+TABLE = pl.DataFrame(
+    {
+        "status": ["open", "NA"],
+        "left": ["The shop shuts at six.", "Café prices rose, again."],
+        "right": ["The shop closes at six.", " "],
+    }
+)
+WRITERS = {
+    "csv": TABLE.write_csv,
+    "tsv": lambda path: TABLE.write_csv(path, separator="\t"),
+    "jsonl": TABLE.write_ndjson,
+    "parquet": TABLE.write_parquet,
+}
+
+
+def invoke(*arguments):
+    result = CliRunner().invoke(app, [str(argument) for argument in arguments])
+    assert result.exit_code == 0, result.exception
+    return result
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_score_reads_and_writes_each_format(extension, bundle_folder, scorer, tmp_path):
+    source, output = tmp_path / f"in.{extension}", tmp_path / f"new/out.{extension}"
+    WRITERS[extension](source)
+    result = invoke("score", source, "-o", output, "--model", bundle_folder, "--columns", "left", 2)
+    scored, expected = read_table(output), scorer.score(TABLE, columns=("left", "right"))
+    assert scored.columns == expected.columns
+    assert scored.select("status_input", "left", "right").rows() == TABLE.rows()
+    assert scored["status"].to_list() == [expected["status"][0], "rejected"]
+    assert float(scored["p_precise"][0]) == expected["p_precise"][0]
+    assert result.stdout == ""
+    assert "1 rejected" in result.stderr
+
+
+def test_a_file_with_only_a_header_gives_an_empty_versioned_output(bundle_folder, tmp_path):
+    source, output = tmp_path / "in.csv", tmp_path / "out.parquet"
+    source.write_text("sentence1,sentence2\n")
+    invoke("score", source, "-o", output, "--model", bundle_folder, "--significance", 0.2)
+    assert pl.read_parquet(output).shape == (0, 21)
+    about = json.loads(pl.read_parquet_metadata(output)["parasure"])
+    assert (about["format_version"], about["significance"]) == (1, 0.2)
+
+
+def test_compare_prints_the_result_without_importing_a_training_stack(finished, scorer):
+    pair = ("The shop shuts at six.", "The shop shuts at nine.")
+    command = (
+        sys.executable,
+        "-X",
+        "importtime",
+        "-c",
+        "from parasure.cli.main import main; main()",
+    )
+    done = finished[0].run(*command, "compare", *pair)
+    row = scorer.score([pair]).row(0, named=True)
+    assert done.stdout.startswith(f"{row['prediction']} ({row['status']})\n")
+    assert f"{row['prob_contradiction']:.3f}" in done.stdout
+    assert "corpus: starter" in done.stdout
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "onnxruntime" in imported
+    assert not imported & {"torch", "transformers", "dvc", "mlflow", "prefect", "sklearn", "scipy"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["compare", "a", "b", "--model", "nowhere"], "no model bundle at nowhere"),
+        (["compare", "a", " "], "no text in sentence2"),
+        (["compare", "a", "b", "--significance", "5"], "between 0 and 1"),
+        (["score", "data/samples/pairs.csv", "-o", "data/../data/samples/pairs.csv"], "the input"),
+        (["score", "data/samples/pairs.csv", "-o", "params.yaml/out.csv"], "Can't use params.yaml"),
+        (["score", "data/samples/pairs.csv"], "Missing option '--output'"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_no_traceback(finished, arguments, message):
+    done = finished[0].run("parasure", *arguments, check=False)
+    assert message in error_of(done)
+    assert len([line for line in done.stderr.splitlines() if not line.startswith("warning")]) == 1

@@ -1,0 +1,63 @@
+import os
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+import parasure  # switches telemetry off before any dependency is imported
+from support.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+# The tests use neither the developer's corpora, servers nor data set cache.
+for name in ("PARASURE_CORPORA", "MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "DVC_ROOT"):
+    os.environ.pop(name, None)
+for name in ("PREFECT_API_URL", "PREFECT_API_KEY", "PREFECT_PROFILE"):
+    os.environ.pop(name, None)
+_DATASETS_CACHE = tempfile.TemporaryDirectory()
+os.environ["HF_DATASETS_CACHE"] = _DATASETS_CACHE.name
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace.create(tmp_path / "a workspace")
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """The whole graph, run once by `parasure run` on the starter corpus. Tests only read it."""
+    workspace = Workspace.create(tmp_path_factory.mktemp("finished") / "a workspace")
+    return workspace, workspace.run("parasure", "run")
+
+
+@pytest.fixture(scope="session")
+def bundle_folder(finished):
+    return finished[0].path / "models/spt"
+
+
+@pytest.fixture(scope="session")
+def scorer(bundle_folder):
+    return parasure.Scorer.load(bundle_folder)
+
+
+@pytest.fixture(scope="session")
+def small_bert():
+    from parasure.training.pretrained import locate, resolve
+
+    return locate(resolve("sentence-transformers/all-MiniLM-L6-v2"))
+
+
+@pytest.fixture(scope="session")
+def small_deberta():
+    from parasure.training.pretrained import locate, resolve
+
+    return locate(resolve("cross-encoder/nli-deberta-v3-xsmall"))
+
+
+@pytest.fixture
+def full_disk():
+    """A file that reports a full disk on every write."""
+    if not os.access("/dev/full", os.W_OK):
+        pytest.skip("this system has no /dev/full")
+    return "/dev/full"

@@ -1,0 +1,80 @@
+"""A mistake stops the run at its start, with one line that names the cause and the remedy."""
+
+import re
+import shutil
+import socket
+
+import pytest
+
+from parasure.common.errors import ParameterError, ParasureError
+from parasure.common.params import read_params
+from parasure.preflight import check_params
+from parasure.reporting.tracking import Run, record
+from support.workspace import error_of, stages_run
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback address of our own at which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
+@pytest.mark.parametrize("profile", ["smoke", "quick", "cpu", "gpu"])
+def test_every_profile_can_be_chosen_and_is_valid(workspace, monkeypatch, profile):
+    workspace.run("python", "scripts/set_profile.py", profile)
+    monkeypatch.chdir(workspace.path)
+    assert check_params()[0].profile == profile
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("profile", "fast", "profile is 'fast'. Set it to one of: cpu, quick, gpu, smoke"),
+        ("calibration.measure", "hinge", "measure is 'hinge'. It should be 'logit' or 'softmax'"),
+        ("evaluation.significance", 10, "significance is 10. It should be less than 1"),
+        ("split.shares.test", 0.5, "split.shares: they add up to 1.32. Make them add up to 1"),
+        ("profiles.smoke.spt.epochs", 0, "profiles.smoke.spt.epochs is 0"),
+        ("profiles.smoke.spt.epochs", True, "profiles.smoke.spt.epochs: it is True"),
+        ("profiles.smoke.spt.epoch", 3, "profiles.smoke.spt.epoch is not a parameter"),
+        ("tracking", {"experimnet": "x"}, "Did you mean experiment?"),
+        ("tracking", {}, "tracking.experiment is missing"),
+        ("score.corpora.sample.path", "gone.csv", "gone.csv, which is no file"),
+        ("score.corpora.a;b", {"path": "params.yaml"}, "score.corpora.a;b is 'a;b'"),
+    ],
+)
+def test_a_wrong_parameter_is_named(workspace, monkeypatch, name, value, message):
+    workspace.set({name: value})
+    monkeypatch.chdir(workspace.path)
+    with pytest.raises(ParameterError, match=re.escape(message)):
+        check_params()
+
+
+def test_broken_yaml_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "params.yaml").write_text("profile: [cpu\nsplit: 1\n")
+    with pytest.raises(ParameterError, match=r"not valid YAML.*line 1"):
+        read_params()
+
+
+def test_the_flow_stops_at_a_failed_stage(workspace, finished):
+    workspace.set({"profiles.smoke.spt.learning_rate": "fast"})
+    home = shutil.copytree(finished[0].path / ".prefect", workspace.path / ".prefect")  # saves time
+    done = workspace.run("parasure", "run", check=False, PREFECT_HOME=home)
+    assert "learning_rate is 'fast'" in error_of(done)
+    assert stages_run(done) == {"sources"}
+
+
+def test_a_model_that_cannot_be_downloaded_stops_the_run_before_training(workspace):
+    workspace.set({"profiles.smoke.spt.encoder": "cross-encoder/no-such-model"})
+    done = workspace.run("dvc", "repro", check=False, HF_HUB_OFFLINE=1)
+    assert "Can't download the model cross-encoder/" in error_of(done)
+    assert stages_run(done) == {"sources"}
+
+
+def test_an_mlflow_server_that_is_down_is_named(closed_port, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", closed_port)
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with pytest.raises(ParasureError, match="Check MLFLOW_TRACKING_URI"):
+        record(Run("name", {}, {}, {}, {}, []), "parasure")

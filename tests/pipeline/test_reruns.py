@@ -1,0 +1,81 @@
+"""What DVC reruns after each kind of change."""
+
+import json
+import shutil
+
+import polars as pl
+import pytest
+from mlflow import MlflowClient
+
+from support import corpora
+from support.workspace import Workspace, error_of, stages_run
+
+ALWAYS = {"sources", "record"}
+AFTER_CALIBRATION = {"calibrate@spt", "calibrate@binary", "evaluate", "report", "score@sample"}
+
+
+@pytest.fixture(scope="module")
+def copy(finished, tmp_path_factory):
+    """Each test leaves it up to date, and changes what no other test looks at."""
+    path = tmp_path_factory.mktemp("reruns") / "a workspace"
+    shutil.copytree(finished[0].path, path, ignore=shutil.ignore_patterns("mlflow.db", "mlruns"))
+    return Workspace(path)
+
+
+def mlflow_runs(workspace):
+    client = MlflowClient(f"sqlite:///{workspace.path / 'mlflow.db'}")
+    return client.search_runs([client.get_experiment_by_name("parasure").experiment_id])
+
+
+def test_a_second_run_only_checks_the_sources_and_logs(copy):
+    assert copy.repro(MLFLOW_RUN_ID="left-over-in-the-shell") == ALWAYS
+    assert "spt/macro_f1" in mlflow_runs(copy)[0].data.metrics
+
+
+def test_a_changed_calibration_parameter_retrains_nothing(copy):
+    copy.run("git", "add", ".")
+    copy.run("git", "commit", "--message", "The first run")
+    done = copy.run("dvc", "exp", "run", "--name", "logit", "-S", "calibration.measure=logit")
+    assert stages_run(done) == ALWAYS | AFTER_CALIBRATION
+    assert copy.json("reports/metrics.json")["spt"]["conformal"]["measure"] == "logit"
+    run = mlflow_runs(copy)[0]
+    assert (run.info.run_name, run.data.params["calibration.measure"]) == ("logit", "logit")
+
+
+def test_a_changed_module_and_a_new_corpus_to_score_rerun_only_their_stages(copy):
+    with (copy.path / "src/parasure/corpus/leakage.py").open("a") as module:
+        module.write("# changed\n")
+    (copy.path / "mine.jsonl").write_text('{"a": "It rains.", "b": "It pours."}\n')
+    mine = {"path": "mine.jsonl", "task": "binary", "columns": ["a", "b"]}
+    copy.set({"score.corpora.mine": mine})
+    assert copy.repro() == ALWAYS | {"resplit", "assemble", "score@mine"}
+    assert "p_paraphrase" in pl.read_parquet(copy.path / "data/scored/mine.parquet").columns
+    assert mlflow_runs(copy)[0].data.metrics["score_mine/rows"] == 1
+
+
+def test_an_experiment_on_the_five_class_model_leaves_the_splits_alone(copy):
+    before = (copy.path / "params.yaml").read_text()
+    copy.set({"profiles.smoke.spt.seed": 1})
+    stale = copy.run("dvc", "status", "--json").stdout
+    (copy.path / "params.yaml").write_text(before)
+    assert set(json.loads(stale)) == ALWAYS | {"finetune"}
+
+
+def test_corpora_that_appear_are_used_and_stay_in_use(workspace, tmp_path):
+    corpora.write_mrpc_labels(workspace.path / "data/annotations")
+    workspace.repro("ingest")
+    assert workspace.json("data/raw/corpus.json")["name"] == "starter"
+
+    corpora.write_mrpc(tmp_path / "corpora/mrpc")
+    corpora.write_paws(tmp_path / "corpora/paws")
+    workspace.repro("resplit", "verifiers@paws", PARASURE_CORPORA=tmp_path / "corpora")
+    assert workspace.json("data/raw/corpus.json")["name"] == "mrpc"
+    assert workspace.json("reports/stages/ingest.json")["rows_read"] == 5801
+    assert set(workspace.json("reports/stages/resplit.json")["leakage"]) == {"ours", "official"}
+    verifier = workspace.json("reports/stages/verifier_paws.json")
+    assert (verifier["name"], verifier["rows"]) == ("paws", 32)
+
+    # A failed check must not lose the kept corpora either.
+    failed = workspace.run("dvc", "repro", check=False, PARASURE_CORPORA=tmp_path / "nowhere")
+    assert "PARASURE_CORPORA" in error_of(failed)
+    assert workspace.repro("resplit", "verifiers@paws") == {"sources"}

@@ -1,0 +1,153 @@
+"""What one run of the whole graph leaves behind."""
+
+import sqlite3
+from contextlib import closing
+
+import polars as pl
+import pytest
+from mlflow import MlflowClient
+from sklearn.metrics import accuracy_score, f1_score
+
+from parasure import Scorer
+from parasure.common.labels import LABELS
+from parasure.corpus.schemas import SPLITS
+from parasure.reporting.page import render_page
+from support.workspace import stages_run
+
+STAGES = {
+    "sources",
+    "ingest",
+    "resplit",
+    "verifiers@binary",
+    "verifiers@paws",
+    "synthesize",
+    "verify",
+    "assemble",
+    "finetune",
+    "export@spt",
+    "export@binary",
+    "calibrate@spt",
+    "calibrate@binary",
+    "evaluate",
+    "report",
+    "score@sample",
+    "record",
+}
+
+
+@pytest.fixture
+def workspace(finished):
+    return finished[0]
+
+
+def test_prefect_ran_each_stage_as_one_task(finished):
+    workspace, done = finished
+    assert stages_run(done) == STAGES
+    with closing(sqlite3.connect(workspace.path / ".prefect/prefect.db")) as database:
+        tasks = database.execute("select name, state_type from task_run").fetchall()
+    assert sorted(tasks) == [(stage, "COMPLETED") for stage in sorted(STAGES)]
+
+
+def test_the_starter_corpus_is_announced_before_training_and_at_the_end(finished):
+    start, _, rest = finished[1].stderr.partition("Training")
+    assert "STARTER corpus" in start
+    assert "STARTER corpus" in rest.strip().splitlines()[-1]
+
+
+def test_the_splits_have_the_contracts_columns_and_a_fifth_of_irrelevant_pairs(workspace):
+    for name in SPLITS:
+        rows = pl.read_parquet(workspace.path / f"data/splits/{name}.parquet")
+        columns = ["pair_id", "sentence1", "sentence2", "label", "is_paraphrase", "origin"]
+        assert rows.columns == columns
+        assert ((rows["origin"] == "synthetic") == (rows["label"] == "irrelevant")).all()
+        assert abs((rows["origin"] == "synthetic").sum() - rows.height / 5) < 1
+    assert set(workspace.json("reports/stages/assemble.json")["leakage"].values()) == {0}
+
+
+@pytest.mark.parametrize("task", LABELS)
+def test_the_metrics_are_what_a_user_measures_with_the_bundle(workspace, task):
+    test = pl.read_parquet(workspace.path / "data/splits/test.parquet")
+    if task == "binary":
+        names = {True: "paraphrase", False: "not_paraphrase"}
+        test = test.filter(origin="corpus")
+        test = test.with_columns(label=pl.col("is_paraphrase").replace_strict(names))
+    scored = Scorer.load(workspace.path / f"models/{task}").score(test)
+    metrics = workspace.json("reports/metrics.json")[task]
+    for rows, figures in (
+        (scored, metrics),
+        (scored.filter(origin="corpus"), metrics["corpus_rows"]),
+    ):
+        truth, predicted = rows["label"].to_list(), rows["prediction"].to_list()
+        labels = sorted(set(truth))
+        each = f1_score(truth, predicted, labels=labels, average=None)
+        assert figures["accuracy"] == pytest.approx(accuracy_score(truth, predicted))
+        assert figures["f1"] == pytest.approx(dict(zip(labels, each, strict=True)))
+        assert figures["macro_f1"] == pytest.approx(each.mean())
+    conformal = metrics["conformal"]
+    covered = scored.select(pl.col("prediction_set").list.contains(pl.col("label"))).to_series()
+    assert conformal["test"]["error"] == pytest.approx(1 - covered.mean())
+    assert conformal["test"]["N"] == pytest.approx(scored["prediction_set"].list.len().mean())
+    assert conformal["S"] == pytest.approx(scored.select("^p_.*$").to_numpy().mean())
+    assert max(conformal["redraws"]["class_error"].values()) <= 0.105
+    assert len(metrics["variants"]) == 4
+    assert not metrics["predicts_one_label"]
+
+
+def test_the_binary_model_is_calibrated_on_the_corpus_own_rows(workspace):
+    rows = pl.read_parquet(workspace.path / "data/splits/calibration.parquet")
+    (backend,) = workspace.json("models/binary/manifest.json")["backends"].values()
+    assert sum(backend["calibration"]["rows"].values()) == rows.filter(origin="corpus").height
+
+
+@pytest.mark.parametrize("task", LABELS)
+def test_a_bundle_names_what_made_it(workspace, task):
+    manifest = workspace.json(f"models/{task}/manifest.json")
+    provenance = manifest["provenance"]
+    assert manifest["format_version"] == 1
+    assert provenance["corpus"]["name"] == workspace.json("reports/metrics.json")["corpus"]
+    assert (provenance["corpus"]["name"], provenance["corpus"]["terms"]) == (
+        "starter",
+        "Apache-2.0.",
+    )
+    assert [verifier["name"] for verifier in provenance["verifiers"]] == ["binary", "nli"]
+    assert len(provenance["training"]["encoder"]["revision"]) == 40
+
+
+def test_mlflow_has_the_parameters_metrics_plots_and_provenance(workspace):
+    client = MlflowClient(f"sqlite:///{workspace.path / 'mlflow.db'}")
+    (run,) = client.search_runs([client.get_experiment_by_name("parasure").experiment_id])
+    metrics = workspace.json("reports/metrics.json")
+    assert run.info.status == "FINISHED"
+    for task in LABELS:
+        assert run.data.metrics[f"{task}/macro_f1"] == metrics[task]["macro_f1"]
+    assert run.data.metrics["verifier_paws/accuracy"] == metrics["verifiers"]["nli"]
+    assert run.data.metrics["spt/training/train_loss"] > 0
+    assert run.data.params["profile"] == "smoke"
+    assert run.data.params["spt.frozen_layers"] == "11"
+    assert (run.data.tags["corpus.name"], run.data.tags["verifiers"]) == ("starter", "binary, nli")
+    figures = client.list_artifacts(run.info.run_id, "reports/figures")
+    assert "reports/figures/spt_confusion.png" in [artifact.path for artifact in figures]
+
+
+def test_dvc_shows_the_metrics_and_plots(workspace, tmp_path):
+    assert "spt.macro_f1" in workspace.run("dvc", "metrics", "show", "--md").stdout
+    done = workspace.run("dvc", "plots", "show", "--out", str(tmp_path))
+    page = (tmp_path / "index.html").read_text()
+    assert "redraws_contradiction" in page
+    assert "Confusion matrix of binary" in page
+    assert done.stderr == ""
+
+
+def test_the_sample_is_scored(workspace):
+    scored = pl.read_parquet(workspace.path / "data/scored/sample.parquet")
+    assert scored["id"].to_list() == [f"{number:03}" for number in range(1, 13)]
+    assert not scored["prediction"].has_nulls()
+
+
+def test_the_report_names_the_corpus_and_keeps_text_as_text(workspace):
+    assert "STARTER corpus" in (workspace.path / "reports/index.html").read_text()
+    metrics = {**workspace.json("reports/metrics.json"), "corpus": "<script>"}
+    provenance = workspace.json("models/spt/manifest.json")["provenance"]
+    page = render_page(metrics, provenance, workspace.path / "reports/figures")
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoTokenizer
+
+from parasure.common.errors import ModelError
+from parasure.runtime.batching import compute_logits
+from parasure.runtime.encoding import PairEncoder
+from parasure.runtime.normalise import canonical_pair, normalise
+
+
+@pytest.mark.parametrize(
+    ("given_text", "typed"),
+    [
+        ("It doesn 't cost $ 2.5 million , does it ?", "It doesn't cost $2.5 million, does it?"),
+        ("They do n't run ( or walk ) at 9 : 30 .", "They don't run (or walk) at 9:30."),
+        ('She called it " a mess " , twice .', 'She called it "a mess", twice.'),
+        ("The song `` Low Tide '' sold 5 % more .", 'The song "Low Tide" sold 5% more.'),
+        ('It is over , " the coach said .', 'It is over," the coach said.'),
+        ('The coach said , " We lost .', 'The coach said, "We lost.'),
+        ("The farmers ' R & D budget is O 'Hara 's .", "The farmers' R&D budget is O'Hara's."),
+        (" Two\u00a0 spaces\tand a\nbreak\u200b. ", "Two spaces and a break."),
+        ("\u201cIt\u2019s cafe\u0301 time\u201d", '"It\'s café time"'),
+    ],
+)
+def test_tokenised_and_untidy_text_becomes_typed_text(given_text, typed):
+    assert normalise(given_text) == typed
+    assert normalise(typed) == typed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It fell .5 percent on .NET.",
+        "10² is not 102.",
+        "Steps 1, 200 and -3.",
+        "Press 's' now.",
+        "你好。",
+    ],
+)
+def test_normalising_keeps_the_meaning(text):
+    assert normalise(text) == text
+
+
+@given(st.text(" \"'`.,$(sn1:-", max_size=20), st.text(max_size=20))
+def test_order_and_extra_spaces_never_change_a_pair(first, second):
+    spaced = " " + first.replace(" ", " \u00a0") + "\t"
+    assert canonical_pair(first, second) == canonical_pair(second, spaced)
+
+
+@pytest.mark.parametrize("model", ["small_bert", "small_deberta"])
+@pytest.mark.parametrize("words", [(2, 3), (3, 60), (60, 3), (50, 60), (14, 15), (15, 15)])
+def test_encoding_and_truncation_match_transformers(model, words, request):
+    folder = request.getfixturevalue(model)
+    pair = (" ".join(["red"] * words[0]), " ".join(["blue"] * words[1]))
+    (ours,) = PairEncoder(folder, 32).encode_in_order([pair])
+    theirs = AutoTokenizer.from_pretrained(folder)(
+        *pair, truncation=True, max_length=32, return_token_type_ids=True
+    )
+    assert (ours.ids, ours.segments) == (theirs["input_ids"], theirs["token_type_ids"])
+    assert ours.truncated == (sum(words) + 3 > 32)
+
+
+def test_a_special_token_in_a_sentence_is_text(small_bert):
+    (pair,) = PairEncoder(small_bert, 32).encode([("one [SEP] two", "three")])
+    assert pair.ids.count(pair.ids[-1]) == 2
+
+
+def test_a_logit_that_is_not_finite_stops_the_work(small_bert):
+    encoder = PairEncoder(small_bert, 32)
+    with pytest.raises(ModelError, match="not a finite number"):
+        compute_logits(lambda _: np.array([[0, np.nan]]), encoder, encoder.encode([("a", "b")]), 2)

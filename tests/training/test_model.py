@@ -1,0 +1,92 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from parasure.common.errors import ModelError, ParameterError
+from parasure.runtime.encoding import PairEncoder
+from parasure.training.deberta import trim_relative_positions
+from parasure.training.model import copy_tokenizer, forward, load_classifier, prepare
+from parasure.training.pretrained import check_fit, resolve
+from parasure.training.schedule import class_weights, shuffled_batches
+from parasure.training.settings import Recipe
+from parasure.training.verifier import Verifier, adopt_nli_model
+
+RECIPE = Recipe(encoder="small", seed=0, epochs=1, learning_rate=1e-4, layers=2, frozen_layers=1)
+
+
+def test_trimming_relative_positions_changes_neither_logits_nor_gradients(small_deberta):
+    recipe = RECIPE.model_copy(update={"frozen_layers": 0})
+    plain, trimmed = (prepare(small_deberta, ["entailment", "neutral"], recipe) for _ in range(2))
+    trim_relative_positions(trimmed)
+    encoder = PairEncoder(small_deberta, 512)
+    for repeats in (1, 30, 80, 2):  # below and above the reach of the position buckets
+        pairs = [("The gate is shut. " * repeats, "It is open."), ("Yes.", "No.")]
+        batch = encoder.pad(encoder.encode(pairs))
+        results = []
+        for model in (plain, trimmed):
+            logits = forward(model.eval(), batch)
+            query = model.deberta.encoder.layer[0].attention.self.query_proj.weight
+            results.append((logits, *torch.autograd.grad(logits.sum(), query)))
+        torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
+def test_a_checkpoints_outputs_are_matched_by_name(small_deberta):
+    original = load_classifier(small_deberta)
+    labels = ["neutral", "contradiction", "entailment"]
+    rows = [original.config.label2id[label] for label in labels]
+    assert rows != [0, 1, 2]
+    model = prepare(small_deberta, labels, RECIPE)
+    assert torch.equal(model.classifier.weight, original.classifier.weight[rows])
+
+
+def test_embeddings_and_the_lowest_layers_are_frozen(small_deberta):
+    model = prepare(small_deberta, ["a", "b"], RECIPE)
+    trained = {name for name, weight in model.named_parameters() if weight.requires_grad}
+    above = ("deberta.encoder.layer.1.", "pooler.", "classifier.")
+    assert trained == {name for name, _ in model.named_parameters() if name.startswith(above)}
+
+
+def test_an_nli_verifier_looks_for_entailment_both_ways(small_deberta, small_bert, tmp_path):
+    adopt_nli_model(small_deberta, 64, tmp_path)
+    detailed, plain = "A brown dog is running along a beach.", "A dog is running."
+    pairs = [(detailed, plain), (plain, detailed), (plain, "Wheat prices fell.")]
+    assert Verifier(tmp_path).calls_paraphrase(pairs).tolist() == [True, True, False]
+    with pytest.raises(ModelError, match="without entailment"):
+        adopt_nli_model(small_bert, 64, tmp_path)
+
+
+def test_a_folder_without_tokenizer_files_is_refused(small_bert, tmp_path):
+    shutil.copy(small_bert / "config.json", tmp_path)
+    with pytest.raises(ModelError, match="no tokenizer files"):
+        copy_tokenizer(tmp_path, 64, tmp_path / "copy")
+
+
+def test_a_model_folders_revision_follows_its_content(small_bert, tmp_path):
+    shutil.copy(small_bert / "config.json", tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"one")
+    before = resolve(str(tmp_path))
+    (tmp_path / "model.safetensors").write_bytes(b"two")
+    assert resolve(str(tmp_path))["revision"] != before["revision"]
+
+
+@pytest.mark.parametrize("change", [{"layers": 7}, {"frozen_layers": 3}, {"max_length": 513}])
+def test_a_recipe_must_fit_its_encoder(change, small_bert):
+    with pytest.raises(ParameterError, match=f": {next(iter(change))} is"):
+        check_fit({"name": str(small_bert), "revision": ""}, RECIPE.model_copy(update=change))
+
+
+def test_an_epoch_holds_every_row_once():
+    generator = np.random.default_rng(0)
+    batches = shuffled_batches(generator.integers(5, 90, 1001).tolist(), 16, generator)
+    assert sorted(row for batch in batches for row in batch) == list(range(1001))
+    assert len(batches) == 63
+
+
+def test_class_weights_favour_rare_classes_and_average_one():
+    truth = np.array([0] * 16 + [1] * 4)
+    weights = class_weights(truth, 3, 0.5)
+    assert weights[1] == pytest.approx(2 * weights[0])
+    assert weights[truth].mean() == pytest.approx(1)
+    assert np.isfinite(weights).all()

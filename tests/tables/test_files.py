@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 
 import polars as pl
@@ -6,7 +7,7 @@ import pytest
 
 from parasure.common.errors import DataError, explain
 from parasure.tables.columns import beside_results, text_columns
-from parasure.tables.reading import read_table
+from parasure.tables.reading import read_header, read_table
 from parasure.tables.writing import write_table
 
 AWKWARD = pl.DataFrame(
@@ -31,6 +32,7 @@ def test_text_survives_a_round_trip(extension, tmp_path):
         [('"It is late," he said.', "b"), ("c", "d")],
         [("a", '"An open quote'), ("c", 'is closed here"')],
         [('"A whole quotation."', "b")],
+        [('"A whole quotation."', 'An empty "" inside')],
         [("a", '"Never closed'), ("c", "d")],
     ],
 )
@@ -39,6 +41,37 @@ def test_bare_quotes_in_a_tsv_are_text(rows, tmp_path):
     (tmp_path / "pairs.tsv").write_text("\r\n".join(lines), encoding="utf-8")
     table = read_table(tmp_path / "pairs.tsv")
     assert (table.columns, table.rows()) == (["a", "b"], rows)
+
+
+def test_excels_quotes_around_commas_in_a_tsv_are_quoting(tmp_path):
+    (tmp_path / "pairs.tsv").write_text('a\tb\n"Yes, now"\tLater\n')
+    assert read_table(tmp_path / "pairs.tsv").rows() == [("Yes, now", "Later")]
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv", "jsonl", "parquet"])
+def test_odd_column_names_survive(extension, tmp_path):
+    table, path = (
+        pl.DataFrame({name: ["x"] for name in ("", "*", "^a$")}),
+        tmp_path / f"t.{extension}",
+    )
+    write_table(table, path, {}, verbatim=False)
+    assert read_table(path).to_dicts() == table.to_dicts()
+    assert read_header(path).names() == table.columns
+
+
+def test_json_values_that_share_no_type_are_unchanged(tmp_path):
+    records = [
+        {"id": 1, "big": 2**53 + 1, "meta": {"a": 1}, "empty": {}, "flag": True, "tags": ["x"]},
+        {"id": "a7", "big": 1.5, "meta": {"b": 2}, "empty": {}, "flag": 2, "tags": []},
+    ]
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, records)))
+    table = read_table(tmp_path / "in.jsonl")
+    for name in ("out.jsonl", "out.parquet", "out.csv"):
+        write_table(table, tmp_path / name, {}, verbatim=False)
+    assert (tmp_path / "out.jsonl").read_text().splitlines() == list(map(json.dumps, records))
+    as_text = ("1", "9007199254740993", '{"a": 1}', "{}", "true")
+    assert read_table(tmp_path / "out.parquet").row(0) == (*as_text, ["x"])
+    assert read_table(tmp_path / "out.csv").row(0) == (*as_text, '["x"]')
 
 
 def test_a_jsonl_column_may_be_null_for_long_and_then_text(tmp_path):

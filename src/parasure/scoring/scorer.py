@@ -18,6 +18,7 @@ from parasure.scoring.results import (
     warn_of_small_classes,
 )
 from parasure.tables.columns import beside_results, text_columns
+from parasure.tables.values import as_text
 
 _CHUNK_ROWS = 8192
 
@@ -56,7 +57,8 @@ class Scorer:
         """
         check_significance(significance)
         table = pairs if isinstance(pairs, pl.DataFrame) else _table_of(pairs)
-        texts = table[:, list(text_columns(table.schema, columns))].cast(pl.String)
+        names = text_columns(table.schema, columns)
+        texts = pl.DataFrame({name: as_text(table.get_column(name)) for name in names})
         warn_of_small_classes(self.bundle, significance)
         results = [pl.DataFrame(schema=result_schema(self.labels))]
         with console.progress("Scoring" if progress else None, table.height) as bar:

@@ -16,7 +16,7 @@ _USUAL_NAMES = (
     ("premise", "hypothesis"),
     ("1string", "2string"),
 )
-_REMEDY = "Choose two with --columns A B, by name or 0-based position."
+_REMEDY = "Choose two by name or 0-based position: --columns A B, or columns in params.yaml."
 
 
 def text_columns(schema: pl.Schema, chosen: Sequence[str | int] | None) -> tuple[str, str]:
@@ -25,7 +25,7 @@ def text_columns(schema: pl.Schema, chosen: Sequence[str | int] | None) -> tuple
     if len(found) != 2 or found[0] == found[1]:
         raise DataError(f"Two different text columns are needed, not {found}. {_REMEDY}")
     for name in found:
-        if schema[name].is_nested() or schema[name] in (pl.Binary, pl.Object, pl.Duration):
+        if schema[name].is_nested() or schema[name] in (pl.Binary, pl.Duration):
             raise DataError(f"The column {name!r} holds {schema[name]}, not text. {_REMEDY}")
     return found[0], found[1]
 

@@ -10,6 +10,7 @@ import polars as pl
 from parasure.common.errors import DataError
 from parasure.common.files import replacing
 from parasure.tables.formats import SEPARATORS, format_of
+from parasure.tables.values import as_text, to_json
 
 _FORMULA = r"^\s*[=+\-@]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -29,35 +30,28 @@ def write_table(table: pl.DataFrame, path: Path, about: dict[str, Any], verbatim
     kind = format_of(path)
     with replacing(path) as aside, aside.open("wb") as file:
         if kind == "parquet":
-            table.write_parquet(file, metadata={"parasure": json.dumps(about)})
+            _with_text(table, pl.Object).write_parquet(
+                file, metadata={"parasure": json.dumps(about)}
+            )
+        elif kind == "jsonl" and pl.Object in table.dtypes:
+            file.writelines(f"{to_json(row)}\n".encode() for row in table.iter_rows(named=True))
         elif kind == "jsonl":
-            _binary_as_hex(table).write_ndjson(file)
+            _with_text(table, pl.Binary).write_ndjson(file)
         else:
-            flat = _flatten(_binary_as_hex(table))
+            flat = _flatten(table)
             (flat if verbatim else _defuse(flat)).write_csv(file, separator=SEPARATORS[kind])
 
 
-def _binary_as_hex(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(pl.col(pl.Binary).bin.encode("hex"))
+def _with_text(table: pl.DataFrame, *kinds: type[pl.DataType]) -> pl.DataFrame:
+    """The table with its columns of these types as text."""
+    return pl.DataFrame({c.name: as_text(c) if c.dtype in kinds else c for c in table})
 
 
 def _flatten(table: pl.DataFrame) -> pl.DataFrame:
-    """CSV has no lists: a prediction set becomes `a|b`, and an input's nested value JSON."""
-
-    def flat(column: pl.Series) -> pl.Series:
-        if column.name == "prediction_set":
-            return column.list.join("|")
-        if column.dtype == pl.Duration:
-            return column.dt.to_string()
-        if column.dtype.is_nested():
-            texts = [
-                None if value is None else json.dumps(value, ensure_ascii=False, default=str)
-                for value in column.to_list()
-            ]
-            return pl.Series(column.name, texts, pl.String)
-        return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
-
-    return pl.DataFrame([flat(column) for column in table])
+    """CSV has no lists, so a prediction set becomes `a|b`."""
+    joined = table.with_columns(pl.selectors.matches("^prediction_set$").list.join("|"))
+    nested = (pl.List, pl.Array, pl.Struct, pl.Object)
+    return _with_text(joined, *nested, pl.Binary, pl.Duration, pl.Categorical, pl.Enum)
 
 
 def _defuse(table: pl.DataFrame) -> pl.DataFrame:
@@ -67,6 +61,9 @@ def _defuse(table: pl.DataFrame) -> pl.DataFrame:
         runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
         return ("'" + text).zip_with(runs.fill_null(False), text)
 
-    columns = [safe(column) if column.dtype == pl.String else column for column in table]
+    # polars would read a column's own name as a pattern if it looked like one.
+    columns = [
+        safe(column.alias("text")) if column.dtype == pl.String else column for column in table
+    ]
     names = safe(pl.Series(table.columns))
     return pl.DataFrame(dict(zip(names, columns, strict=True)))

@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 .PHONY: run test lint install lock
 
 run: $(INSTALLED)
-ifdef PROFILE
+ifeq ($(origin PROFILE),command line)
 	@.venv/bin/python scripts/set_profile.py "$$PROFILE"
 endif
 	.venv/bin/dvc repro

@@ -32,6 +32,7 @@ stages:
       - src/parasure/corpus/splits.py
       - src/parasure/tables/formats.py
       - src/parasure/tables/reading.py
+      - src/parasure/tables/values.py
     params:
       - corpus.name
       - profiles.${profile}.rows
@@ -229,6 +230,7 @@ stages:
         - src/parasure/conformal
         - src/parasure/corpus/keys.py
         - src/parasure/corpus/schemas.py
+        - src/parasure/corpus/settings.py
         - src/parasure/corpus/splits.py
         - src/parasure/runtime/batching.py
         - src/parasure/runtime/encoding.py
@@ -237,6 +239,7 @@ stages:
         - src/parasure/runtime/served.py
       params:
         - calibration
+        - split
       outs:
         - models/${item}
 
@@ -279,6 +282,7 @@ stages:
       - src/parasure/common
       - src/parasure/reporting/figures.py
       - src/parasure/reporting/page.py
+      - src/parasure/reporting/summary.py
     outs:
       - reports/figures
       - reports/index.html

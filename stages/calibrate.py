@@ -8,12 +8,14 @@ from parasure.common.errors import short_errors
 from parasure.common.files import read_json
 from parasure.common.labels import as_task
 from parasure.common.params import section
+from parasure.corpus.settings import SplitSettings
 from parasure.corpus.splits import examples, read_split
 
 with short_errors():
     task = as_task(sys.argv[1])
     provenance = {
         "corpus": read_json(Path("data/raw/corpus.json")),
+        "split": section("split", SplitSettings).model_dump(),
         "verifiers": [
             read_json(Path(f"reports/stages/verifier_{role}.json")) for role in ("binary", "paws")
         ],

@@ -22,6 +22,8 @@ with short_errors():
         result = evaluate(bundle, task, calibration, test, settings)
         made_by = bundle.manifest.provenance
         metrics["corpus"] = made_by["corpus"]["name"]
+        metrics["corpus_terms"] = made_by["corpus"]["terms"]
+        metrics["split_rule"] = made_by["split"]["rule"]
         metrics["verifiers"] = {each["name"]: each["accuracy"] for each in made_by["verifiers"]}
         metrics[task] = result.metrics
 

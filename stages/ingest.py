@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from parasure.common.console import say
 from parasure.common.errors import short_errors
 from parasure.common.files import write_json
 from parasure.common.params import profile_section, section
@@ -23,5 +24,7 @@ with short_errors():
     paws, about_paws = read_paws(STORE, limits)
     schemas.write(paws, Path("data/raw/paws.parquet"), schemas.PAWS)
     write_json(Path("data/raw/paws.json"), about_paws)
+    if about_paws["source"]:
+        say(f"The second verifier trains on {about_paws['trained_on']}.")
     counts = {"rows_read": corpus.height, "rows_used": used.height, "paws_rows_used": paws.height}
     write_json(Path("reports/stages/ingest.json"), counts)

@@ -5,7 +5,7 @@ from parasure.common.errors import short_errors
 from parasure.common.params import section
 from parasure.reporting.collect import collect_run
 from parasure.reporting.settings import TrackingSettings
-from parasure.reporting.summary import summarise
+from parasure.reporting.summary import notices, summarise
 from parasure.reporting.tracking import record
 
 with short_errors():
@@ -14,5 +14,5 @@ with short_errors():
     run_id = record(run, experiment)
     say(summarise(run.metrics))
     say(f"Report: reports/index.html. MLflow: run {run_id} of experiment {experiment}.")
-    if notice := run.tags["corpus"]["notice"]:
+    for notice in notices(run.tags):
         say(notice)

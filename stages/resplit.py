@@ -37,5 +37,3 @@ with short_errors():
         f"Removed {counts['duplicates']} duplicates. Pairs whose copies have conflicting labels: "
         f"{counts['conflicting_pairs']} (see {CONFLICTS})."
     )
-    if settings.rule != "groups":
-        say(f"warning: Under the {settings.rule} split, the error rate on test is not guaranteed.")

@@ -3,14 +3,15 @@
 from typing import Any
 
 from parasure.bundling.calibrate import CalibrationSettings
-from parasure.common.errors import ParameterError
+from parasure.common.errors import DataError, ParameterError
 from parasure.common.params import PARAMS_FILE, chosen_profile, read_params, validate
 from parasure.common.settings import Settings
 from parasure.corpus.settings import CorpusSettings, RowLimits, SplitSettings, SynthesisSettings
 from parasure.evaluation.settings import EvaluationSettings
 from parasure.reporting.settings import TrackingSettings
 from parasure.scoring.settings import ScoreSettings
-from parasure.tables.formats import format_of
+from parasure.tables.columns import text_columns
+from parasure.tables.reading import read_header
 from parasure.training.settings import Recipe
 
 
@@ -44,5 +45,8 @@ def check_params() -> tuple[Params, Profile]:
                 f"{PARAMS_FILE}: score.corpora.{name}.path is {corpus.path}, which is no file. "
                 "Correct the path, or remove the entry."
             )
-        format_of(corpus.path)
+        try:
+            text_columns(read_header(corpus.path), corpus.columns)
+        except DataError as error:
+            raise ParameterError(f"{PARAMS_FILE}: score.corpora.{name}: {error}") from error
     return params, validate(params.profiles[chosen], Profile, f"profiles.{chosen}")

@@ -44,6 +44,15 @@ def test_over_redraws_only_mondrian_calibration_protects_a_rare_hard_class():
     assert redrawn("inductive").class_errors[1, 0] > 0.4
 
 
+def test_a_redraw_keeps_each_group_whole():
+    """Each class is one group, so a tested class never has calibration rows and is never missed."""
+    truth = np.arange(300) // 100
+    scores = np.random.default_rng(0).normal(size=(300, 3))
+    options = {"predictor": "mondrian", "significances": [0.5], "redraws": 20, "seed": 0}
+    result = criteria.redrawn_validity(scores, truth, truth, calibration_groups=1, **options)
+    assert result.class_errors.tolist() == [[0], [0], [0]]
+
+
 def test_the_temperature_undoes_overconfidence():
     generator = np.random.default_rng(0)
     logits = 2 * generator.normal(size=(5000, 3))

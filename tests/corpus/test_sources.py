@@ -64,7 +64,7 @@ def test_paws_is_read_through_datasets_without_its_unlabelled_rows(store, tmp_pa
     refresh("paws", HubSettings(mrpc=None, paws=str(tmp_path / "paws")), store)
     rows, about = read_paws(store, LIMITS)
     assert rows["split"].to_list() == ["train"] * 50 + ["validation"] * 20 + ["test"] * 20
-    assert about["trained_on"] == "its training split"
+    assert about["trained_on"] == "PAWS's training split"
     assert "left out 1 test rows" in capsys.readouterr().err
 
 
@@ -87,6 +87,15 @@ def test_a_folder_wins_over_the_hub(folder, store, tmp_path):
     corpora.write_mrpc(folder / "mrpc")
     refresh("mrpc", hub, store)
     assert kept_source("mrpc", store) == "the original files"
+
+
+def test_naming_another_hub_data_set_replaces_the_kept_copy(store, tmp_path):
+    for text in ("old", "new"):
+        table = pl.DataFrame({"sentence1": [text], "sentence2": ["b"], "label": [1]})
+        splits = dict.fromkeys(("train", "validation", "test"), table)
+        corpora.write_hub_data_set(tmp_path / text, "labeled_final", splits)
+        refresh("paws", HubSettings(mrpc=None, paws=str(tmp_path / text)), store)
+        assert kept_table("paws", store)["sentence1"][0] == text
 
 
 def test_without_mrpc_the_starter_corpus_stands_in_only_if_allowed(store, tmp_path, capsys):

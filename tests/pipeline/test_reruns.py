@@ -1,7 +1,9 @@
 """What DVC reruns after each kind of change."""
 
 import json
+import os
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -18,7 +20,12 @@ AFTER_CALIBRATION = {"calibrate@spt", "calibrate@binary", "evaluate", "report", 
 def copy(finished, tmp_path_factory):
     """Each test leaves it up to date, and changes what no other test looks at."""
     path = tmp_path_factory.mktemp("reruns") / "a workspace"
-    shutil.copytree(finished[0].path, path, ignore=shutil.ignore_patterns("mlflow.db", "mlruns"))
+
+    def link_weights(source, target):  # DVC replaces an output, and never writes into it
+        (os.link if Path(source).stat().st_size > 10**8 else shutil.copy2)(source, target)
+
+    ignore = shutil.ignore_patterns("mlflow.db", "mlruns")
+    shutil.copytree(finished[0].path, path, ignore=ignore, copy_function=link_weights)
     return Workspace(path)
 
 

@@ -88,9 +88,18 @@ def test_the_metrics_are_what_a_user_measures_with_the_bundle(workspace, task):
     assert conformal["test"]["error"] == pytest.approx(1 - covered.mean())
     assert conformal["test"]["N"] == pytest.approx(scored["prediction_set"].list.len().mean())
     assert conformal["S"] == pytest.approx(scored.select("^p_.*$").to_numpy().mean())
-    assert max(conformal["redraws"]["class_error"].values()) <= 0.105
+    # At 0.1, most of the smoke profile's classes have too few rows to ever be missed.
+    curves = pl.read_csv(workspace.path / f"reports/plots/{task}_validity.csv")
+    errors = curves.filter(significance=0.3).select(f"redraws_{label}" for label in LABELS[task])
+    assert all(0.1 < error <= 0.315 for error in errors.row(0))
     assert len(metrics["variants"]) == 4
     assert not metrics["predicts_one_label"]
+
+
+def test_each_model_trains_on_its_training_rows_alone(workspace):
+    train = pl.read_parquet(workspace.path / "data/splits/train.parquet")
+    for task, rows in (("spt", train), ("binary", train.filter(origin="corpus"))):
+        assert workspace.json(f"models/trained/{task}/training.json")["train_rows"] == rows.height
 
 
 def test_the_binary_model_is_calibrated_on_the_corpus_own_rows(workspace):
@@ -151,3 +160,11 @@ def test_the_report_names_the_corpus_and_keeps_text_as_text(workspace):
     page = render_page(metrics, provenance, workspace.path / "reports/figures")
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
+    assert "NOT guaranteed" not in page
+
+
+def test_the_report_says_when_the_split_voids_the_guarantee(workspace):
+    provenance = workspace.json("models/spt/manifest.json")["provenance"]
+    provenance["split"]["rule"] = "official"
+    metrics = workspace.json("reports/metrics.json")
+    assert "NOT guaranteed" in render_page(metrics, provenance, workspace.path / "reports/figures")

@@ -36,6 +36,8 @@ def test_tokenised_and_untidy_text_becomes_typed_text(given_text, typed):
         "10² is not 102.",
         "Steps 1, 200 and -3.",
         "Press 's' now.",
+        "It is called 'T-Rex'.",
+        "The players' T-shirts and bosses' re-election.",
         "你好。",
     ],
 )

@@ -12,8 +12,11 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from parasure import ParasureError, Scorer
 from parasure.common.errors import CalibrationWarning
+from parasure.conformal.temperature import fit_temperature
 from parasure.runtime.normalise import canonical_pair
+from parasure.runtime.served import Outputs
 from parasure.scoring import scorer as scorer_module
+from parasure.scoring.results import scored_rows
 from support.corpora import starter_pairs
 
 LABELS = ["precise", "imprecise", "relevant", "contradiction", "irrelevant"]
@@ -93,11 +96,15 @@ def test_no_pairs_give_the_usual_columns(scorer):
 
 def test_a_pair_that_differs_only_past_the_length_limit_is_never_decided(scorer):
     long = "The committee met again. " * 200
-    row = scorer.score([(long + "It agreed.", long + "It refused.")]).row(0, named=True)
-    assert row["truncated"]
-    for significance in np.linspace(0.05, 0.95, 7):
-        again = scorer.score([(row["sentence1"], row["sentence2"])], significance)
-        assert again["status"][0] != "decided"
+    cut_off = scorer.bundle.model.run([(long + "It agreed.", long + "It refused."), PAIRS[0]])
+    assert cut_off.truncated.tolist() == [True, False]
+    logits = scorer.bundle.model.run(PAIRS).logits
+    whole, truncated = (
+        scored_rows(scorer.bundle, range(24), Outputs(logits, np.full(24, flag)), 0.5)["status"]
+        for flag in (False, True)
+    )
+    assert "decided" in whole
+    assert truncated.equals(whole.replace("decided", "ambiguous"))
 
 
 def test_too_few_calibration_rows_keep_the_label_and_warn(scorer):
@@ -134,6 +141,19 @@ def test_calibration_saw_the_function_that_is_served(finished, scorer):
     served = scorer.bundle.model.run(rows.select("sentence2", "sentence1").rows())
     np.testing.assert_array_equal(served.logits, scorer.bundle.logits)
     assert [LABELS[number] for number in scorer.bundle.truth] == rows["label"].to_list()
+
+
+def test_the_temperature_is_fitted_on_validation(finished, scorer):
+    rows = pl.read_parquet(finished[0].path / "data/splits/validation.parquet")
+    logits = scorer.bundle.model.run(rows.select("sentence1", "sentence2").rows()).logits
+    truth = np.array([LABELS.index(label) for label in rows["label"]])
+    assert scorer.bundle.record.temperature == fit_temperature(logits, truth)
+
+
+def test_another_runs_weights_are_not_served_with_this_calibration(finished, bundle_copy):
+    shutil.copy(finished[0].path / "models/binary/onnx/model.onnx", bundle_copy / "onnx")
+    with pytest.raises(ParasureError, match="not the model that the manifest describes"):
+        Scorer.load(bundle_copy)
 
 
 def test_a_bundle_refuses_what_it_is_not_calibrated_for(finished, bundle_folder):

@@ -37,7 +37,7 @@ def easy_examples(first, count, flipped=False):
     return Examples(pairs, np.array([(n + flipped) % 2 for n in numbers]), LABELS["binary"])
 
 
-def train(pretrained, folder, validation=None, checkpoint_seconds=30, **changes):
+def train(pretrained, folder, validation=None, **changes):
     return finetune(
         Path(pretrained),
         easy_examples(0, 64),
@@ -46,7 +46,6 @@ def train(pretrained, folder, validation=None, checkpoint_seconds=30, **changes)
         output=Path(folder, "model"),
         checkpoint_file=Path(folder, "state.pt"),
         title="Training",
-        checkpoint_seconds=checkpoint_seconds,
     )
 
 
@@ -84,9 +83,7 @@ def test_another_seed_gives_another_model_and_resumes_nothing(small_bert, traine
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="CUDA's kernels are not deterministic")
 def test_a_killed_run_resumes_to_the_same_weights(small_bert, trained, tmp_path, capsys):
-    script = (
-        f"from test_finetune import train; train({str(small_bert)!r}, {str(tmp_path)!r}, None, 0)"
-    )
+    script = f"from test_finetune import train; train({str(small_bert)!r}, {str(tmp_path)!r})"
     command = [sys.executable, "-c", script]
     with subprocess.Popen(command, cwd=Path(__file__).parent, stderr=subprocess.PIPE) as child:
         assert any(b"epoch 2" in line for line in child.stderr)
@@ -109,16 +106,16 @@ def test_a_run_killed_after_its_last_step_trains_no_more(small_bert, trained, tm
 
 def test_a_stale_or_damaged_checkpoint_is_not_resumed(tmp_path, capsys):
     path = tmp_path / "state.pt"
-    Checkpoint(path, "one run", 0).save({"step": 3})
-    assert Checkpoint(path, "one run", 0).load() == {"step": 3}
-    assert Checkpoint(path, "another run", 0).load() is None
+    Checkpoint(path, "one run").save({"step": 3})
+    assert Checkpoint(path, "one run").load() == {"step": 3}
+    assert Checkpoint(path, "another run").load() is None
     path.write_bytes(path.read_bytes()[:100])
-    assert Checkpoint(path, "one run", 0).load() is None
+    assert Checkpoint(path, "one run").load() is None
     assert "damaged" in capsys.readouterr().err
 
 
 def test_a_full_disk_is_named_and_the_last_checkpoint_survives(tmp_path, full_disk):
-    checkpoint = Checkpoint(tmp_path / "state.pt", "run", 0)
+    checkpoint = Checkpoint(tmp_path / "state.pt", "run")
     checkpoint.save({"step": 1})
     (tmp_path / f".state.pt.{os.getpid()}.partial").symlink_to(full_disk)
     with pytest.raises((OSError, RuntimeError)) as failure:
@@ -127,22 +124,37 @@ def test_a_full_disk_is_named_and_the_last_checkpoint_survives(tmp_path, full_di
     assert checkpoint.load() == {"step": 1}
 
 
-@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
-def test_mixed_precision_trains_and_saves_float32(precision, small_deberta, tmp_path):
-    examples = easy_examples(0, 4)
+def train_briefly(pretrained, folder, **changes):
+    examples = easy_examples(0, 3)
     report = finetune(
-        small_deberta,
+        pretrained,
         examples,
         examples,
-        RECIPE.model_copy(update={"precision": precision, "epochs": 3, "warmup": 0}),
-        output=tmp_path / "model",
-        checkpoint_file=tmp_path / "state.pt",
+        RECIPE.model_copy(update={"epochs": 3, "warmup": 0, "precision": "float32", **changes}),
+        output=folder / "model",
+        checkpoint_file=folder / "state.pt",
         title="Training",
     )
-    assert report["precision"] == precision
-    assert report["history"][-1]["train_loss"] < report["history"][0]["train_loss"]
+    return [epoch["train_loss"] for epoch in report["history"]]
+
+
+@pytest.fixture(scope="module")
+def plain_losses(small_deberta, tmp_path_factory):
+    return train_briefly(small_deberta, tmp_path_factory.mktemp("plain"))
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_mixed_precision_trains_and_saves_float32(precision, small_deberta, plain_losses, tmp_path):
+    losses = train_briefly(small_deberta, tmp_path, precision=precision)
+    assert losses[0] != plain_losses[0]
+    assert losses[0] == pytest.approx(plain_losses[0], rel=0.05)
+    assert losses[-1] < losses[0]
     saved = load_file(tmp_path / "model/model.safetensors")
     assert {tensor.dtype for tensor in saved.values()} == {torch.float32}
+
+
+def test_class_weights_reach_the_loss(small_deberta, plain_losses, tmp_path):
+    assert train_briefly(small_deberta, tmp_path, class_weight_power=0)[0] != plain_losses[0]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

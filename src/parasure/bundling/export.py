@@ -12,7 +12,7 @@ import torch
 from transformers import PreTrainedModel
 
 from parasure.common.errors import ModelError, first_line
-from parasure.common.files import digest
+from parasure.common.files import sha256
 from parasure.runtime import normalise
 from parasure.runtime.encoding import Pair, PairEncoder
 from parasure.runtime.manifest import DEFAULT_BACKEND, TRANSFORMERS_FOLDER, Backend, Manifest
@@ -33,7 +33,7 @@ def export(
     model = load_classifier(trained, attn_implementation="eager").eval()
     encoder = PairEncoder(trained, training["recipe"]["max_length"])
     _write_onnx(model, encoder, output / _ONNX_FILE)
-    backend = Backend(file=_ONNX_FILE, sha256=digest([output / _ONNX_FILE]))
+    backend = Backend(file=_ONNX_FILE, sha256=sha256(output / _ONNX_FILE))
     manifest = Manifest(
         task=task,
         labels=tuple(label_names(model)),

@@ -31,10 +31,11 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def digest(paths: Iterable[Path]) -> str:
-    """One SHA-256 over the contents of several files, in the order given."""
-    total = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            total.update(hashlib.file_digest(file, "sha256").digest())
-    return total.hexdigest()
+    """One hash for the contents of several files, in the order given."""
+    return hashlib.sha256("".join(map(sha256, paths)).encode()).hexdigest()

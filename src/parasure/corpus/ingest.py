@@ -80,13 +80,13 @@ def read_paws(store: Path, limits: RowLimits) -> tuple[pl.DataFrame, dict[str, A
     train, validation, test = (
         table.filter(official_split=name) for name in ("train", "validation", "test")
     )
-    trained_on = "its training split"
+    trained_on = "PAWS's training split"
     if train.is_empty():
         share = min(0.5, limits.paws_validation / validation.height)
         groups = sentence_groups(pairs_of(validation))
         held_out = pl.Series([draw(0, group) < share for group in groups])
         train, validation = validation.filter(~held_out), validation.filter(held_out)
-        trained_on = "its dev split, as the training split is absent"
+        trained_on = "PAWS's dev split, as the training split is absent"
     parts = [
         limit_rows(train, limits.paws_train).with_columns(split=pl.lit("train")),
         limit_rows(validation, limits.paws_validation).with_columns(split=pl.lit("validation")),

@@ -36,13 +36,17 @@ _CORPORA = {
 
 
 def refresh(name: str, hub: HubSettings, store: Path) -> None:
-    """Take the corpus from `$PARASURE_CORPORA`, else keep the copy, else ask the Hub."""
+    """Take the corpus from `$PARASURE_CORPORA`, else keep the copy, else ask the Hub.
+
+    A copy from another Hub data set than the one now named is replaced.
+    """
     corpus, hub_path = _CORPORA[name], getattr(hub, name)
     store.mkdir(parents=True, exist_ok=True)
     found: tuple[pl.DataFrame, str] | None = None
+    record, kept = store / f"{name}.json", kept_source(name, store)
     if folder := _local_folder(corpus):
-        found = corpus.read(folder)
-    elif hub_path and kept_source(name, store) is None:
+        found, hub_path = corpus.read(folder), None
+    elif hub_path and (kept is None or read_json(record)["hub"] not in (None, hub_path)):
         found = read_hub(hub_path, corpus.hub_config)
     if found:
         table, source = found
@@ -52,9 +56,9 @@ def refresh(name: str, hub: HubSettings, store: Path) -> None:
                 "Correct corpus.hub in params.yaml."
             )
         schemas.write(table, store / f"{name}.parquet", schemas.SOURCE)
-        write_json(store / f"{name}.json", {"source": source})
-    elif kept_source(name, store) is None:
-        write_json(store / f"{name}.json", {"source": None})
+        write_json(record, {"source": source, "hub": hub_path})
+    elif kept is None:
+        write_json(record, {"source": None, "hub": None})
 
 
 def kept_source(name: str, store: Path) -> str | None:

@@ -16,7 +16,7 @@ from parasure.corpus.keys import sentence_groups
 from parasure.corpus.schemas import pairs_of
 from parasure.corpus.splits import examples
 from parasure.evaluation.classification import classification_report
-from parasure.evaluation.guarantee import HeldOut, assess
+from parasure.evaluation.guarantee import CURVE, HeldOut, assess
 from parasure.evaluation.settings import EvaluationSettings
 from parasure.runtime.bundle import Bundle
 from parasure.scoring.results import result_schema, scored_rows, warn_of_small_classes
@@ -68,11 +68,11 @@ def evaluate(
             left_out=left_out,
         )
 
-    assessed = {
-        variant: assess(held_out, *variant, settings)
-        for variant in product(get_args(Predictor), get_args(Measure))
+    figures, curves = assess(held_out, record.predictor, record.measure, settings, CURVE)
+    variants = {
+        f"{predictor}_{measure}": assess(held_out, predictor, measure, settings)[0]
+        for predictor, measure in product(get_args(Predictor), get_args(Measure))
     }
-    figures, curves = assessed[record.predictor, record.measure]
     metrics = {
         **report(slice(None)),
         "corpus_rows": report((test["origin"] == "corpus").to_numpy(), left_out=IRRELEVANT),
@@ -83,7 +83,7 @@ def evaluate(
             "significance": settings.significance,
             **figures,
         },
-        "variants": {"_".join(variant): each for variant, (each, _) in assessed.items()},
+        "variants": variants,
     }
     if metrics["predicts_one_label"]:
         say(

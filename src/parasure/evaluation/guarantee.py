@@ -14,7 +14,7 @@ from parasure.conformal.predictors import Calibration, Predictor, forced_predict
 from parasure.evaluation.classification import macro_f1
 from parasure.evaluation.settings import EvaluationSettings
 
-_CURVE = [percent / 100 for percent in range(1, 51)]
+CURVE = [percent / 100 for percent in range(1, 51)]
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,17 @@ class HeldOut:
 
 
 def assess(
-    rows: HeldOut, predictor: Predictor, measure: Measure, settings: EvaluationSettings
+    rows: HeldOut,
+    predictor: Predictor,
+    measure: Measure,
+    settings: EvaluationSettings,
+    curve: Sequence[float] = (),
 ) -> tuple[dict[str, Any], pl.DataFrame]:
-    """The figures at the chosen significance, and the curves over a range of significances."""
+    """The figures at the chosen significance, and the curves over it and `curve`."""
     scores, test = MEASURES[measure](rows.logits), rows.is_test
     p_values = Calibration.fit(scores[~test], rows.truth[~test], predictor).p_values(scores[test])
     truth = rows.truth[test]
-    significances = sorted({*_CURVE, settings.significance})
+    significances = sorted({*curve, settings.significance})
     on_test = criteria.validity(p_values, truth, significances)
     redrawn = criteria.redrawn_validity(
         scores,

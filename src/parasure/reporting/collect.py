@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from parasure.common.files import digest, read_json
+from parasure.common.files import read_json, sha256
 from parasure.common.labels import LABELS
 from parasure.common.params import PARAMS_FILE, read_params
 from parasure.corpus.schemas import SPLITS
@@ -26,9 +26,10 @@ def collect_run() -> Run:
     corpus, verifiers = made_by["spt"]["corpus"], made_by["spt"]["verifiers"]
     tags: dict[str, Any] = {
         "corpus": corpus,
+        "split": made_by["spt"]["split"],
         "verifiers": ", ".join(verifier["name"] for verifier in verifiers),
         "versions": made_by["spt"]["versions"],
-        "split_sha256": {name: digest([SPLITS_FOLDER / f"{name}.parquet"]) for name in SPLITS},
+        "split_sha256": {name: sha256(SPLITS_FOLDER / f"{name}.parquet") for name in SPLITS},
         **{
             task: {
                 key: made_by[task]["training"][key] for key in ("encoder", "device", "precision")

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from parasure.common.labels import LABELS
+from parasure.reporting.summary import notices
 
 
 def render_page(metrics: dict[str, Any], provenance: dict[str, Any], figures: Path) -> str:
@@ -17,5 +18,9 @@ def render_page(metrics: dict[str, Any], provenance: dict[str, Any], figures: Pa
         loader=PackageLoader("parasure.reporting"), autoescape=True, undefined=StrictUndefined
     )
     return environment.get_template("index.html").render(
-        metrics=metrics, provenance=provenance, tasks=LABELS, embedded=embedded
+        metrics=metrics,
+        provenance=provenance,
+        tasks=LABELS,
+        notices=notices(provenance),
+        embedded=embedded,
     )

@@ -1,4 +1,4 @@
-"""The few lines that end a run."""
+"""The few lines that end a run, and what a reader of its figures must be told."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,3 +20,15 @@ def summarise(metrics: Mapping[str, Any]) -> str:
             f"mean set size {redraws['N']:.2f}."
         )
     return "\n".join(lines)
+
+
+def notices(provenance: Mapping[str, Any]) -> list[str]:
+    found = []
+    if (rule := provenance["split"]["rule"]) != "groups":
+        found.append(
+            f"Under split.rule: {rule}, test pairs are not drawn like calibration pairs, so the "
+            "error on the test split is NOT guaranteed. Redraws mix the two, and can't show that."
+        )
+    if notice := provenance["corpus"]["notice"]:
+        found.append(notice)
+    return found

@@ -25,7 +25,8 @@ _TYPED_QUOTE = re.compile(r"``|''|(?<!\S)' '(?!\S)")
 # What follows a quotation that has just ended: nothing, `he added` or `Okafor said`.
 _AFTER_A_QUOTATION = re.compile(r"\s*($|[a-z]|(\S+ ){1,3}(said|says|told|wrote)\b)")
 _SPACING = [
-    (re.compile(r"(?<=[\w.]) ?' ?(?=(?:s|t|d|m|re|ve|ll)\b(?!'))", re.IGNORECASE), "'"),
+    (re.compile(r"(?<=[\w.]) ?' ?(?=(?:s|t|d|m|re|ve|ll)(?![\w'-]))"), "'"),
+    (re.compile(r"(?<=[A-Z]) (?='[ST](?![\w'-]))"), ""),
     (re.compile(r"(?<=\w) (?=n't\b)", re.IGNORECASE), ""),
     (re.compile(r"(?<=\b[OD]) (?='[A-Z])"), ""),
     (re.compile(r"(?<=s) (?='(?: |$))"), ""),

@@ -9,6 +9,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from parasure.common.errors import ModelError
+from parasure.common.files import sha256
 from parasure.runtime import normalise
 from parasure.runtime.batching import Logits, compute_logits
 from parasure.runtime.encoding import Batch, Pair, PairEncoder
@@ -32,10 +33,13 @@ class ServedModel:
             )
         self._classes = len(manifest.labels)
         self._encoder = PairEncoder(bundle / TRANSFORMERS_FOLDER, manifest.max_length)
-        path = bundle / manifest.backends[DEFAULT_BACKEND].file
+        backend = manifest.backends[DEFAULT_BACKEND]
+        path = bundle / backend.file
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         try:
+            if sha256(path) != backend.sha256:
+                raise ValueError("it is not the model that the manifest describes")
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no base class of their own
             raise damaged(path, error) from error

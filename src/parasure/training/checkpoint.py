@@ -11,16 +11,17 @@ from parasure.common.console import say
 from parasure.common.files import replacing
 
 FORMAT_VERSION = 1
+_SECONDS_BETWEEN = 30
+_TRAINING_PER_SAVING = 20
 
 
 class Checkpoint:
     """One file, which only a run with the same fingerprint will resume from."""
 
-    def __init__(self, path: Path, fingerprint: str, seconds_between: float) -> None:
+    def __init__(self, path: Path, fingerprint: str) -> None:
         self._path = path
         self._header = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint}
-        self._seconds_between = seconds_between
-        self._saved_at = time.monotonic()
+        self._due_at = time.monotonic() + _SECONDS_BETWEEN
         for abandoned in path.parent.glob(f".{path.name}.*.partial"):
             abandoned.unlink()
 
@@ -39,10 +40,13 @@ class Checkpoint:
         return state
 
     def due(self) -> bool:
-        return time.monotonic() - self._saved_at >= self._seconds_between
+        return time.monotonic() >= self._due_at
 
     def save(self, state: dict[str, Any]) -> None:
+        started = time.monotonic()
         # Through a Python file, a full disk raises an OSError that says so.
         with replacing(self._path) as aside, aside.open("wb") as file:
             torch.save({"header": self._header, "state": state}, file)
-        self._saved_at = time.monotonic()
+        ended = time.monotonic()
+        # A large model's state is gigabytes, so a slow save puts the next one off.
+        self._due_at = ended + max(_SECONDS_BETWEEN, _TRAINING_PER_SAVING * (ended - started))

@@ -39,7 +39,6 @@ def finetune(
     output: Path,
     checkpoint_file: Path,
     title: str,
-    checkpoint_seconds: float = 30,
 ) -> dict[str, Any]:
     """Train, save the epoch with the best validation macro F1 in `output`, and describe the run.
 
@@ -48,7 +47,7 @@ def finetune(
     """
     encoder = copy_tokenizer(pretrained, recipe.max_length, output)
     run = _Run(pretrained, encoder, train, validation, recipe)
-    checkpoint = Checkpoint(checkpoint_file, run.fingerprint(), checkpoint_seconds)
+    checkpoint = Checkpoint(checkpoint_file, run.fingerprint())
     if state := checkpoint.load():
         run.restore(state)
         say(f"{title}: resuming at step {run.step} of {len(run.batches)}.")
@@ -60,7 +59,7 @@ def finetune(
             if run.step % run.steps_an_epoch == 0:
                 epoch = run.end_epoch()
                 say(f"{title}: epoch {epoch.epoch}, validation F1 {epoch.validation_macro_f1:.3f}")
-            if checkpoint.due() or run.step == len(run.batches):
+            if checkpoint.due() or run.step % run.steps_an_epoch == 0:
                 checkpoint.save(run.state())
     run.model.load_state_dict(run.best_weights, strict=False)
     run.model.save_pretrained(output)

@@ -20,10 +20,11 @@ _ENTAILMENT = "entailment"
 
 
 class Verifier:
+    """Runs in float32 everywhere, so that the splits depend little on the hardware."""
+
     def __init__(self, folder: Path) -> None:
-        self._compute = choose_compute()
         self._model = load_classifier(folder)
-        self._compute.place(self._model)
+        choose_compute().place(self._model)
         trim_relative_positions(self._model)
         self._labels = label_names(self._model)
         max_length = read_json(folder / "tokenizer_config.json")["model_max_length"]
@@ -39,7 +40,7 @@ class Verifier:
             swapped = [(second, first) for first, second in pairs]
             label, views = _ENTAILMENT, [self._encoder.encode_in_order(v) for v in (pairs, swapped)]
         calls = np.zeros(len(pairs), dtype=bool)
-        with progress(title, len(views) * len(pairs)) as bar, self._compute.autocast():
+        with progress(title, len(views) * len(pairs)) as bar:
             for view in views:
                 logits = predict(self._model, self._encoder, view, bar.update)
                 calls |= logits.argmax(axis=1) == self._labels.index(label)

@@ -60,6 +60,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 4
       layers: null
@@ -74,6 +75,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 4
       layers: null
@@ -89,6 +91,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: false
       freeze_embeddings: true
       frozen_layers: 4
       layers: null
@@ -110,6 +113,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 6
       layers: null
@@ -124,6 +128,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 6
       layers: null
@@ -139,6 +144,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 4
       layers: null
@@ -160,6 +166,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 0
       layers: null
@@ -174,6 +181,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 0
       layers: null
@@ -189,6 +197,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: false
       freeze_embeddings: true
       frozen_layers: 0
       layers: null
@@ -210,6 +219,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 11
       layers: null
@@ -224,6 +234,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 11
       layers: null
@@ -239,6 +250,7 @@ profiles:
       warmup: 0.1
       weight_decay: 0.01
       class_weight_power: 0.5
+      nli_head: true
       freeze_embeddings: true
       frozen_layers: 11
       layers: null

@@ -41,6 +41,15 @@ def test_a_checkpoints_outputs_are_matched_by_name(small_deberta):
     assert torch.equal(model.classifier.weight, original.classifier.weight[rows])
 
 
+@pytest.mark.parametrize("nli_head", [True, False])
+def test_new_outputs_start_from_nli_outputs_only_on_request(small_deberta, nli_head):
+    original = load_classifier(small_deberta)
+    entailment = original.classifier.weight[original.config.label2id["entailment"]]
+    recipe = RECIPE.model_copy(update={"nli_head": nli_head})
+    model = prepare(small_deberta, ["precise", "relevant"], recipe)
+    assert torch.equal(model.classifier.weight[0], entailment) == nli_head
+
+
 def test_embeddings_and_the_lowest_layers_are_frozen(small_deberta):
     model = prepare(small_deberta, ["a", "b"], RECIPE)
     trained = {name for name, weight in model.named_parameters() if weight.requires_grad}

@@ -1,6 +1,6 @@
 """Loading a pair classifier, and preparing a pretrained encoder to become one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from parasure.runtime.batching import Logits, compute_logits
 from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
 from parasure.training.settings import Recipe
 
-# A new output starts from the checkpoint's output of the same name, or else from these.
+# A new output starts from the checkpoint's output of the same name, or with `nli_head` from these.
 _NLI_RELATIVES = {
     "precise": ["entailment"],
     "imprecise": ["entailment", "neutral"],
@@ -77,7 +77,7 @@ def label_names(model: PreTrainedModel) -> list[str]:
 def prepare(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedModel:
     """The encoder in `folder` with an output for each label, cut and frozen as the recipe says."""
     model = load_classifier(folder)
-    _replace_head(model, labels)
+    _replace_head(model, labels, _NLI_RELATIVES if recipe.nli_head else {})
     _cut_and_freeze(model, recipe)
     return model
 
@@ -108,14 +108,16 @@ def predict(
 
 
 @torch.no_grad()
-def _replace_head(model: PreTrainedModel, labels: Sequence[str]) -> None:
+def _replace_head(
+    model: PreTrainedModel, labels: Sequence[str], starts: Mapping[str, list[str]]
+) -> None:
     name, old = [item for item in model.named_modules() if isinstance(item[1], nn.Linear)][-1]
     known = label_names(model)
     head = nn.Linear(old.in_features, len(labels))
     nn.init.normal_(head.weight, std=0.02)
     nn.init.zeros_(head.bias)
     for row, label in enumerate(labels):
-        relatives = [label] if label in known else _NLI_RELATIVES.get(label, [])
+        relatives = [label] if label in known else starts.get(label, [])
         if rows := [known.index(relative) for relative in relatives if relative in known]:
             head.weight[row] = old.weight[rows].mean(dim=0)
     model.set_submodule(name, head)

@@ -18,6 +18,7 @@ class Recipe(Settings):
     warmup: float = Field(default=0.1, ge=0, lt=1)
     weight_decay: float = Field(default=0.01, ge=0)
     class_weight_power: float = Field(default=0.5, ge=0, le=1)
+    nli_head: bool = True
     freeze_embeddings: bool = True
     frozen_layers: int = Field(default=0, ge=0)
     layers: int | None = Field(default=None, ge=1)

@@ -30,9 +30,22 @@ stages:
       - src/parasure/corpus/settings.py
       - src/parasure/corpus/sources.py
       - src/parasure/corpus/splits.py
+      - src/parasure/storage/places.py
+      - src/parasure/tables/columnar.py
+      - src/parasure/tables/columns.py
+      - src/parasure/tables/delimited.py
+      - src/parasure/tables/dialects.py
       - src/parasure/tables/formats.py
+      - src/parasure/tables/frames.py
+      - src/parasure/tables/grid.py
+      - src/parasure/tables/json_records.py
+      - src/parasure/tables/options.py
       - src/parasure/tables/reading.py
+      - src/parasure/tables/records.py
+      - src/parasure/tables/schemas.py
+      - src/parasure/tables/text.py
       - src/parasure/tables/values.py
+      - src/parasure/tables/workbooks.py
     params:
       - corpus.name
       - profiles.${profile}.rows
@@ -261,6 +274,7 @@ stages:
       - src/parasure/evaluation
       - src/parasure/runtime
       - src/parasure/scoring/results.py
+      - src/parasure/storage/places.py
     params:
       - evaluation
     outs:
@@ -302,6 +316,7 @@ stages:
         - src/parasure/conformal
         - src/parasure/runtime
         - src/parasure/scoring
+        - src/parasure/storage
         - src/parasure/tables
       params:
         - score.corpora.${key}

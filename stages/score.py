@@ -14,5 +14,8 @@ with short_errors():
     name = sys.argv[1]
     corpus = section("score", ScoreSettings).corpora[name]
     scorer, output = Scorer.load(f"models/{corpus.task}"), Path(f"data/scored/{name}.parquet")
-    counts = score_file(scorer, corpus.path, output, corpus.significance, corpus.columns)
+    # DVC deletes a stage's outputs before it runs, so the resume state is kept apart from them.
+    counts = score_file(
+        scorer, corpus.path, output, corpus.significance, options=corpus, state=".checkpoints"
+    )
     write_json(Path(f"reports/stages/score_{name}.json"), counts)

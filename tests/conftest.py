@@ -61,3 +61,28 @@ def full_disk():
     if not os.access("/dev/full", os.W_OK):
         pytest.skip("this system has no /dev/full")
     return "/dev/full"
+
+
+@pytest.fixture
+def computed(scorer, monkeypatch):
+    """Every pair that the real model is given in this process."""
+    seen, run = [], scorer.bundle.model.run
+
+    def watched(pairs, *rest):
+        seen.extend(pairs)
+        return run(pairs, *rest)
+
+    monkeypatch.setattr(scorer.bundle.model, "run", watched)
+    return seen
+
+
+@pytest.fixture(scope="session")
+def long_job(scorer, tmp_path_factory):
+    """An input that takes several shards, and the bytes of an unbroken run's CSV output."""
+    from parasure.scoring.job import score_file
+    from support.jobs import pairs_table
+
+    folder, table = tmp_path_factory.mktemp("long job"), pairs_table(700)
+    table.vstack(table[::9]).write_csv(folder / "pairs.csv")
+    score_file(scorer, folder / "pairs.csv", folder / "scored.csv", 0.1)
+    return folder / "pairs.csv", (folder / "scored.csv").read_bytes()

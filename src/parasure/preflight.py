@@ -9,9 +9,9 @@ from parasure.common.settings import Settings
 from parasure.corpus.settings import CorpusSettings, RowLimits, SplitSettings, SynthesisSettings
 from parasure.evaluation.settings import EvaluationSettings
 from parasure.reporting.settings import TrackingSettings
+from parasure.scoring.intake import check_start
 from parasure.scoring.settings import ScoreSettings
-from parasure.tables.columns import text_columns
-from parasure.tables.reading import read_header
+from parasure.storage.places import Place
 from parasure.training.settings import Recipe
 
 
@@ -40,13 +40,14 @@ def check_params() -> tuple[Params, Profile]:
     params = validate(content, Params)
     chosen = chosen_profile(content)
     for name, corpus in params.score.corpora.items():
-        if not corpus.path.is_file():
-            raise ParameterError(
-                f"{PARAMS_FILE}: score.corpora.{name}.path is {corpus.path}, which is no file. "
-                "Correct the path, or remove the entry."
-            )
         try:
-            text_columns(read_header(corpus.path), corpus.columns)
+            place = Place.at(corpus.path)
+            if place.kind() is None:
+                raise ParameterError(
+                    f"{PARAMS_FILE}: score.corpora.{name}.path is {place}, which is no file or "
+                    "folder. Correct the path, or remove the entry."
+                )
+            check_start(place, corpus)
         except DataError as error:
             raise ParameterError(f"{PARAMS_FILE}: score.corpora.{name}: {error}") from error
     return params, validate(params.profiles[chosen], Profile, f"profiles.{chosen}")

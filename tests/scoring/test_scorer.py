@@ -4,9 +4,11 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import torch
+from datasets import Dataset, DatasetDict
 from polars.testing import assert_frame_equal
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
@@ -71,11 +73,41 @@ def test_a_result_depends_on_the_pair_alone(scorer, monkeypatch):
     assert_frame_equal(scorer.score(PAIRS).select(RESULTS), expected, abs_tol=1e-5)
 
 
-def test_one_pair_under_ten_ids_gives_ten_rows(scorer):
+def test_one_pair_under_ten_ids_gives_ten_rows_and_is_computed_once(scorer, computed):
     table = pl.DataFrame({"id": range(10), "text_a": "It rains.", "text_b": "It pours."})
     scored = scorer.score(table)
     assert scored["id"].to_list() == list(range(10))
     assert scored["prob_precise"].max() - scored["prob_precise"].min() < 1e-5
+    assert len(computed) == 1
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pl.DataFrame.lazy,
+        pl.DataFrame.to_pandas,
+        lambda table: table.to_pandas().astype(object).set_index("id"),
+        pl.DataFrame.to_arrow,
+        lambda table: table.to_arrow().to_reader(),
+        lambda table: Dataset.from_dict(table[::-1].to_dict(as_series=False)).select([2, 1, 0]),
+        lambda table: Dataset.from_dict(table.to_dict(as_series=False)).to_iterable_dataset(),
+    ],
+)
+def test_other_libraries_tables_score_as_a_polars_table_does(scorer, convert):
+    columns = {"id": [7, 8, 9], "text_a": ["It rains.", None, "NA"], "text_b": "It pours."}
+    table = pl.DataFrame(columns)
+    assert_frame_equal(scorer.score(convert(table)), scorer.score(table))
+
+
+def test_a_pandas_column_may_mix_text_numbers_and_nan(scorer):
+    frame = pd.DataFrame({0: ["It rains.", 7, np.nan], 1: "It pours."})
+    scored = scorer.score(frame, columns=(0, 1))
+    assert scored["reason"].to_list() == [None, None, "no text in 0"]
+
+
+def test_a_data_set_with_splits_asks_for_one(scorer):
+    with pytest.raises(ParasureError, match="splits train, test"):
+        scorer.score(DatasetDict({name: Dataset.from_dict({}) for name in ("train", "test")}))
 
 
 def test_a_blank_sentence_rejects_only_its_row(scorer):

@@ -1,7 +1,9 @@
 import csv
 import json
 import os
+from datetime import UTC, datetime
 
+import openpyxl
 import polars as pl
 import pytest
 
@@ -19,7 +21,7 @@ AWKWARD = pl.DataFrame(
 )
 
 
-@pytest.mark.parametrize("extension", ["csv", "tsv", "jsonl", "parquet"])
+@pytest.mark.parametrize("extension", ["csv", "tsv", "jsonl", "parquet", "xlsx", "jsonl.gz"])
 def test_text_survives_a_round_trip(extension, tmp_path):
     path = tmp_path / f"pairs [1].{extension}"
     write_table(AWKWARD, path, {}, verbatim=False)
@@ -82,14 +84,11 @@ def test_a_jsonl_column_may_be_null_for_long_and_then_text(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("pairs.csv", b"a,b\n1,2\n1,2,3\n", "line 3, has 3 fields"),
-        ("pairs.csv", b'a,b\n1,"2\n', "not valid CSV"),
-        ("pairs.csv", b"a,a\n1,2\n", "two columns named 'a'"),
-        ("pairs.csv", b"a,b\ncaf\xe9,2\n", "line 2, is not UTF-8"),
+        ("pairs.csv", b"a,b\n1,2\n1,Yes, now\n", "line 3 has 3 fields"),
+        ("pairs.csv", b'a,b\n1,"2\n', "line 2 has a stray quote"),
         ("pairs.csv", b"\n", "is empty"),
-        ("pairs.jsonl", b'{"a": 1}\n[1]\n', "line 2, is not a JSON object"),
+        ("pairs.jsonl", b'{"a": 1}\n[1]\n', "line 2 is not a JSON object"),
         ("pairs.parquet", b"PAR1 cut off", "not valid PARQUET"),
-        ("pairs.doc", b"a", "Can't tell the format"),
         ("pairs.csv", None, "no file at"),
     ],
 )
@@ -108,6 +107,22 @@ def test_a_spreadsheet_runs_nothing_in_a_csv_unless_asked(tmp_path):
     assert path.read_text().splitlines() == escaped
     write_table(table, path, {}, verbatim=True)
     assert read_table(path).equals(table)
+
+
+def test_excel_output_runs_nothing_and_changes_no_text(tmp_path):
+    texts = ["=1+1", "{=A1}", "@SUM(A1)", "007", "http://a.example", "<r>&</r>", "bell\x07", " a "]
+    write_table(pl.DataFrame({"=name": texts}), tmp_path / "out.xlsx", {}, verbatim=True)
+    cells = [row[0] for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows]
+    assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}
+    assert read_table(tmp_path / "out.xlsx").to_dict(as_series=False) == {"=name": texts}
+
+
+def test_excel_output_has_as_text_what_excel_would_round(tmp_path):
+    day = datetime(2026, 3, 1, 9)
+    row = {"id": 2**53 + 1, "n": 7, "x": float("inf"), "at": day, "utc": day.replace(tzinfo=UTC)}
+    write_table(pl.DataFrame([row]), tmp_path / "out.xlsx", {}, verbatim=False)
+    expected = ("9007199254740993", 7, "inf", day, "2026-03-01 09:00:00+00:00")
+    assert read_table(tmp_path / "out.xlsx").row(0) == expected
 
 
 def test_lists_and_bytes_have_a_form_in_csv(tmp_path):

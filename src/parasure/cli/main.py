@@ -1,7 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that all of them start quickly."""
 
+import json
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,8 +15,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-DEFAULT_MODEL = Path("models/spt")
-Model = Annotated[Path, typer.Option(help="The folder of a model bundle.")]
+DEFAULT_MODEL = "models/spt"
+Model = Annotated[str, typer.Option(metavar="DIR", help="The folder or URL of a model bundle.")]
 Significance = Annotated[
     float, typer.Option(help="The share of prediction sets that may miss the true label.")
 ]
@@ -26,10 +26,20 @@ Fast = Annotated[bool, typer.Option("--fast", help="Use the bundle's fast model,
 @app.command()
 def score(
     source: Annotated[
-        Path, typer.Argument(metavar="INPUT", help="A CSV, TSV, JSONL or Parquet file of pairs.")
+        list[str],
+        typer.Argument(
+            metavar="INPUT...",
+            help="Files, folders, globs or URLs, hf://OWNER/NAME, or - for standard input.",
+        ),
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The results. The extension sets the format.")
+        str,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A .parquet, .csv, .tsv, .jsonl or .xlsx file, or a folder/ for Parquet parts.",
+        ),
     ],
     model: Model = DEFAULT_MODEL,
     significance: Significance = 0.1,
@@ -42,12 +52,59 @@ def score(
         bool,
         typer.Option("--verbatim", help="In CSV and TSV, don't escape would-be formulas."),
     ] = False,
+    header: Annotated[
+        str | None, typer.Option(metavar="LINE|none", help="The header's line, from 1.")
+    ] = None,
+    separator: Annotated[
+        str | None, typer.Option(metavar="CHAR", help="Such as ';' or tab.")
+    ] = None,
+    quoting: Annotated[
+        str | None, typer.Option(metavar="csv|none", help="With none, quotes are text.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
+    split: Annotated[str | None, typer.Option(metavar="NAME", help="A data set's split.")] = None,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Go on although most first records are bad.")
+    ] = False,
+    state: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="A folder or URL for resume state. Default: beside OUT."),
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="The scheduler of a Dask cluster.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the counts as JSON on standard output.")
+    ] = False,
 ) -> None:
-    """Score every pair in a file."""
+    """Score every pair. After an interruption, the same command resumes."""
     from parasure.scoring.job import score_file
     from parasure.scoring.scorer import Scorer
+    from parasure.tables.options import from_flags
 
-    score_file(Scorer.load(model, fast), source, output, significance, columns, verbatim)
+    options = from_flags(
+        header=header,
+        separator=separator,
+        quoting=quoting,
+        encoding=encoding,
+        sheet=sheet,
+        split=split,
+        keep_going=keep_going,
+    )
+    counts = score_file(
+        Scorer.load(model, fast),
+        source,
+        output,
+        significance,
+        columns,
+        verbatim,
+        options=options,
+        state=state,
+        cluster=cluster,
+    )
+    if as_json:
+        typer.echo(json.dumps(counts))
 
 
 @app.command()

@@ -13,14 +13,17 @@ def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
-def progress(title: str | None, total: int, unit: str = "pair", done: int = 0) -> "tqdm[Any]":
-    """A bar with the rate and the time left. Without a title it shows nothing."""
+def progress(
+    title: str | None, total: int | None, unit: str = "pair", done: int = 0, delay: float = 0
+) -> "tqdm[Any]":
+    """A bar with the rate and the time left, from `delay` seconds on. Without a title, nothing."""
     interval = 0.2 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES
     return tqdm(
         desc=title,
         total=total,
         initial=done,
         unit=unit,
+        delay=delay,
         disable=title is None,
         mininterval=interval,
         maxinterval=_SECONDS_BETWEEN_LOG_LINES,

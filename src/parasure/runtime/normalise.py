@@ -24,29 +24,34 @@ _CHARACTERS = str.maketrans(
 _TYPED_QUOTE = re.compile(r"``|''|(?<!\S)' '(?!\S)")
 # What follows a quotation that has just ended: nothing, `he added` or `Okafor said`.
 _AFTER_A_QUOTATION = re.compile(r"\s*($|[a-z]|(\S+ ){1,3}(said|says|told|wrote)\b)")
+# Each rule starts with text that it can't match without, since looking for that is far quicker.
 _SPACING = [
-    (re.compile(r"(?<=[\w.]) ?' ?(?=(?:s|t|d|m|re|ve|ll)(?![\w'-]))"), "'"),
-    (re.compile(r"(?<=[A-Z]) (?='[ST](?![\w'-]))"), ""),
-    (re.compile(r"(?<=\w) (?=n't\b)", re.IGNORECASE), ""),
-    (re.compile(r"(?<=\b[OD]) (?='[A-Z])"), ""),
-    (re.compile(r"(?<=s) (?='(?: |$))"), ""),
-    (re.compile(r"(?<=\d) : (?=\d\d\b)"), ":"),
-    (re.compile(r"< (\S+) >"), r"<\1>"),
+    ("'", re.compile(r"(?<=[\w.]) ?' ?(?=(?:s|t|d|m|re|ve|ll)(?![\w'-]))"), "'"),
+    (" '", re.compile(r"(?<=[A-Z]) (?='[ST](?![\w'-]))"), ""),
+    ("'", re.compile(r" (?<=\w )(?=n't\b)", re.IGNORECASE), ""),
+    (" '", re.compile(r"(?<=\b[OD]) (?='[A-Z])"), ""),
+    ("s '", re.compile(r"(?<=s) (?='(?: |$))"), ""),
+    (" : ", re.compile(r"(?<=\d) : (?=\d\d\b)"), ":"),
+    ("< ", re.compile(r"< (\S+) >"), r"<\1>"),
     # A point that starts a token stays apart: "fell .5 percent", "on .NET".
-    (re.compile(r" (?=[,;:!?%)\]]|\.(?!\w))"), ""),
-    (re.compile(r"(?<=[(\[]) "), ""),
-    (re.compile(r"(?<=[$£€#]) (?=\.?\d)"), ""),
-    (re.compile(r"(?<=[A-Z]) & (?=[A-Z]\b)"), "&"),
-    (re.compile(r" / "), "/"),
-    (re.compile(r" ?(--+) ?"), r" \1 "),
+    (" ", re.compile(r" (?=[,;:!?%)\]]|\.(?!\w))"), ""),
+    ("( ", re.compile(r"\( "), "("),
+    ("[ ", re.compile(r"\[ "), "["),
+    (" ", re.compile(r" (?<=[$£€#] )(?=\.?\d)"), ""),
+    (" & ", re.compile(r"(?<=[A-Z]) & (?=[A-Z]\b)"), "&"),
+    (" / ", re.compile(r" / "), "/"),
+    ("--", re.compile(r" ?(--+) ?"), r" \1 "),
 ]
 
 
 def normalise(text: str) -> str:
     text = unicodedata.normalize("NFC", text.translate(_CHARACTERS))
-    text = _space_quotes(" ".join(_TYPED_QUOTE.sub('"', text).split()))
-    for pattern, replacement in _SPACING:
-        text = pattern.sub(replacement, text)
+    if "'" in text or "`" in text:
+        text = _TYPED_QUOTE.sub('"', text)
+    text = _space_quotes(" ".join(text.split()))
+    for needed, pattern, replacement in _SPACING:
+        if needed in text:
+            text = pattern.sub(replacement, text)
     return " ".join(text.split())
 
 

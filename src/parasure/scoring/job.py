@@ -1,49 +1,110 @@
-"""Scoring one file into another."""
+"""Scoring an input of any size into an output: read it, run the model, write the results."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
+import polars as pl
+
 from parasure.common.console import say
-from parasure.common.errors import ParameterError
+from parasure.conformal.predictors import check_significance
+from parasure.runtime.bundle import Bundle
 from parasure.runtime.manifest import DEFAULT_BACKEND
+from parasure.scoring.assembly import scored_tables
+from parasure.scoring.intake import take_in
+from parasure.scoring.results import STATUSES, warn_of_small_classes
 from parasure.scoring.scorer import Scorer
-from parasure.tables.columns import text_columns
-from parasure.tables.reading import read_table
-from parasure.tables.writing import check_writable, write_table
+from parasure.scoring.shards import Runner, on_this_machine, score_missing
+from parasure.scoring.state import State
+from parasure.storage.locks import locked
+from parasure.storage.places import Location
+from parasure.tables.inputs import find_inputs
+from parasure.tables.options import ReadOptions
+from parasure.tables.outputs import Output
+
+__all__ = ["FORMAT_VERSION", "STATUSES", "score_file"]
 
 FORMAT_VERSION = 1
-STATUSES = ("decided", "ambiguous", "outlier", "rejected")
 
 
 def score_file(
     scorer: Scorer,
-    source: Path,
-    output: Path,
+    source: Location | Sequence[Location],
+    output: Location,
     significance: float,
     columns: Sequence[str | int] | None = None,
     verbatim: bool = False,
+    *,
+    options: ReadOptions | None = None,
+    state: Location | None = None,
+    cluster: Any = None,
 ) -> dict[str, Any]:
-    """Write one result row for each record of `source`, and return the counts."""
-    if output.exists() and source.exists() and output.samefile(source):
-        raise ParameterError(f"{output} is the input itself. Give another output path.")
-    table = read_table(source)
-    check_writable(output)
-    first, second = text_columns(table.schema, columns)
-    say(f"{source}: {table.height:,} records; comparing {first!r} with {second!r}.")
-    scored = scorer.score(table, significance, columns=(first, second), progress=True)
-    about = {
-        "format_version": FORMAT_VERSION,
-        "significance": significance,
-        "labels": scorer.labels,
-        "columns": (first, second),
-        "backend": scorer.bundle.manifest.backends[DEFAULT_BACKEND].model_dump(),
-    }
-    write_table(scored, output, about, verbatim)
+    """Write one result row for each record of `source`, and return the counts.
+
+    The same call resumes a job that was interrupted. `state` is a folder for what that needs, and
+    `cluster` a Dask scheduler's address or a Dask client.
+    """
+    check_significance(significance)
+    options = options or ReadOptions()
+    if columns is not None:
+        options = options.model_copy(update={"columns": tuple(columns)})
+    sources = [source] if isinstance(source, str | os.PathLike) else source
+    bundle, target = scorer.bundle, Output.at(output)
+    kept = State.of(target.place, state, bundle)
     counts = {
-        "status": {name: int((scored["status"] == name).sum()) for name in STATUSES},
-        "prediction": {name: int((scored["prediction"] == name).sum()) for name in scorer.labels},
+        "status": Counter(dict.fromkeys(STATUSES, 0)),
+        "prediction": Counter(dict.fromkeys(scorer.labels, 0)),
     }
+    with locked(target.place) as check_lock, kept.scratch() as scratch, _hint_at_resuming():
+        with _runner(bundle, cluster) as run:
+            files = find_inputs(sources, options.split, target.place, scratch)
+            plan = take_in(files, options, target, kept, scratch)
+            for line in plan.found:
+                say(line)
+            warn_of_small_classes(bundle, significance)
+            score_missing(plan, kept, run)
+        about = {
+            "format_version": FORMAT_VERSION,
+            "significance": significance,
+            "labels": scorer.labels,
+            "columns": plan.parts[0].columns,
+            "backend": bundle.manifest.backends[DEFAULT_BACKEND].model_dump(),
+        }
+        tables = _counted(scored_tables(plan, kept, significance, scratch), counts)
+        target.write(tables, about, verbatim, scratch, check_lock)
+        kept.remove()
     tallies = (", ".join(f"{n:,} {name}" for name, n in each.items()) for each in counts.values())
-    say(f"{output}: {'; '.join(tallies)}.")
-    return {"rows": scored.height, **counts}
+    say(f"{target.place}: {'; '.join(tallies)}.")
+    return {
+        "rows": counts["status"].total(),
+        "distinct_pairs": sum(part.new for part in plan.parts),
+        **{name: dict(each) for name, each in counts.items()},
+    }
+
+
+def _runner(bundle: Bundle, cluster: Any) -> AbstractContextManager[Runner]:
+    if cluster is None:
+        return nullcontext(on_this_machine(bundle.model))
+    from parasure.scoring.cluster import on_cluster  # Dask is an extra
+
+    return on_cluster(cluster, bundle)
+
+
+@contextmanager
+def _hint_at_resuming() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("What was scored is kept. The same command resumes.")
+        raise
+
+
+def _counted(
+    tables: Iterable[pl.DataFrame], counts: dict[str, Counter[str]]
+) -> Iterator[pl.DataFrame]:
+    for table in tables:
+        for name, counter in counts.items():
+            counter.update(table[name].drop_nulls().to_list())
+        yield table

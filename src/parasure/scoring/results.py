@@ -8,10 +8,22 @@ import numpy as np
 import polars as pl
 
 from parasure.common.errors import CalibrationWarning
+from parasure.conformal.measures import Floats
 from parasure.conformal.predictors import forced_predictions, prediction_sets, rows_needed
 from parasure.conformal.temperature import probabilities
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.served import Outputs
+
+STATUSES = ("decided", "ambiguous", "outlier", "rejected")
+
+
+def packed(outputs: Outputs) -> Floats:
+    """A row for each pair: its logits, then 1 if it was truncated."""
+    return np.column_stack([outputs.logits, outputs.truncated])
+
+
+def unpacked(rows: Floats) -> Outputs:
+    return Outputs(rows[:, :-1], rows[:, -1] == 1)
 
 
 def result_schema(labels: Sequence[str]) -> pl.Schema:
@@ -44,17 +56,24 @@ def scored_rows(
     sizes = sets.sum(axis=1)
     # What was cut off may be what tells the sentences apart.
     decided = (sizes == 1) & sets[np.arange(len(rows)), prediction] & ~outputs.truncated
-    status = np.select([decided, sizes == 0], ["decided", "outlier"], default="ambiguous")
+    status = np.select([decided, sizes == 0], [0, 2], default=1)
+    # Rows share few different sets, so each is spelt out once.
+    _, firsts, which = np.unique(
+        np.packbits(sets, axis=1), return_index=True, return_inverse=True, axis=0
+    )
+    spelt = pl.Series(
+        [list(compress(labels, sets[row])) for row in firsts], dtype=pl.List(pl.String)
+    )
     columns = {
-        "row": list(rows),
-        "prediction": [labels[number] for number in prediction],
+        "row": np.asarray(rows, dtype=np.int64),
+        "prediction": pl.Series(labels).gather(prediction),
         **{f"prob_{label}": shares[:, number] for number, label in enumerate(labels)},
         **{f"p_{label}": p_values[:, number] for number, label in enumerate(labels)},
-        "prediction_set": [list(compress(labels, kept)) for kept in sets],
-        "forced_prediction": [labels[n] for n in forced_predictions(p_values, outputs.logits)],
+        "prediction_set": spelt.gather(which.ravel()),
+        "forced_prediction": pl.Series(labels).gather(forced_predictions(p_values, outputs.logits)),
         "confidence": 1 - ranked[:, -2],
         "credibility": ranked[:, -1],
-        "status": status.tolist(),
+        "status": pl.Series(STATUSES).gather(status),
         "reason": [None] * len(rows),
         "truncated": outputs.truncated,
     }
@@ -64,6 +83,16 @@ def scored_rows(
 def rejected_rows(labels: Sequence[str], reasons: dict[int, str]) -> pl.DataFrame:
     rows = [{"row": row, "status": "rejected", "reason": why} for row, why in reasons.items()]
     return pl.DataFrame(rows, schema=result_schema(labels))
+
+
+def result_rows(
+    bundle: Bundle, start: int, reasons: pl.Series, outputs: Outputs, significance: float
+) -> pl.DataFrame:
+    """The results of the rows from `start` on. `outputs` are those of the rows with no reason."""
+    rows, usable = start + np.arange(len(reasons)), reasons.is_null().to_numpy()
+    faults = dict(zip(rows[~usable].tolist(), reasons.drop_nulls(), strict=True))
+    scored = scored_rows(bundle, rows[usable].tolist(), outputs, significance)
+    return pl.concat([scored, rejected_rows(bundle.manifest.labels, faults)]).sort("row")
 
 
 def warn_of_small_classes(bundle: Bundle, significance: float) -> None:

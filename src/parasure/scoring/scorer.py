@@ -1,24 +1,21 @@
 """The public way to score pairs from Python."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Self
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
+import numpy as np
 import polars as pl
 
 from parasure.common import console
-from parasure.common.errors import DataError, ModelError
+from parasure.common.errors import ModelError
 from parasure.conformal.predictors import check_significance
 from parasure.runtime.bundle import Bundle
-from parasure.scoring.results import (
-    rejected_rows,
-    result_schema,
-    scored_rows,
-    warn_of_small_classes,
-)
+from parasure.runtime.encoding import Pair
+from parasure.scoring.results import packed, result_rows, unpacked, warn_of_small_classes
+from parasure.scoring.sentences import Sentences
 from parasure.tables.columns import beside_results, text_columns
-from parasure.tables.values import as_text
+from parasure.tables.frames import as_frame
 
 _CHUNK_ROWS = 8192
 
@@ -31,8 +28,8 @@ class Scorer:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], fast: bool = False) -> Self:
-        """Load the bundle in the folder `path`. `fast` asks for a faster model inside it."""
-        bundle = Bundle.load(Path(path).expanduser())
+        """Load the bundle in the folder or at the URL `path`. `fast` asks for its fast model."""
+        bundle = Bundle.load(path)
         if fast:
             raise ModelError(f"{path} holds no calibrated fast model. Score without --fast.")
         return cls(bundle)
@@ -43,7 +40,7 @@ class Scorer:
 
     def score(
         self,
-        pairs: Iterable[Sequence[str | None]] | pl.DataFrame,
+        pairs: Iterable[Sequence[str | None]] | pl.DataFrame | Any,
         significance: float = 0.1,
         *,
         columns: Sequence[str | int] | None = None,
@@ -51,54 +48,24 @@ class Scorer:
     ) -> pl.DataFrame:
         """One row for each pair, in order: the input's columns, then the result columns.
 
+        `pairs` may also be a table of polars, pandas, Arrow or `datasets`. `columns` names its two
+        text columns, or gives their positions. A pair with a blank sentence is `rejected`.
+
         On pairs drawn like the calibration pairs, on average at most a share `significance` of
-        the prediction sets misses the true label. `columns` names a table's two text columns, or
-        gives their positions. A pair with a blank sentence is `rejected`, with a reason.
+        the prediction sets misses the true label.
         """
         check_significance(significance)
-        table = pairs if isinstance(pairs, pl.DataFrame) else _table_of(pairs)
-        names = text_columns(table.schema, columns)
-        texts = pl.DataFrame({name: as_text(table.get_column(name)) for name in names})
+        table = as_frame(pairs)
+        sentences = Sentences.of(table, text_columns(table.schema, columns))
         warn_of_small_classes(self.bundle, significance)
-        results = [pl.DataFrame(schema=result_schema(self.labels))]
-        with console.progress("Scoring" if progress else None, table.height) as bar:
-            for start in range(0, table.height, _CHUNK_ROWS):
-                chunk = texts.slice(start, _CHUNK_ROWS)
-                results.append(self._score_chunk(chunk, start, significance, bar.update))
-        return beside_results(table, pl.concat(results))
-
-    def _score_chunk(
-        self, texts: pl.DataFrame, start: int, significance: float, advance: Callable[[int], object]
-    ) -> pl.DataFrame:
-        usable: dict[int, tuple[str, str]] = {}
-        reasons: dict[int, str] = {}
-        for row, pair in enumerate(texts.iter_rows(), start):
-            blank = [name for name, text in zip(texts.columns, pair, strict=True) if _blank(text)]
-            if blank:
-                reasons[row] = f"no text in {' and '.join(blank)}"
-            else:
-                usable[row] = (pair[0], pair[1])
-        advance(len(reasons))
-        outputs = self.bundle.model.run(list(usable.values()), advance)
-        scored = scored_rows(self.bundle, list(usable), outputs, significance)
-        return pl.concat([scored, rejected_rows(self.labels, reasons)]).sort("row")
-
-
-def _blank(text: str | None) -> bool:
-    return not any(char.isprintable() and not char.isspace() for char in text or "")
-
-
-def _table_of(pairs: Iterable[Sequence[str | None]]) -> pl.DataFrame:
-    rows = []
-    for row, pair in enumerate(pairs):
-        is_pair = isinstance(pair, Sequence) and not isinstance(pair, str) and len(pair) == 2
-        if not is_pair or not all(text is None or isinstance(text, str) for text in pair):
-            raise DataError(
-                f"Item {row} is {pair!r:.60}, not two strings. Pass a list of pairs, such as "
-                '[("one", "two")], or a polars DataFrame.'
-            )
-        rows.append(tuple(pair))
-    try:
-        return pl.DataFrame(rows, {"sentence1": pl.String, "sentence2": pl.String}, orient="row")
-    except UnicodeEncodeError as error:
-        raise DataError("A sentence is not valid Unicode. Decode it as UTF-8 first.") from error
+        numbers: dict[Pair, int] = {}
+        which = [numbers.setdefault(pair, len(numbers)) for pair in sentences.usable_pairs()]
+        distinct = list(numbers)
+        with console.progress("Scoring" if progress else None, len(distinct)) as bar:
+            runs = [
+                self.bundle.model.run(distinct[start : start + _CHUNK_ROWS], bar.update)
+                for start in range(0, len(distinct) or 1, _CHUNK_ROWS)
+            ]
+        outputs = unpacked(np.concatenate([packed(run) for run in runs])[which])
+        results = result_rows(self.bundle, 0, sentences.reasons, outputs, significance)
+        return beside_results(table, results)

@@ -1,10 +1,13 @@
 """Finding a table's two text columns, and joining it with its results."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import polars as pl
 
 from parasure.common.errors import DataError
+
+# Columns that reading adds, so that nothing of a record is lost.
+EXTRA_FIELDS, UNPARSED, SOURCE_FILE = "extra_fields", "unparsed", "source_file"
 
 # In lower case, with letters and digits only.
 _USUAL_NAMES = (
@@ -16,12 +19,26 @@ _USUAL_NAMES = (
     ("premise", "hypothesis"),
     ("1string", "2string"),
 )
+# These count only where none of the above is there.
+_RARER_NAMES = (
+    *((f"{stem}1", f"{stem}2") for stem in ("sent", "string", "phrase", "s", "q")),
+    *((f"{stem}a", f"{stem}b") for stem in ("sent", "string", "phrase", "question")),
+    *((first, "paraphrase") for first in ("sentence", "text", "original")),
+    ("firstsentence", "secondsentence"),
+    ("text", "textpair"),
+    ("anchor", "positive"),
+)
+# Three words, or four characters of a script that has no spaces.
+_PROSE = r"\pL\S*\s+\S+\s+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
 _REMEDY = "Choose two by name or 0-based position: --columns A B, or columns in params.yaml."
 
 
-def text_columns(schema: pl.Schema, chosen: Sequence[str | int] | None) -> tuple[str, str]:
+def text_columns(
+    schema: pl.Schema, chosen: Sequence[str | int] | None, sample: pl.DataFrame | None = None
+) -> tuple[str, str]:
+    """The chosen columns, else those with usual names, else the two that hold prose in `sample`."""
     names = schema.names()
-    found = _usual(names) if chosen is None else [_named(names, each) for each in chosen]
+    found = _likely(names, sample) if chosen is None else [_named(names, each) for each in chosen]
     if len(found) != 2 or found[0] == found[1]:
         raise DataError(f"Two different text columns are needed, not {found}. {_REMEDY}")
     for name in found:
@@ -30,27 +47,59 @@ def text_columns(schema: pl.Schema, chosen: Sequence[str | int] | None) -> tuple
     return found[0], found[1]
 
 
+def names_a_pair(cells: list[str], chosen: Sequence[str | int] | None) -> bool:
+    """Whether these cells are a header with the chosen columns, or with usual ones."""
+    by_name = [str(each).strip() for each in chosen or () if not str(each).isdecimal()]
+    if by_name:
+        return len(cells) > 1 and set(by_name) <= {cell.strip() for cell in cells}
+    return bool(_usual(cells))
+
+
+def unused(name: str, taken: Container[str], suffix: str = "_") -> str:
+    while name in taken:
+        name += suffix
+    return name
+
+
 def beside_results(table: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
     """The input's columns, then the results. An input column gives up a result column's name."""
     taken = {*table.columns, *results.columns}
-    renames = {}
-    for name in table.columns:
-        if name in results.columns:
-            renames[name] = f"{name}_input"
-            while renames[name] in taken:
-                renames[name] += "_input"
-    return table.rename(renames).hstack(results)
+    clashes = [name for name in table.columns if name in results.columns]
+    return table.rename({name: unused(name, taken, "_input") for name in clashes}).hstack(results)
 
 
-def _usual(names: list[str]) -> list[str]:
-    def like(usual: str) -> list[str]:
-        return [name for name in names if "".join(filter(str.isalnum, name.lower())) == usual]
-
-    matches = [[one, other] for a, b in _USUAL_NAMES for one in like(a) for other in like(b)]
+def _likely(names: list[str], sample: pl.DataFrame | None) -> list[str]:
+    matches = _usual(names)
     if len(matches) == 1:
         return matches[0]
-    # Two columns could as well be an id and a text, or the first pair of a file with no header.
+    # Where half of a usual pair is there, its partner is missing and no other column will do.
+    halves = {name for pair in _USUAL_NAMES for name in pair} & set(map(_folded, names))
+    if sample is not None and not matches and not halves:
+        added = (EXTRA_FIELDS, UNPARSED, SOURCE_FILE)
+        prose = [each.name for each in sample if each.name not in added and _is_prose(each)]
+        if len(prose) == 2:
+            return prose
     raise DataError(f"Can't tell which columns hold the sentences, of {_listed(names)}. {_REMEDY}")
+
+
+def _usual(names: list[str]) -> list[list[str]]:
+    like: dict[str, list[str]] = {}
+    for name in names:
+        like.setdefault(_folded(name), []).append(name)
+    usual, rarer = (
+        [[one, other] for a, b in pairs for one in like.get(a, ()) for other in like.get(b, ())]
+        for pairs in (_USUAL_NAMES, _RARER_NAMES)
+    )
+    return usual or rarer
+
+
+def _is_prose(column: pl.Series) -> bool:
+    texts = pl.Series([each for each in column[:1000] if isinstance(each, str) and each.strip()])
+    return len(texts) > 0 and 2 * texts.str.contains(_PROSE).sum() >= len(texts)
+
+
+def _folded(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _named(names: list[str], choice: str | int) -> str:
@@ -58,6 +107,8 @@ def _named(names: list[str], choice: str | int) -> str:
         return str(choice)
     if str(choice).isdecimal() and int(choice) < len(names):
         return names[int(choice)]
+    if len(padded := [name for name in names if name.strip() == choice]) == 1:
+        return padded[0]
     raise DataError(f"There is no column {choice!r} among {_listed(names)}. {_REMEDY}")
 
 

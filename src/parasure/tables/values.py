@@ -1,6 +1,7 @@
 """Keeping values that no column type can hold, and giving any value a form as text."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
@@ -11,16 +12,11 @@ def json_column(values: list[Any]) -> pl.Series:
 
     polars' inference would turn `1` beside `"a7"` into text, and give objects each other's keys.
     """
-    import pyarrow as pa  # slow to import, and only JSON needs it
+    import pyarrow as pa  # slow to import, and delimited text doesn't need it
 
-    try:
-        typed = pa.array(values)
-        nested = pa.types.is_nested(typed.type)
-        # Parquet has no empty struct.
-        if not nested or (typed.to_pylist() == values and "struct<>" not in str(typed.type)):
-            return pl.Series(typed)
-    except (pa.ArrowException, OverflowError):
-        pass
+    with suppress(pa.ArrowException, OverflowError, RecursionError):
+        if _share_a_type(values):
+            return pl.Series(pa.array(values))
     return pl.Series(values, dtype=pl.Object)
 
 
@@ -32,13 +28,27 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Duration:
         return column.dt.to_string()
     if column.dtype == pl.Object or column.dtype.is_nested():
-        texts = [
-            value if value is None or isinstance(value, str) else to_json(value)
-            for value in column.to_list()
-        ]
-        return pl.Series(column.name, texts, pl.String)
+        return pl.Series(column.name, list(map(_text, column.to_list())), pl.String)
     return column.cast(pl.String)
 
 
 def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _share_a_type(values: list[Any]) -> bool:
+    present = [value for value in values if value is not None]
+    kinds = set(map(type, present))
+    if kinds == {list}:
+        return _share_a_type([item for value in present for item in value])
+    if kinds == {dict}:
+        keys = present[0].keys()
+        same = len(keys) > 0 and all(value.keys() == keys for value in present)
+        return same and all(_share_a_type([value[key] for value in present]) for key in keys)
+    return len(kinds) < 2 or kinds == {int, float}
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, list | dict | int | float):
+        return to_json(value)
+    return None if value is None else str(value)

@@ -1,9 +1,13 @@
-"""Writing results, so that the output is whole or absent and text stays text."""
+"""Writing tables in each format, so that text stays text."""
 
+import gzip
 import json
 import tempfile
+from collections.abc import Iterable
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import polars as pl
 
@@ -26,32 +30,69 @@ def check_writable(path: Path) -> None:
 
 
 def write_table(table: pl.DataFrame, path: Path, about: dict[str, Any], verbatim: bool) -> None:
-    """Only Parquet has a place for `about`. `verbatim` leaves would-be formulas as they are."""
-    kind = format_of(path)
-    with replacing(path) as aside, aside.open("wb") as file:
+    """The file appears only when it is whole."""
+    with replacing(path) as aside:
+        write_tables([table], aside, path.name, about, verbatim)
+
+
+def write_tables(
+    tables: Iterable[pl.DataFrame], path: Path, name: str, about: dict[str, Any], verbatim: bool
+) -> None:
+    """Write one or more tables of one schema to `path`, in the format of the file name `name`.
+
+    Only Parquet has a place for `about`. `verbatim` leaves would-be formulas as they are.
+    """
+    kind = format_of(name)
+    if kind == "xlsx":
+        from parasure.tables.spreadsheets import write_spreadsheet
+
+        write_spreadsheet(map(flattened, tables), path)
+        return
+    with path.open("wb") as plain, ExitStack() as stack:
+        file: IO[bytes] = plain
+        if name.lower().endswith(".gz"):
+            file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, plain, mtime=0)))
         if kind == "parquet":
-            _with_text(table, pl.Object).write_parquet(
-                file, metadata={"parasure": json.dumps(about)}
-            )
-        elif kind == "jsonl" and pl.Object in table.dtypes:
-            file.writelines(f"{to_json(row)}\n".encode() for row in table.iter_rows(named=True))
-        elif kind == "jsonl":
-            _with_text(table, pl.Binary).write_ndjson(file)
-        else:
-            flat = _flatten(table)
-            (flat if verbatim else _defuse(flat)).write_csv(file, separator=SEPARATORS[kind])
+            _write_parquet(tables, file, about)
+            return
+        for number, table in enumerate(tables):
+            text = _jsonl(table) if kind == "jsonl" else _csv(table, kind, number == 0, verbatim)
+            file.write(text.encode())
+
+
+def flattened(table: pl.DataFrame) -> pl.DataFrame:
+    """For formats that have no lists. A prediction set becomes `a|b`."""
+    kinds = (pl.List, pl.Array, pl.Struct, pl.Object, pl.Binary, pl.Duration)
+    if table.schema.get("prediction_set") == pl.List(pl.String):
+        table = table.with_columns(pl.col("prediction_set").list.join("|"))
+    return _with_text(table, *kinds, pl.Categorical, pl.Enum)
+
+
+def _write_parquet(tables: Iterable[pl.DataFrame], file: IO[bytes], about: dict[str, Any]) -> None:
+    import pyarrow.parquet as pq  # slow to import
+
+    parts = (_with_text(table, pl.Object).to_arrow() for table in tables)
+    first = next(parts)
+    schema = first.schema.with_metadata({"parasure": json.dumps(about)})
+    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        for part in chain([first], parts):
+            writer.write_table(part)
+
+
+def _jsonl(table: pl.DataFrame) -> str:
+    if pl.Object in table.dtypes:
+        return "".join(f"{to_json(row)}\n" for row in table.iter_rows(named=True))
+    return _with_text(table, pl.Binary).write_ndjson()
+
+
+def _csv(table: pl.DataFrame, kind: str, with_header: bool, verbatim: bool) -> str:
+    flat = flattened(table) if verbatim else _defuse(flattened(table))
+    return flat.write_csv(separator=SEPARATORS[kind], include_header=with_header)
 
 
 def _with_text(table: pl.DataFrame, *kinds: type[pl.DataType]) -> pl.DataFrame:
     """The table with its columns of these types as text."""
     return pl.DataFrame({c.name: as_text(c) if c.dtype in kinds else c for c in table})
-
-
-def _flatten(table: pl.DataFrame) -> pl.DataFrame:
-    """CSV has no lists, so a prediction set becomes `a|b`."""
-    joined = table.with_columns(pl.selectors.matches("^prediction_set$").list.join("|"))
-    nested = (pl.List, pl.Array, pl.Struct, pl.Object)
-    return _with_text(joined, *nested, pl.Binary, pl.Duration, pl.Categorical, pl.Enum)
 
 
 def _defuse(table: pl.DataFrame) -> pl.DataFrame:

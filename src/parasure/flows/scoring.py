@@ -1,0 +1,58 @@
+"""Bulk scoring as a Prefect flow. A retry resumes, as the command does."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from prefect import flow
+
+from parasure.scoring.job import score_file
+from parasure.scoring.scorer import Scorer
+from parasure.tables.options import ReadOptions
+
+
+@flow(name="parasure-score", persist_result=False)
+def score(
+    source: str,
+    output: str,
+    model: str = "models/spt",
+    significance: float = 0.1,
+    options: ReadOptions | None = None,
+    verbatim: bool = False,
+    state: str | None = None,
+    cluster: str | None = None,
+) -> dict[str, Any]:
+    """The parameters are those of `parasure score`. Returns its counts."""
+    scorer = Scorer.load(model)
+    with _dask_client(cluster) as client:
+        return score_file(
+            scorer,
+            source,
+            output,
+            significance,
+            verbatim=verbatim,
+            options=options,
+            state=state,
+            cluster=client,
+        )
+
+
+@contextmanager
+def _dask_client(address: str | None) -> Iterator[Any]:
+    """Shards go to the runner's client as Dask tasks, not as Prefect task runs.
+
+    A job has one every few seconds for each worker, which would flood the Prefect server, and
+    every worker would have to reach that server.
+    """
+    if address is None:
+        yield None
+        return
+    from parasure.scoring.cluster import CLIENT_OPTIONS, reaching  # names the extra, if missing
+
+    # isort: split
+    from prefect_dask.task_runners import DaskTaskRunner
+
+    with DaskTaskRunner(address=address, client_kwargs=CLIENT_OPTIONS) as runner:
+        with reaching(address):
+            client = runner.client
+        yield client

@@ -1,0 +1,48 @@
+"""A job's last step: each record beside the result of its pair."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from parasure.common.console import progress
+from parasure.conformal.measures import Floats, Integers
+from parasure.scoring.results import result_rows, unpacked
+from parasure.scoring.state import Plan, State
+from parasure.tables.columns import beside_results
+from parasure.tables.schemas import conformed
+
+
+def scored_tables(
+    plan: Plan, state: State, significance: float, scratch: Path
+) -> Iterator[pl.DataFrame]:
+    """One for each part, in order, all of one schema."""
+    schema, start = state.schema(), 0
+    bar = progress("Writing", sum(part.rows for part in plan.parts), "record", delay=2)
+    # A repeat's outputs can be in any earlier part. A memory map would count as resident memory.
+    with bar, (scratch / "outputs.f8").open("a+b") as earlier:
+        for part in plan.parts:
+            records, new = state.records(part), state.outputs(part)
+            numbers = records.pairs.drop_nulls().to_numpy()
+            is_new = numbers >= part.first_new
+            outputs = np.empty((len(numbers), state.width))
+            outputs[is_new] = new[numbers[is_new] - part.first_new]
+            outputs[~is_new] = _rows(earlier, numbers[~is_new], state.width)
+            earlier.write(new.tobytes())
+            results = result_rows(
+                state.bundle, start, records.reasons, unpacked(outputs), significance
+            )
+            yield beside_results(conformed(records.table, schema), results)
+            start += part.rows
+            bar.update(part.rows)
+
+
+def _rows(file: IO[bytes], numbers: Integers, width: int) -> Floats:
+    distinct, which = np.unique(numbers, return_inverse=True)
+    content = bytearray()
+    for number in distinct.tolist():
+        file.seek(number * width * 8)
+        content += file.read(width * 8)
+    return np.frombuffer(content).reshape(-1, width)[which]

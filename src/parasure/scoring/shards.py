@@ -1,0 +1,100 @@
+"""A job's second step: run the model on the pairs that are not done, a few seconds at a time."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from parasure.common.console import progress, say
+from parasure.conformal.measures import Floats
+from parasure.runtime.encoding import Pair
+from parasure.runtime.served import ServedModel
+from parasure.scoring.results import packed
+from parasure.scoring.sentences import Sentences
+from parasure.scoring.state import Part, Plan, State
+
+SHARD_SECONDS = 3.0
+# The model gets one block at a time. Blocks follow from the input alone, while a shard takes as
+# many as fit in its time. So neither a resume nor a cluster changes what is batched together.
+_BLOCK_BYTES = 16_384
+_BYTES_PER_TOKEN, _BYTES_PER_PAIR = 4, 32
+
+
+@dataclass(frozen=True)
+class Shard:
+    part: Part
+    start: int  # among the part's new pairs
+    blocks: list[list[Pair]]
+
+
+Computed = tuple[Floats, float]  # the packed outputs, and the seconds that they took
+Runner = Callable[[Iterator[Shard]], Iterator[tuple[Shard, Computed]]]
+
+
+def compute(model: ServedModel, blocks: list[list[Pair]]) -> Computed:
+    began = time.monotonic()
+    outputs = np.concatenate([packed(model.run(block)) for block in blocks])
+    return outputs, time.monotonic() - began
+
+
+def on_this_machine(model: ServedModel) -> Runner:
+    return lambda shards: ((shard, compute(model, shard.blocks)) for shard in shards)
+
+
+def score_missing(plan: Plan, state: State, run: Runner) -> None:
+    gaps = [(part, missing) for part in plan.parts if (missing := _gaps(part, state))]
+    total = sum(part.new for part in plan.parts)
+    done = total - sum(len(gap) for _, missing in gaps for gap in missing)
+    if done:
+        say(f"Resuming: {done:,} of {total:,} distinct pairs are done.")
+    size = 1
+
+    def shards() -> Iterator[Shard]:
+        for part, missing in gaps:
+            pairs = _new_pairs(part, state)
+            for gap in missing:
+                start = gap.start
+                blocks = _blocks(pairs[start : gap.stop], state.bundle.manifest.max_length)
+                while taken := list(islice(blocks, size)):
+                    yield Shard(part, start, taken)
+                    start += sum(map(len, taken))
+
+    with progress("Scoring", total, done=done) as bar:
+        for shard, (outputs, seconds) in run(shards()):
+            state.save_shard(shard.part, shard.start, outputs)
+            bar.update(len(outputs))
+            in_time = int(len(shard.blocks) * SHARD_SECONDS / max(seconds, 1e-3))
+            size = max(1, min(in_time, 4 * size))
+
+
+def _gaps(part: Part, state: State) -> list[range]:
+    gaps, start = [], 0
+    for span in (*state.shards(part), range(part.new, part.new)):
+        if span.start > start:
+            gaps.append(range(start, span.start))
+        start = max(start, span.stop)
+    return gaps
+
+
+def _new_pairs(part: Part, state: State) -> list[Pair]:
+    """In the order of their numbers."""
+    records = state.records(part)
+    numbers, rows = np.unique(records.pairs.fill_null(-1).to_numpy(), return_index=True)
+    texts = Sentences.of(records.table, part.columns)
+    new = pl.Series(rows[numbers >= part.first_new])
+    return list(
+        zip(texts.first.gather(new).to_list(), texts.second.gather(new).to_list(), strict=True)
+    )
+
+
+def _blocks(pairs: list[Pair], max_length: int) -> Iterator[list[Pair]]:
+    """Of about the same cost to the model, which sees only the start of a long pair."""
+    start = cost = 0
+    for stop, (first, second) in enumerate(pairs, 1):
+        cost += _BYTES_PER_PAIR + min(len((first + second).encode()), _BYTES_PER_TOKEN * max_length)
+        if cost >= _BLOCK_BYTES or stop == len(pairs):
+            yield pairs[start:stop]
+            start, cost = stop, 0

@@ -1,0 +1,186 @@
+"""What an unfinished job keeps, so that it can resume. docs/formats.md describes the folder."""
+
+import hashlib
+import io
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel
+
+from parasure.common.errors import DataError, first_line
+from parasure.conformal.measures import Floats
+from parasure.runtime.bundle import Bundle
+from parasure.storage.locks import local_stand_in
+from parasure.storage.places import Location, Place
+from parasure.tables.values import to_json
+
+FORMAT_VERSION = 1
+_SHARD = re.compile(r"(\d+)-(\d+)\.f8")
+
+
+class Part(BaseModel):
+    """A run of the input's records. Its new pairs are those that no earlier part has."""
+
+    number: int
+    rows: int
+    columns: tuple[str, str]
+    first_new: int
+    new: int
+    pairs_hash: str
+
+
+class Plan(BaseModel):
+    format_version: int = FORMAT_VERSION
+    input_hash: str
+    found: list[str]
+    parts: list[Part]
+
+
+@dataclass(frozen=True)
+class PartRecords:
+    table: pl.DataFrame
+    reasons: pl.Series
+    pairs: pl.Series  # each row's pair by its number; null where there is a reason
+
+
+@dataclass(frozen=True)
+class State:
+    """Shards are filed under hashes of their bundle and their pairs, so none can be stale."""
+
+    folder: Place
+    bundle: Bundle
+
+    @classmethod
+    def of(cls, output: Place, parent: Location | None, bundle: Bundle) -> Self:
+        if parent is None:
+            return cls(output.beside(f".{output.name}.resume"), bundle)
+        tag = hashlib.sha256(output.url.encode()).hexdigest()[:8]
+        return cls(Place.at(parent) / f"{output.name}.{tag}.resume", bundle)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A local folder for this run alone. Its name is fixed, so a killed run's is cleared."""
+        path = (self.folder / "scratch").local or local_stand_in(self.folder)
+        shutil.rmtree(path, ignore_errors=True)
+        path.mkdir(parents=True)
+        try:
+            yield path
+        finally:
+            shutil.rmtree(path, ignore_errors=True)
+            if self.folder.local:
+                with suppress(OSError):
+                    self.folder.local.rmdir()
+
+    def plan(self) -> Plan | None:
+        file = self.folder / "plan.json"
+        if file.kind() is None:
+            return None
+        with suppress(ValueError, KeyError, TypeError):
+            content = json.loads(file.read())
+            if content["format_version"] > FORMAT_VERSION:
+                raise DataError(
+                    f"{self.folder} is a newer Parasure's unfinished job. "
+                    "Upgrade Parasure, or delete it to start again."
+                )
+            return Plan.model_validate(content)
+        return None
+
+    def save_plan(self, plan: Plan, schema: pl.Schema) -> None:
+        self._write("schema", _stored(pl.DataFrame(schema=schema)))
+        (self.folder / "plan.json").write(json.dumps(plan.model_dump()).encode())
+
+    def schema(self) -> pl.Schema:
+        return _restored(self._read("schema")).schema
+
+    def save_records(self, part: Part, records: PartRecords) -> None:
+        columns = {**_stored(records.table), "reason": records.reasons, "pair": records.pairs}
+        self._write(f"{part.number:06}", columns)
+
+    def records(self, part: Part) -> PartRecords:
+        stored = self._read(f"{part.number:06}")
+        return PartRecords(_restored(stored), stored["reason"], stored["pair"])
+
+    def save_shard(self, part: Part, start: int, outputs: Floats) -> None:
+        name = f"{start}-{start + len(outputs)}.f8"
+        (self._shard_folder(part) / name).write(outputs.astype("<f8").tobytes())
+
+    def shards(self, part: Part) -> list[range]:
+        """Which of the part's new pairs are done, in order. A file of the wrong size is not."""
+        sizes = self._shard_folder(part).files()
+        named = (found for name in sizes if (found := _SHARD.fullmatch(name)))
+        spans = sorted((int(found[1]), int(found[2]), sizes[found[0]]) for found in named)
+        return [range(a, b) for a, b, size in spans if size == (b - a) * self.width * 8]
+
+    def outputs(self, part: Part) -> Floats:
+        """Of all the part's new pairs."""
+        outputs = np.full((part.new, self.width), np.nan)
+        for span in self.shards(part):
+            content = (self._shard_folder(part) / f"{span.start}-{span.stop}.f8").read()
+            outputs[span.start : span.stop] = np.frombuffer(content, "<f8").reshape(len(span), -1)
+        if not np.isfinite(outputs).all():
+            self._shard_folder(part).remove()
+            raise DataError(f"Shards in {self.folder} were lost. Run the same command again.")
+        return outputs
+
+    def forget_records(self) -> None:
+        """The plan goes first, as it says that the records are whole."""
+        for name in ("plan.json", "records"):
+            (self.folder / name).remove()
+
+    def remove(self) -> None:
+        self.forget_records()
+        self.folder.remove()
+
+    @property
+    def width(self) -> int:
+        return len(self.bundle.manifest.labels) + 1
+
+    def _shard_folder(self, part: Part) -> Place:
+        return self.folder / f"shards/{self.bundle.fingerprint[:32]}/{part.pairs_hash}"
+
+    def _write(self, name: str, columns: dict[str, pl.Series]) -> None:
+        content = io.BytesIO()
+        pl.DataFrame(columns).write_ipc(content, compression="zstd")
+        (self.folder / f"records/{name}.arrow").write(content.getvalue())
+
+    def _read(self, name: str) -> pl.DataFrame:
+        file = self.folder / f"records/{name}.arrow"
+        content = file.read() if file.kind() else b""
+        try:
+            return pl.read_ipc(io.BytesIO(content))
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            self.forget_records()
+            raise DataError(
+                f"{file} is missing or damaged ({first_line(error)}). "
+                "Run the same command again: it keeps what was scored."
+            ) from error
+
+
+def _stored(table: pl.DataFrame) -> dict[str, pl.Series]:
+    """Arrow has no type for Python objects, so they are kept as JSON."""
+    columns = {}
+    for column in table:
+        if column.dtype == pl.Object:
+            columns[f"json:{column.name}"] = pl.Series(map(to_json, column), dtype=pl.String)
+        else:
+            columns[f"input:{column.name}"] = column
+    return columns
+
+
+def _restored(stored: pl.DataFrame) -> pl.DataFrame:
+    columns = {}
+    for column in stored:
+        kind, _, name = column.name.partition(":")
+        if kind == "json":
+            columns[name] = pl.Series(list(map(json.loads, column)), dtype=pl.Object)
+        elif kind == "input":
+            columns[name] = column
+    return pl.DataFrame(columns)

@@ -1,0 +1,1 @@
+"""Local paths and fsspec URLs, used alike."""

@@ -1,0 +1,132 @@
+"""Reading delimited text, with its separator and quoting found from the content."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from parasure.common.errors import DataError
+from parasure.tables.delimited import Dialect
+from parasure.tables.formats import SEPARATORS, extension_of
+from parasure.tables.grid import (
+    HEAD_ROWS,
+    Row,
+    chunks,
+    find_header,
+    is_empty,
+    named_header,
+    usual_width,
+)
+from parasure.tables.options import SEPARATOR_NAMES, ReadOptions
+from parasure.tables.records import CHUNK_CHARACTERS, Records
+from parasure.tables.text import UNDECODED, TextFile, spelt_out
+
+_QUOTED_TSV = re.compile(r'(?:(?:"(?:[^"]|"")*+"|[^"\t\r\n]*+)(?:\t|[\r\n]*\Z))++')
+_QUOTES_TO_WEIGH = 1000
+
+
+def read_delimited(file: TextFile, options: ReadOptions) -> Records:
+    lines = _first_lines(file)
+    separator = options.separator or _find_separator(file, lines, options)
+    dialect = Dialect(separator, quoted=options.quoting != "none")
+    if options.quoting is None and separator == "\t":
+        width = usual_width(_head(Dialect("\t", quoted=False), lines))
+        dialect = Dialect("\t", _tsv_is_quoted(file, width))
+    header = find_header(file.place, _head(dialect, lines), options)
+    if header.line and separator != " " and all(name[:1] == " " for name in header.names[1:]):
+        dialect = replace(dialect, spaced=len(header.names) > 1)
+        header = find_header(file.place, _head(dialect, lines), options)
+    found = [
+        f"{SEPARATOR_NAMES.get(separator, repr(separator))}-separated",
+        "CSV quoting" if dialect.quoted else "quotes as text",
+        header.describe("line"),
+    ]
+    rows = _decoded(dialect.rows(file.lines(), len(header.cells or header.names)), file)
+    oddities: Counter[str] = Counter()
+    return Records(found, chunks(rows, header, oddities, separator), oddities)
+
+
+def _first_lines(file: TextFile) -> list[str]:
+    lines, size = [], 0
+    for line in file.lines():
+        lines.append(spelt_out(line))
+        size += len(line) + 1000  # so a few thousand lines at most
+        if size > CHUNK_CHARACTERS:
+            break
+    return lines
+
+
+def _head(dialect: Dialect, lines: list[str]) -> list[Row]:
+    return list(islice((row for row in dialect.rows(lines) if not is_empty(row)), HEAD_ROWS))
+
+
+def _decoded(rows: Iterable[Row], file: TextFile) -> Iterator[Row]:
+    for row in rows:
+        if row.text.isascii() or not UNDECODED.search(row.text):
+            yield row
+        else:
+            yield Row(row.line, list(map(spelt_out, row.cells)), row.text, file.undecoded_fault())
+
+
+def _find_separator(file: TextFile, lines: list[str], options: ReadOptions) -> str:
+    if lines and (told := re.fullmatch(r'"?sep=([^"\r\n])"?[\r\n]*', lines[0], re.IGNORECASE)):
+        return told[1]
+    heads = {mark: _head(Dialect(mark, quoted=mark != "\t"), lines) for mark in SEPARATOR_NAMES}
+    for mark, head in heads.items():
+        if not head or named_header(head, options):
+            return mark
+
+    def evenness(mark: str) -> float:
+        """The share of rows that it splits alike. Text has few tabs, so any split counts."""
+        head, width = heads[mark], usual_width(heads[mark])
+        widths = [len(row.cells) for row in head]
+        alike = sum(each > 1 and (each == width or mark == "\t") for each in widths)
+        return alike / len(head)
+
+    def in_prose(mark: str) -> bool:
+        later = [cell for row in heads[mark] for cell in row.cells[1:]]
+        return sum(cell.lstrip('"').startswith(" ") for cell in later) > len(later) / 2
+
+    if evenness("\t") > 0.5:
+        return "\t"
+    likely = [mark for mark in heads if evenness(mark) > 0.5]
+    likely = [mark for mark in likely if not in_prose(mark)] or likely
+    if len(likely) == 1:
+        return likely[0]
+    by_name = SEPARATORS.get(extension_of(file.place.name)[1:])
+    if by_name and not likely and evenness(by_name):
+        return by_name
+    cause = " and ".join(map(repr, likely)) + " both fit" if likely else "none splits it evenly"
+    raise DataError(
+        f"Can't tell the separator of {file.place}: {cause}. "
+        "Check that it has two text columns, and give --separator."
+    )
+
+
+def _tsv_is_quoted(file: TextFile, width: int) -> bool:
+    """Spreadsheets quote TSV fields as in CSV, but in most corpora a quote is just text.
+
+    Reading bare quotes as quoting silently merges records, so quoting needs evidence. The first
+    quote may be anywhere in the file.
+    """
+    bare, votes = Dialect("\t", quoted=False), Counter[str]()
+    with_quotes = (row for row in Dialect("\t").rows(file.lines()) if '"' in row.text)
+    for row in islice(with_quotes, _QUOTES_TO_WEIGH):
+        lines = [bare.split(line) for line in re.findall(r"[^\r\n]+", row.text)]
+        fields = [field for line in lines for field in line]
+        if not _QUOTED_TSV.fullmatch(row.text):
+            votes["text"] += 1
+        elif len(fields) > len(row.cells):  # a tab or a line break between quotes
+            whole_without = all(len(line) >= width for line in lines)
+            merges = whole_without and (len(lines) > 1 or len(row.cells) < width)
+            votes["text" if merges else "quoting"] += 1
+        elif '""' in row.text or all(field.startswith('"') for field in fields):
+            votes["quoting"] += 1
+        elif all(("," in field) == ('"' in field) for field in fields):
+            votes["as Excel quotes commas"] += 1
+        else:
+            votes["quoting" if row.line == 1 else "unclear"] += 1
+    if votes["text"] or votes["quoting"]:
+        return votes["quoting"] > votes["text"]
+    return votes["as Excel quotes commas"] > 0 and not votes["unclear"]

@@ -1,0 +1,72 @@
+"""Tables that a program holds in memory, as polars DataFrames."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from parasure.common.errors import DataError
+from parasure.tables.columns import unused
+from parasure.tables.values import json_column
+
+
+def as_frame(pairs: Any) -> pl.DataFrame:
+    """Pairs, or a table of polars, pandas, Arrow or `datasets`, without importing those."""
+    libraries = {kind.__module__.partition(".")[0] for kind in type(pairs).__mro__}
+    try:
+        if isinstance(pairs, pl.DataFrame | pl.LazyFrame):
+            return pairs if isinstance(pairs, pl.DataFrame) else pairs.collect()
+        if "pandas" in libraries and hasattr(pairs, "columns"):
+            return _from_pandas(pairs)
+        if "datasets" in libraries:
+            return _from_datasets(pairs)
+        if hasattr(pairs, "__arrow_c_stream__") and hasattr(pairs, "schema"):
+            import pyarrow as pa
+
+            return from_arrow(pa.table(pairs))
+        return _from_pairs(pairs)
+    except UnicodeEncodeError as error:
+        raise DataError("A sentence is not valid Unicode. Decode it as UTF-8 first.") from error
+
+
+def from_arrow(table: Any) -> pl.DataFrame:
+    columns: dict[str, pl.Series] = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        columns[unused(name, columns)] = pl.Series(column.combine_chunks())
+    return pl.DataFrame(columns)
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    """A named index counts as a column."""
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns: dict[str, pl.Series] = {}
+    for name, column in frame.items():
+        if column.dtype == object:  # it may hold anything, and NaN for what is missing
+            values = json_column(column.where(column.notna(), None).tolist())
+        else:
+            values = pl.Series(column.rename("values"))
+        columns[unused(str(name), columns)] = values
+    return pl.DataFrame(columns)
+
+
+def _from_datasets(dataset: Any) -> pl.DataFrame:
+    if isinstance(dataset, Mapping):
+        raise DataError(f"This data set has the splits {', '.join(dataset)}. Pass one of them.")
+    if hasattr(dataset, "num_rows"):
+        return from_arrow(dataset.with_format("arrow")[:])
+    batches = [from_arrow(batch) for batch in dataset.with_format("arrow").iter(1024)]
+    return pl.concat(batches, how="diagonal_relaxed") if batches else _from_pairs([])
+
+
+def _from_pairs(pairs: Iterable[Sequence[str | None]]) -> pl.DataFrame:
+    rows = []
+    for row, pair in enumerate(pairs):
+        is_pair = isinstance(pair, Sequence) and not isinstance(pair, str) and len(pair) == 2
+        if not is_pair or not all(text is None or isinstance(text, str) for text in pair):
+            raise DataError(
+                f"Item {row} is {pair!r:.60}, not two strings. Pass a list of pairs, such as "
+                '[("one", "two")], or a table.'
+            )
+        rows.append(tuple(pair))
+    return pl.DataFrame(rows, {"sentence1": pl.String, "sentence2": pl.String}, orient="row")

@@ -1,0 +1,175 @@
+"""From rows of cells, as delimited text and spreadsheets have them, to named columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from parasure.common.errors import DataError
+from parasure.tables.columns import EXTRA_FIELDS, names_a_pair, unused
+from parasure.tables.options import ReadOptions
+from parasure.tables.records import Chunk, EmptyFileError, check_width, is_full
+from parasure.tables.values import json_column
+
+HEAD_ROWS = 200
+_MOST_TITLE_ROWS = 50
+_NOT_A_NAME = re.compile(
+    r"^\s*[-+]?[\d.,]+\s*$|\w.*[.?!\u3002\uff1f\uff01]\W*$|(\S+\s+){4}\S|.{41}"
+)
+_FENCE = re.compile(r"```\w*")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[Any]
+    text: str  # as it stands in the file
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int  # 0 if there is none
+    names: list[str]
+    cells: list[Any]
+
+    def describe(self, unit: str) -> str:
+        return f"header in {unit} {self.line}" if self.line else "no header"
+
+
+def is_empty(row: Row) -> bool:
+    """Nothing but spaces and separators, or a Markdown fence that was copied with the table."""
+    cells = row.cells
+    if len(cells) == 1 and _FENCE.fullmatch(str(cells[0])):
+        return True
+    return not any(cell is not None and str(cell).strip() for cell in cells)
+
+
+def usual_width(head: Sequence[Row]) -> int:
+    """The commonest number of cells, among the rows that have more than one."""
+    widths = Counter(len(row.cells) for row in head if len(row.cells) > 1)
+    return widths.most_common(1)[0][0] if widths else 1
+
+
+def named_header(head: Sequence[Row], options: ReadOptions) -> Row | None:
+    """The first row with the text columns' names. Whatever is above it is a title."""
+    top = head[:_MOST_TITLE_ROWS]
+    return next((row for row in top if names_a_pair(_texts(row), options.columns)), None)
+
+
+def find_header(name: object, head: Sequence[Row], options: ReadOptions) -> Header:
+    """`head` is the first rows that are not empty."""
+    if not head:
+        raise EmptyFileError(name)
+    if options.header:
+        row = next((row for row in head if row.line == options.header), None)
+        if row is None:
+            raise DataError(
+                f"{name} has no header in line {options.header}. "
+                f"Give --header one of the first {HEAD_ROWS} lines that are not empty."
+            )
+    elif options.header is None:
+        row = named_header(head, options) or _header_by_look(name, head)
+    else:
+        row = None
+    cells = _texts(row) if row else []
+    while cells and not cells[-1].strip():  # a separator at the end of each line
+        cells.pop()
+    check_width(name, len(cells) or usual_width(head))
+    names: dict[str, None] = {}
+    for position, cell in enumerate(cells or [f"column_{at}" for at in range(usual_width(head))]):
+        repeated_blank = cell in names and not cell.strip()
+        names[unused(f"column_{position}" if repeated_blank else cell, names)] = None
+    return Header(row.line if row else 0, list(names), row.cells if row else [])
+
+
+def chunks(
+    rows: Iterable[Row], header: Header, oddities: Counter[str], separator: str | None
+) -> Iterator[Chunk]:
+    """The records below the header. With a `separator` every cell is text, so `007` survives."""
+    width, size = len(header.names), 0
+    kept: list[list[Any]] = []
+    extras: dict[int, str] = {}
+    faults: dict[int, str] = {}
+    for row in rows:
+        if is_empty(row):
+            oddities["empty rows skipped"] += row.line > header.line
+        elif row.line <= header.line:
+            oddities["rows above the header skipped"] += row.line < header.line
+        else:
+            if is_full(len(kept), width, size):
+                yield Chunk(_table(header.names, kept, extras, separator), faults)
+                kept, extras, faults, size = [], {}, {}, 0
+            cells, fault = row.cells, row.fault
+            if len(cells) < width:
+                oddities["records with too few fields"] += separator is not None
+                cells = cells + [None] * (width - len(cells))
+            elif any(rest := _texts(row)[width:] if len(cells) > width else ()):
+                oddities[f"records with more fields, kept in {EXTRA_FIELDS}"] += 1
+                extras[len(kept)] = (separator or "\t").join(rest)
+                fault = fault or _split_sentence(row, header, separator)
+            if row.cells == header.cells:
+                fault = "repeats the header"
+            if fault:
+                faults[len(kept)] = f"line {row.line} {fault}"
+            kept.append(cells)
+            size += len(row.text)
+    yield Chunk(_table(header.names, kept, extras, separator), faults)
+
+
+def _table(
+    names: list[str], rows: list[list[Any]], extras: dict[int, str], separator: str | None
+) -> pl.DataFrame:
+    columns = {}
+    for position, name in enumerate(names):
+        cells = [row[position] for row in rows]
+        columns[name] = pl.Series(cells, dtype=pl.String) if separator else json_column(cells)
+    if extras:
+        cells = [extras.get(position) for position in range(len(rows))]
+        columns[unused(EXTRA_FIELDS, names)] = pl.Series(cells, dtype=pl.String)
+    return pl.DataFrame(columns)
+
+
+def _split_sentence(row: Row, header: Header, separator: str | None) -> str | None:
+    """An unquoted comma, as in `Yes, it is` or `2,000`, also makes one field too many."""
+    if separator not in (",", ";"):
+        return None
+    unquoted = re.sub(r'"[^"]*"', '""', row.text)
+    if re.search(rf"{separator} |\d,\d\d\d\b(?![,\r\n]|$)", unquoted):
+        return (
+            f"has {len(row.cells)} fields, not {len(header.names)}: "
+            f"a sentence with {separator!r} in it needs quotes"
+        )
+    return None
+
+
+def _header_by_look(name: object, head: Sequence[Row]) -> Row | None:
+    """The table's first row is a header if its cells look like names and the other rows' don't."""
+    width = usual_width(head)
+
+    def is_title(row: Row) -> bool:
+        filled = sum(map(bool, map(str.strip, _texts(row))))
+        return filled < 2 or len(row.cells) <= width / 2 or row.text.startswith("# ")
+
+    def has_names(row: Row) -> bool:
+        return not any(map(_NOT_A_NAME.search, _texts(row)))
+
+    first = next((at for at, row in enumerate(head) if not is_title(row)), 0)
+    row, body = head[first], head[first + 1 :]
+    named = [text for text in _texts(row) if text]
+    if named == [str(number) for number in range(len(named))]:  # as pandas numbers columns
+        return row
+    if not has_names(row):
+        return None
+    if sum(map(has_names, body)) > len(body) / 2:
+        raise DataError(
+            f"Can't tell whether line {row.line} of {name} is a header or a pair. "
+            f"Give --header {row.line} or --header none."
+        )
+    return row
+
+
+def _texts(row: Row) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in row.cells]

@@ -1,0 +1,128 @@
+"""From what a user names as input to the files that hold it."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import xxhash
+from fsspec.utils import glob_translate
+
+from parasure.common.console import say
+from parasure.common.errors import DataError, ParameterError
+from parasure.storage.places import Location, Place
+from parasure.tables.formats import READABLE, extension_of
+from parasure.tables.hub import cached_split, names_a_data_set
+from parasure.tables.records import LONGEST_RECORD, too_long
+from parasure.tables.text import BLOCK
+
+
+@dataclass(frozen=True)
+class InputFile:
+    place: Place
+    label: str | None = None  # tells it from the others, where there may be several
+
+
+def find_inputs(
+    locations: Sequence[Location], split: str | None, output: Place, scratch: Path
+) -> list[InputFile]:
+    """In order. What can be read only once is copied into `scratch`."""
+    files: list[InputFile] = []
+    for number, location in enumerate(locations):
+        if location == "-":
+            if sys.stdin is None or sys.stdin.isatty():
+                raise DataError(
+                    "Nothing is piped to standard input. Pipe pairs in, or name a file."
+                )
+            _check_is_not(output, Path("/dev/stdin"))
+            found = [_copied(sys.stdin.buffer, scratch / f"input-{number}", "standard input")]
+        elif names_a_data_set(location):
+            paths = cached_split(str(location), split)
+            found = [InputFile(replace(Place.at(path), shown=str(location))) for path in paths]
+        elif split:
+            raise ParameterError(f"{location} is no Hub data set, so leave out --split.")
+        else:
+            found = _files_at(Place.at(location), output, scratch / f"input-{number}")
+        files += [
+            replace(file, label=str(file.place)) if len(locations) > 1 else file for file in found
+        ]
+    return files
+
+
+def files_in(folder: Place) -> list[InputFile]:
+    names = [name for name in folder.files() if not _is_hidden(name)]
+    known = [name for name in names if extension_of(name) in READABLE]
+    if not known:
+        raise DataError(f"{folder} holds no {', '.join(READABLE)} file. Name the files, or a glob.")
+    if others := sorted(set(names) - set(known)):
+        say(f"{folder}: leaving out {len(others):,} files of other kinds, such as {others[0]}.")
+    return [InputFile(folder / name, name) for name in known]
+
+
+def content_hash(files: Sequence[InputFile]) -> str:
+    """Of all that reading depends on: the bytes, and what the names say."""
+    whole = xxhash.xxh3_128()
+    for file in files:
+        content = xxhash.xxh3_128()
+        with file.place.open() as opened:
+            for block in iter(partial(opened.read, BLOCK), b""):
+                content.update(block)
+        whole.update(ascii((file.label, extension_of(file.place.name), content.digest())).encode())
+    return whole.hexdigest()
+
+
+def _files_at(place: Place, output: Place, copy: Path) -> list[InputFile]:
+    kind = place.kind()
+    if kind == "other" and place.local:
+        with place.open() as pipe:
+            return [_copied(pipe, copy, str(place))]
+    if kind is None and not re.search(r"[*?\[]", place.path):
+        raise DataError(f"There is no file at {place}. Check the path.")
+    # The first run would work, and the second would score the first one's results.
+    inside = kind == "directory" and output.url.startswith(f"{place.url}/")
+    if inside or (kind is None and re.fullmatch(glob_translate(place.url), output.url)):
+        raise ParameterError(f"{output} would be part of the input, {place}. Put it elsewhere.")
+    files = files_in(place) if kind == "directory" else [InputFile(place)] if kind else _glob(place)
+    for file in files:
+        if f"{file.place.url}/".startswith(f"{output.url}/"):
+            raise _is_the_input(output)
+        if file.place.local:
+            _check_is_not(output, file.place.local)
+    return files
+
+
+def _glob(pattern: Place) -> list[InputFile]:
+    start = len(re.split(r"[*?\[]", pattern.path)[0].rpartition("/")[0]) + 1
+    files = [InputFile(place, place.path[start:]) for place in pattern.matches()]
+    files = [file for file in files if not _is_hidden(file.label or "")]
+    if not files:
+        raise DataError(f"There is no file at {pattern}, and none matches it. Check the path.")
+    return files
+
+
+def _is_hidden(name: str) -> bool:
+    """Also Spark's markers and Excel's lock files."""
+    return any(part.startswith((".", "_", "~$")) for part in name.split("/"))
+
+
+def _copied(stream: IO[bytes], path: Path, name: str) -> InputFile:
+    unbroken = 0  # since anything that could end a record; UTF-8 takes up to 4 bytes a character
+    with path.open("wb") as copy:
+        for block in iter(partial(stream.read, BLOCK), b""):
+            unbroken = 0 if any(end in block for end in b"\n\r}]") else unbroken + len(block)
+            if unbroken > 4 * LONGEST_RECORD:
+                raise too_long(f"A line of {name}")
+            copy.write(block)
+    return InputFile(replace(Place.at(path), shown=name))
+
+
+def _check_is_not(output: Place, path: Path) -> None:
+    if output.local and output.local.exists() and path.exists() and output.local.samefile(path):
+        raise _is_the_input(output)
+
+
+def _is_the_input(output: Place) -> ParameterError:
+    return ParameterError(f"{output} is the input itself. Give another output path.")

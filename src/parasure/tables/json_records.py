@@ -1,0 +1,125 @@
+"""Reading JSON Lines and JSON arrays, one record at a time."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import polars as pl
+
+from parasure.common.errors import DataError
+from parasure.tables.columns import UNPARSED
+from parasure.tables.formats import extension_of
+from parasure.tables.records import (
+    LONGEST_RECORD,
+    Chunk,
+    EmptyFileError,
+    Records,
+    check_width,
+    is_full,
+    too_long,
+)
+from parasure.tables.text import BLOCK, UNDECODED, TextFile, spelt_out
+from parasure.tables.values import json_column, to_json
+
+_STRING = r'"(?:[^"\\\r\n]++|\\.)*+"?'
+_REMARK = r"//[^\r\n]*+|```\w*+"
+_GAP = rf"(?:\s|{_REMARK})*+"
+_TOKEN = re.compile(rf"{_STRING}|{_REMARK}|[\[\]{{}},]")
+_SPARE = re.compile(rf"({_STRING})|{_REMARK}|,(?={_GAP}(?:[\]}}]|\Z))")
+_OBJECT = re.compile(rf'{_GAP}\{{\s*"[^"\r\n]*"\s*:')
+_LIST = re.compile(rf'{_GAP}\[\s*"[^\r\n]*\]\s*$', re.MULTILINE)
+_ARRAY = re.compile(rf"{_GAP}\[{_GAP}(?:[{{\[]|\]\s*\Z)")
+_INDENTED = re.compile(rf"{_GAP}\{{ *[\r\n]")
+
+
+def is_json(file: TextFile) -> bool:
+    start = file.start()
+    by_name = extension_of(file.place.name) in (".json", ".jsonl", ".ndjson")
+    return by_name or any(form.match(start) for form in (_OBJECT, _LIST, _ARRAY))
+
+
+def read_json_records(file: TextFile) -> Records:
+    start = file.start()
+    if _ARRAY.match(start):
+        return Records(["a JSON array"], _chunks(file, _values(file, in_array=True), "item"))
+    if _INDENTED.match(start):
+        return Records(["JSON objects"], _chunks(file, _values(file, in_array=False), "item"))
+    return Records(["JSON Lines"], _chunks(file, file.lines(), "line"))
+
+
+def _values(file: TextFile, in_array: bool) -> Iterator[str]:
+    """The text of each value, found by its brackets, so that a bad one spoils no other."""
+    text, opened = "", False
+    with file.open() as stream:
+        while more := stream.read(BLOCK):
+            text, start, depth = (text + more).removeprefix("\ufeff"), 0, 0
+            for token in _TOKEN.finditer(text):
+                mark = token[0]
+                if mark == "[" and in_array and not opened and not depth:
+                    opened, start = True, token.end()
+                elif mark in ("[", "{"):
+                    depth += 1
+                elif mark in ("]", "}") and depth:
+                    depth -= 1
+                    if not depth:
+                        yield text[start : token.end()]
+                        start = token.end()
+                elif mark in ("]", ",") and not depth:
+                    if text[start : token.start()].strip():
+                        yield text[start : token.start()]
+                    opened, start = opened and mark == ",", token.end()
+            text = text[start:]
+            if len(text) > LONGEST_RECORD:
+                raise too_long(f"The value that starts {text.strip()[:40]!r} in {file.place}")
+    if opened:
+        raise DataError(f"{file.place} is cut off or lacks a bracket. Mend it or export it again.")
+    yield text
+
+
+def _chunks(file: TextFile, texts: Iterable[str], unit: str) -> Iterator[Chunk]:
+    records: list[dict[str, Any]] = []
+    names: dict[str, Any] = {}
+    faults: dict[int, str] = {}
+    size, shape = 0, None
+    for number, text in enumerate(texts, 1):
+        try:
+            value = _parse(text)
+        except (ValueError, RecursionError):
+            if not _SPARE.sub(r"\1", text).strip():
+                continue
+            value = None
+        if is_full(len(records), len(names), size):
+            yield _chunk(records, names, faults)
+            records, names, faults, size = [], {}, {}, 0
+        if shape is None and isinstance(value, dict | list):
+            shape = type(value)
+        if type(value) is not shape:
+            faults[len(records)] = f"{unit} {number} is not a JSON object"
+            value = {UNPARSED: spelt_out(text.strip())}
+        elif (not text.isascii() or "\\u" in text) and UNDECODED.search(whole := to_json(value)):
+            fault = file.undecoded_fault() if UNDECODED.search(text) else "has half a character"
+            faults[len(records)] = f"{unit} {number} {fault}"
+            value = json.loads(UNDECODED.sub(lambda bad: "\\" + spelt_out(bad[0]), whole))
+        if isinstance(value, list):
+            value = {f"column_{position}": each for position, each in enumerate(value)}
+        records.append(value)
+        names.update(value)
+        check_width(file.place, len(names))
+        size += len(text)
+    if not records:
+        raise EmptyFileError(file.place)
+    yield _chunk(records, names, faults)
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except ValueError:  # perhaps only a comment, or a comma after the last item
+        return json.loads(_SPARE.sub(r"\1", text), strict=False)
+
+
+def _chunk(records: list[dict[str, Any]], names: Iterable[str], faults: dict[int, str]) -> Chunk:
+    columns = {name: json_column([each.get(name) for each in records]) for name in names}
+    table = pl.DataFrame(columns or {UNPARSED: ["{}"] * len(records)})
+    return Chunk(table, faults)

@@ -1,0 +1,106 @@
+"""Putting results where the user asked: one file or a folder of parts, whole or not at all."""
+
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from parasure.common.errors import DataError
+from parasure.storage.places import Location, Place
+from parasure.tables.formats import format_of
+from parasure.tables.writing import check_writable, flattened, write_tables
+
+PART_ROWS = 1_000_000
+_WHOLE = "_SUCCESS"
+_OURS = re.compile(rf"part-\d{{5}}\.parquet|{_WHOLE}")
+
+
+@dataclass(frozen=True)
+class Output:
+    place: Place
+    is_folder: bool
+
+    @classmethod
+    def at(cls, location: Location) -> Self:
+        """Refuses before the work what would fail after it."""
+        place = Place.at(location)
+        output = cls(place, str(location).endswith("/") or place.kind() == "directory")
+        if output.is_folder:
+            output._check_folder()
+        elif place.local:
+            check_writable(Path(str(place)))
+        else:
+            format_of(str(place))
+        return output
+
+    def check_fits(self, table: pl.DataFrame, start: int) -> None:
+        """`table` holds the input's records from number `start` on."""
+        if not self.is_folder and format_of(self.place.name) == "xlsx":
+            from parasure.tables.spreadsheets import check_fits
+
+            check_fits(flattened(table), start)
+
+    def write(
+        self,
+        tables: Iterable[pl.DataFrame],
+        about: dict[str, Any],
+        verbatim: bool,
+        scratch: Path,
+        check_lock: Callable[[], None],
+    ) -> None:
+        """Write all into `scratch` first, and only then replace what is there."""
+        draft = scratch / "output"
+        if self.is_folder:
+            draft.mkdir()
+            for number, part in groupby(_by_part(tables), key=lambda each: each[0]):
+                path = draft / f"part-{number:05}.parquet"
+                write_tables((table for _, table in part), path, path.name, about, verbatim)
+            (draft / _WHOLE).touch()
+        else:
+            write_tables(tables, draft, self.place.name, about, verbatim)
+        check_lock()
+        if self.is_folder:
+            self._replace_folder(draft)
+        else:
+            self.place.take(draft)
+
+    def _check_folder(self) -> None:
+        if self.place.kind() == "file":
+            raise DataError(f"{self.place} is a file. Leave out the slash, or name a new folder.")
+        if other := next((name for name in self.place.files() if not _OURS.fullmatch(name)), None):
+            raise DataError(
+                f"{self.place} is a folder that holds other files, such as {other}, and the "
+                "results would replace it. Name a file or a new folder."
+            )
+
+    def _replace_folder(self, draft: Path) -> None:
+        self._check_folder()
+        if self.place.local:
+            new, old = (self.place.beside(f".{self.place.name}.{end}") for end in ("new", "old"))
+            for leftover in (new, old):
+                leftover.remove()
+            shutil.move(draft, new.path)  # a copy, if the scratch folder is on another disk
+            if self.place.local.exists():
+                self.place.local.rename(old.path)
+            Path(new.path).rename(self.place.local)
+            old.remove()
+            return
+        # Remote storage can't swap folders, so the marker says when the parts are whole.
+        (self.place / _WHOLE).remove()
+        parts = sorted(draft.glob("part-*"))
+        for name in set(self.place.files()) - {part.name for part in parts}:
+            (self.place / name).remove()
+        for path in (*parts, draft / _WHOLE):
+            (self.place / path.name).take(path)
+
+
+def _by_part(tables: Iterable[pl.DataFrame]) -> Iterator[tuple[int, pl.DataFrame]]:
+    rows = 0
+    for table in tables:
+        yield rows // PART_ROWS, table
+        rows += table.height

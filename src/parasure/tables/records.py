@@ -1,0 +1,56 @@
+"""What every reader yields, and the limits that keep its memory bounded."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from parasure.common.errors import DataError
+
+LONGEST_SENTENCE = 100_000  # characters
+LONGEST_RECORD = 16_000_000  # characters
+MOST_COLUMNS = 16_000
+
+CHUNK_ROWS = 16_384
+CHUNK_CHARACTERS = 8_000_000
+CHUNK_CELLS = 1_000_000
+
+
+class EmptyFileError(DataError):
+    def __init__(self, name: object) -> None:
+        super().__init__(f"{name} is empty. Give a file with two text columns.")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    table: pl.DataFrame
+    faults: dict[int, str] = field(default_factory=dict)  # by position in the table
+
+
+@dataclass(frozen=True)
+class Records:
+    """An open file. There is always a first chunk, even if it has no rows."""
+
+    found: list[str]
+    chunks: Iterator[Chunk]
+    oddities: Counter[str] = field(default_factory=Counter)  # complete once the chunks are read
+
+
+def is_full(rows: int, columns: int, characters: int) -> bool:
+    return rows >= CHUNK_ROWS or rows * columns >= CHUNK_CELLS or characters >= CHUNK_CHARACTERS
+
+
+def too_long(where: str) -> DataError:
+    return DataError(
+        f"{where} is longer than the limit for a record, {LONGEST_RECORD:,} characters. "
+        "Check that it is a table of pairs, or remove the record."
+    )
+
+
+def check_width(name: object, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise DataError(
+            f"{name} has more than {MOST_COLUMNS:,} columns, which is the limit. "
+            "Give a file with one pair in each record."
+        )

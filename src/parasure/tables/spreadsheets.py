@@ -1,0 +1,74 @@
+"""Writing an Excel workbook, in which text is always text."""
+
+import datetime
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from parasure.common.errors import DataError
+
+MOST_ROWS = 1_048_575  # below the header
+LONGEST_CELL = 32_767
+_LARGEST_EXACT = 10**15  # Excel keeps 15 digits
+_DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
+
+
+def check_fits(flat: pl.DataFrame, start: int) -> None:
+    """Excel would cut off what is past its limits. `start` is the number of the first row."""
+    remedy = "Write Parquet, CSV or JSONL instead."
+    if start + flat.height > MOST_ROWS:
+        raise DataError(f"An Excel sheet holds at most {MOST_ROWS:,} records. {remedy}")
+    for column in flat:
+        if column.dtype == pl.String:
+            long = (column.alias("text").str.len_chars() > LONGEST_CELL).arg_true()
+            if len(long):
+                raise DataError(
+                    f"{column.name!r} is too long for an Excel cell in row {start + long[0]:,}: "
+                    f"the limit is {LONGEST_CELL:,} characters. {remedy}"
+                )
+
+
+def write_spreadsheet(flat_tables: Iterable[pl.DataFrame], path: Path) -> None:
+    options = {"constant_memory": True, "use_zip64": True, "tmpdir": str(path.parent)}
+    book = xlsxwriter.Workbook(str(path), options)
+    sheet = book.add_worksheet("scored")
+    sheet.freeze_panes(1, 0)
+    styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
+    written = 0
+    for number, table in enumerate(flat_tables):
+        check_fits(table, written)
+        if number == 0:
+            sheet.set_column(0, table.width - 1, 18)
+            _write_row(sheet, 0, table.columns, styles)
+        for row, values in enumerate(table.iter_rows(), written + 1):
+            _write_row(sheet, row, values, styles)
+        written += table.height
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError inside it
+
+
+def _write_row(sheet: Any, row: int, values: Iterable[Any], styles: dict[Any, Any]) -> None:
+    for column, value in enumerate(values):
+        kind = type(value)
+        if value is None:
+            continue
+        if kind is bool:
+            sheet.write_boolean(row, column, value)
+        elif (kind is float and math.isfinite(value)) or (
+            kind is int and abs(value) < _LARGEST_EXACT
+        ):
+            sheet.write_number(row, column, value)
+        elif kind in styles and value.year > 1900 and not getattr(value, "tzinfo", None):
+            sheet.write_datetime(row, column, value, styles[kind])
+        elif (text := str(value)).startswith("<r>"):
+            # XlsxWriter would take it for its own markup, unless it comes in pieces.
+            sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(row, column, text)

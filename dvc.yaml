@@ -96,6 +96,7 @@ stages:
         - src/parasure/runtime/batching.py
         - src/parasure/runtime/encoding.py
         - src/parasure/runtime/normalise.py
+        - src/parasure/runtime/words.py
         - src/parasure/training
       params:
         - profiles.${profile}.${key}
@@ -141,6 +142,7 @@ stages:
       - src/parasure/runtime/batching.py
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/words.py
       - src/parasure/training/deberta.py
       - src/parasure/training/device.py
       - src/parasure/training/model.py
@@ -191,6 +193,7 @@ stages:
       - src/parasure/runtime/batching.py
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/words.py
       - src/parasure/training
     params:
       - profiles.${profile}.spt
@@ -219,6 +222,7 @@ stages:
         - src/parasure/runtime/manifest.py
         - src/parasure/runtime/normalise.py
         - src/parasure/runtime/served.py
+        - src/parasure/runtime/words.py
         - src/parasure/training/model.py
         - src/parasure/training/settings.py
       outs:
@@ -250,6 +254,7 @@ stages:
         - src/parasure/runtime/manifest.py
         - src/parasure/runtime/normalise.py
         - src/parasure/runtime/served.py
+        - src/parasure/runtime/words.py
       params:
         - calibration
         - split

@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import ByteLevelBPETokenizer, Tokenizer
+from tokenizers.processors import RobertaProcessing
 from transformers import AutoTokenizer
 
 from parasure.common.errors import ModelError
+from parasure.runtime import words
 from parasure.runtime.batching import compute_logits
 from parasure.runtime.encoding import PairEncoder
 from parasure.runtime.normalise import canonical_pair, normalise
@@ -52,16 +55,43 @@ def test_order_and_extra_spaces_never_change_a_pair(first, second):
 
 
 @pytest.mark.parametrize("model", ["small_bert", "small_deberta"])
-@pytest.mark.parametrize("words", [(2, 3), (3, 60), (60, 3), (50, 60), (14, 15), (15, 15)])
-def test_encoding_and_truncation_match_transformers(model, words, request):
+@pytest.mark.parametrize("sizes", [(2, 3), (3, 60), (60, 3), (50, 60), (14, 15), (15, 15)])
+def test_encoding_and_truncation_match_transformers(model, sizes, request):
     folder = request.getfixturevalue(model)
-    pair = (" ".join(["red"] * words[0]), " ".join(["blue"] * words[1]))
+    pair = (" ".join(["red"] * sizes[0]), " ".join(["blue"] * sizes[1]))
     (ours,) = PairEncoder(folder, 32).encode_in_order([pair])
     theirs = AutoTokenizer.from_pretrained(folder)(
         *pair, truncation=True, max_length=32, return_token_type_ids=True
     )
     assert (ours.ids, ours.segments) == (theirs["input_ids"], theirs["token_type_ids"])
-    assert ours.truncated == (sum(words) + 3 > 32)
+    assert ours.truncated == (sum(sizes) + 3 > 32)
+
+
+@pytest.mark.parametrize("model", ["small_bert", "small_deberta", None])
+def test_tokenising_by_word_gives_the_tokenizers_own_ids(model, request, tmp_path, monkeypatch):
+    monkeypatch.setattr(words, "_MOST_WORDS", 20)
+    if model is None:  # like RoBERTa's, which tells a first word from a later one
+        other = ByteLevelBPETokenizer()
+        other.train_from_iterator(["a red a red"] * 9, show_progress=False)
+        other.post_processor = RobertaProcessing(("</s>", 1), ("<s>", 0), add_prefix_space=False)
+        other.save(str(tmp_path / "tokenizer.json"))
+        (tmp_path / "config.json").write_text("{}")
+    folder = request.getfixturevalue(model) if model else tmp_path
+    encoder, whole = PairEncoder(folder, 999), Tokenizer.from_file(str(folder / "tokenizer.json"))
+    whole.no_padding()
+    whole.no_truncation()
+    whole.encode_special_tokens = True
+    assert words.WordTokenizer(whole).by_word == (model is not None)
+    pieces = [*"aB.'1 \u0301\u00a8\u2581\u200d\u0600\ufffd你é", " ", " ", "red", "[UNK]", "x" * 101]
+    sentences = st.lists(st.sampled_from(pieces), max_size=12).map("".join)
+
+    @given(st.lists(st.tuples(sentences, sentences), max_size=8))
+    def check(pairs):
+        theirs = whole.encode_batch([canonical_pair(*pair) for pair in pairs])
+        ours = [(pair.ids, pair.segments) for pair in encoder.encode(pairs)]
+        assert ours == [(pair.ids, pair.type_ids) for pair in theirs]
+
+    check()
 
 
 def test_a_special_token_in_a_sentence_is_text(small_bert):

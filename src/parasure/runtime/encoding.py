@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 
 from parasure.common.errors import ModelError, first_line
 from parasure.common.files import read_json
 from parasure.runtime.normalise import canonical_pair, normalise
+from parasure.runtime.words import WordTokenizer
 
 Pair = tuple[str, str]
 Batch = dict[str, NDArray[np.int64]]
@@ -41,6 +42,13 @@ class PairEncoder:
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a sentence is text
         self.max_length = max_length
+        self._words = WordTokenizer(self._tokenizer)
+        # A pair of like sentences shows where the special tokens go.
+        pattern = self._tokenizer.encode("a", "a")
+        own = [at for at, special in enumerate(pattern.special_tokens_mask) if not special]
+        self._slots = own[0], own[len(own) // 2]
+        self._slot_size = len(own) // 2
+        self._pattern = EncodedPair(pattern.ids, pattern.type_ids, truncated=False)
 
     def encode(self, pairs: Sequence[Pair]) -> list[EncodedPair]:
         """Encode each pair in its canonical order."""
@@ -61,23 +69,25 @@ class PairEncoder:
         return {"input_ids": ids, "attention_mask": mask, "token_type_ids": segments}
 
     def _encode(self, pairs: list[Pair]) -> list[EncodedPair]:
-        return [self._fit(encoding) for encoding in self._tokenizer.encode_batch(pairs)]
+        ids = self._words.ids([sentence for pair in pairs for sentence in pair])
+        return list(map(self._joined, ids[::2], ids[1::2]))
 
-    def _fit(self, encoding: Encoding) -> EncodedPair:
+    def _joined(self, first: list[int], second: list[int]) -> EncodedPair:
         """Cut the longer sentence first.
 
         The tokenizer's own truncation also builds every combination of the pieces that it cut
         off, which takes quadratic time and memory on two long texts.
         """
-        ids, segments = encoding.ids, encoding.type_ids
-        if len(ids) <= self.max_length:
-            return EncodedPair(ids, segments, truncated=False)
-        special = encoding.special_tokens_mask
-        second = [at for at, owner in enumerate(encoding.sequence_ids) if owner == 1]
-        start = second[0] if second else len(ids)
-        first = [at for at in range(start) if not special[at]]
-        room = self.max_length - (len(ids) - len(first) - len(second))
-        for_first = min(len(first), max(room // 2, room - len(second)))
-        cut = {*first[for_first:], *second[room - for_first :]}
-        kept = [at for at in range(len(ids)) if at not in cut]
-        return EncodedPair([ids[at] for at in kept], [segments[at] for at in kept], truncated=True)
+        ids, types = self._pattern.ids, self._pattern.segments
+        (one, other), size = self._slots, self._slot_size
+        room = self.max_length - (len(ids) - 2 * size)
+        truncated = len(first) + len(second) > room
+        if truncated:
+            first = first[: max(room // 2, room - len(second))]
+            second = second[: room - len(first)]
+
+        def filled(pattern: list[int], a: list[int], b: list[int]) -> list[int]:
+            return pattern[:one] + a + pattern[one + size : other] + b + pattern[other + size :]
+
+        segments = filled(types, [types[one]] * len(first), [types[other]] * len(second))
+        return EncodedPair(filled(ids, first, second), segments, truncated)

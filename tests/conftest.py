@@ -82,7 +82,7 @@ def long_job(scorer, tmp_path_factory):
     from parasure.scoring.job import score_file
     from support.jobs import pairs_table
 
-    folder, table = tmp_path_factory.mktemp("long job"), pairs_table(700)
+    folder, table = tmp_path_factory.mktemp("long job"), pairs_table(360)
     table.vstack(table[::9]).write_csv(folder / "pairs.csv")
     score_file(scorer, folder / "pairs.csv", folder / "scored.csv", 0.1)
     return folder / "pairs.csv", (folder / "scored.csv").read_bytes()

@@ -69,7 +69,7 @@ def test_encoding_and_truncation_match_transformers(model, sizes, request):
 
 @pytest.mark.parametrize("model", ["small_bert", "small_deberta", None])
 def test_tokenising_by_word_gives_the_tokenizers_own_ids(model, request, tmp_path, monkeypatch):
-    monkeypatch.setattr(words, "_MOST_WORDS", 20)
+    monkeypatch.setattr(words, "_MOST_CHARACTERS", 50)
     if model is None:  # like RoBERTa's, which tells a first word from a later one
         other = ByteLevelBPETokenizer()
         other.train_from_iterator(["a red a red"] * 9, show_progress=False)

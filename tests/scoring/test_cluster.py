@@ -1,6 +1,7 @@
 """A real Dask scheduler and two worker processes."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -40,7 +41,9 @@ def test_a_worker_killed_in_mid_job_changes_nothing(address, long_job, bundle_fo
         job = start_scoring(source, "-o", output, "--model", bundle_folder, "--cluster", address)
         wait_until(lambda: "Loaded the" in logs[0].read_text(), job)
         doomed.send_signal(signal.SIGSTOP)
-        wait_until(lambda: shards_in(tmp_path) and any(client.processing().values()), job)
+        wait_until(lambda: shards_in(tmp_path), job)
+        lost = re.search(r"Start worker at: +(\S+)", logs[0].read_text())[1]
+        assert client.processing()[lost]
         assert not output.exists()
         doomed.kill()
         said = job.communicate()[1]
@@ -63,7 +66,7 @@ def test_the_flow_scores_on_the_cluster(address, long_job, bundle_folder, finish
     with workers(address, tmp_path / "worker.log"):
         command = [sys.executable, "-c", code, source, output, bundle_folder, address]
         done = subprocess.run(command, env=os.environ | prefect, capture_output=True, text=True)
-    assert done.stdout.split() == ["778"], done.stderr
+    assert done.stdout.split() == ["400"], done.stderr
     assert output.read_bytes() == expected
     assert "Loaded the" in (tmp_path / "worker.log").read_text()
 

@@ -4,8 +4,12 @@ import gzip
 import json
 import os
 import threading
+from datetime import date
+from decimal import Decimal
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -14,6 +18,7 @@ from parasure.scoring.job import score_file
 from parasure.tables import outputs, records, spreadsheets
 from parasure.tables.options import ReadOptions
 from parasure.tables.reading import read_table
+from parasure.tables.values import as_text
 from support.jobs import pairs_table, start_scoring
 
 TABLE = pairs_table(12)
@@ -89,6 +94,41 @@ def test_a_folder_a_glob_and_a_list_are_read_in_order(scorer, tmp_path, capsys):
     assert "empty.csv: 0 records; empty." in capsys.readouterr().err
 
 
+def test_a_small_last_file_is_read_as_the_files_before_it(scorer, tmp_path):
+    TABLE.rename({"sentence1": "a", "sentence2": "b"}).write_csv("1.csv")
+    (tmp_path / "2.csv").write_text("id,a,b\nx,Yes,No\n")
+    (tmp_path / "3.jsonl").write_text('{"id": "y", "a": "Alone"}')
+    score_file(scorer, "[123].*", "out.parquet", 0.1)
+    last = pl.read_parquet("out.parquet").select("id", "reason").rows()[12:]
+    assert last == [("x", None), ("y", "no text in b")]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.xlsx", "out.parquet"])
+def test_every_type_of_parquet_has_a_form_in_every_format(scorer, tmp_path, name):
+    columns = {
+        "map": (pa.array([[(date(2020, 1, 2), "a")]], pa.map_(pa.date32(), pa.string())), "01-02"),
+        "image": (pa.array([{"bytes": b"\x89P"}]), "8950"),
+        "json": (pa.array(['{"k": 1}'], pa.json_()), '"k": 1'),
+        "huge": (pa.array([Decimal("1.25")], pa.decimal256(60, 2)), "1.25"),
+        "zoned": (pa.array([0], pa.timestamp("s", "+05:30")), "1970"),
+        "far": (pa.array([3_000_000], pa.date32()), "10183"),
+    }
+    table = {"text_a": ["a"], "text_b": ["b"], **{n: column for n, (column, _) in columns.items()}}
+    pq.write_table(pa.table(table), "in.parquet")
+    score_file(scorer, "in.parquet", name, 0.1)
+    scored = read_table(tmp_path / name)
+    for column, (_, text) in columns.items():
+        assert text in as_text(scored[column])[0], column
+
+
+def test_an_output_keeps_its_link_and_its_permissions(scorer, tmp_path):
+    (tmp_path / "real.csv").touch(0o600)
+    (tmp_path / "link.csv").symlink_to("real.csv")
+    score_file(scorer, "in.csv", "link.csv", 0.1)
+    assert read_table(tmp_path / "real.csv").height == 12
+    assert (tmp_path / "real.csv").stat().st_mode & 0o777 == 0o600
+
+
 def test_standard_input_is_scored_and_the_counts_come_as_json(bundle_folder):
     job = start_scoring("-", "-o", "out.parquet", "--model", bundle_folder, "--json", stdin=-1)
     printed, said = job.communicate(TABLE.write_csv(separator=";"))
@@ -126,8 +166,10 @@ def test_a_folder_of_parts_replaces_only_an_earlier_one(scorer, tmp_path):
     TABLE[:2].write_csv("in.csv")
     score_file(scorer, "in.csv", "out", 0.1)
     assert (pl.read_parquet("out").height, listed(tmp_path)) == (2, ["in.csv", "out"])
-    (tmp_path / "out/notes.txt").touch()
-    with pytest.raises(ParasureError, match=r"other files, such as notes\.txt"):
+    with pytest.raises(ParasureError, match="--state is inside the output"):
+        score_file(scorer, "in.csv", "out/", 0.1, state="out/state")
+    TABLE.write_parquet("out/part-00001.parquet")
+    with pytest.raises(ParasureError, match=r"other files, such as part-00001"):
         score_file(scorer, "in.csv", "out/", 0.1)
 
 

@@ -44,7 +44,7 @@ def test_a_stopped_job_resumes_to_the_same_bytes(
     assert ("same command" in said) == (stop == signal.SIGINT)
     done = pairs_in(shards_in(tmp_path))
     score_file(scorer, source, output, 0.1)
-    assert 0 < len(computed) == 700 - done < 700
+    assert 0 < len(computed) == 360 - done < 360
     assert output.read_bytes() == expected
     assert list(tmp_path.iterdir()) == [output]
 
@@ -160,6 +160,6 @@ def test_the_score_stage_resumes(long_job, finished, workspace):
         stage.kill()
     done = pairs_in(shards_in(workspace.path / ".checkpoints"))
     said = workspace.run("dvc", "repro", "--single-item", "score@sample").stderr
-    assert f"Resuming: {done} of 700" in said
+    assert f"Resuming: {done} of 360" in said
     scored = pl.read_parquet(workspace.path / "data/scored/sample.parquet")
     assert scored["prob_precise"].equals(pl.read_csv(long_job[1])["prob_precise"])

@@ -77,7 +77,7 @@ def test_a_job_that_is_all_on_s3_resumes_after_a_kill(
     job.communicate()
     assert not s3.exists(output)
     score_file(scorer, source, output, 0.1, state=state)
-    assert 0 < len(computed) < 700
+    assert 0 < len(computed) < 360
     assert s3.cat_file(output) == long_job[1]
     left = [name for name in names(s3, bucket) if not name.startswith("model/")]
     assert left == ["in [1].csv", "out.csv"]
@@ -87,7 +87,8 @@ def test_folders_and_globs_are_read_and_a_folder_is_replaced(s3, bucket, scorer)
     for name, write in (("a.parquet", TABLE[:2].write_parquet), ("b.xlsx", TABLE[2:].write_excel)):
         write(content := io.BytesIO())
         s3.pipe_file(f"{bucket}/in/{name}", content.getvalue())
-    s3.pipe_file(f"{bucket}/out/part-00007.parquet", b"of an earlier job")
+    TABLE.write_parquet(earlier := io.BytesIO(), metadata={"parasure": "{}"})
+    s3.pipe_file(f"{bucket}/out/part-00007.parquet", earlier.getvalue())
     for source in ("in", "in/*"):
         score_file(scorer, f"{bucket}/{source}", f"{bucket}/out/", 0.1)
         assert names(s3, bucket)[2:] == ["out/_SUCCESS", "out/part-00000.parquet"]

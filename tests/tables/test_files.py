@@ -121,7 +121,7 @@ def test_excel_output_has_as_text_what_excel_would_round(tmp_path):
     day = datetime(2026, 3, 1, 9)
     row = {"id": 2**53 + 1, "n": 7, "x": float("inf"), "at": day, "utc": day.replace(tzinfo=UTC)}
     write_table(pl.DataFrame([row]), tmp_path / "out.xlsx", {}, verbatim=False)
-    expected = ("9007199254740993", 7, "inf", day, "2026-03-01 09:00:00+00:00")
+    expected = ("9007199254740993", 7, "inf", day, "2026-03-01 09:00:00.000000+00:00")
     assert read_table(tmp_path / "out.xlsx").row(0) == expected
 
 

@@ -4,8 +4,10 @@ import csv
 import gzip
 import io
 import json
+from datetime import datetime
 
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -74,7 +76,10 @@ FORMS = {
     "quoted tabs": (delimited(delimiter="\t"), "tab-separated, CSV quoting"),
     "bare tabs with a BOM": ("\ufeff" + bare(), "quotes as text"),
     "all quoted": (delimited(quoting=csv.QUOTE_ALL), "CSV quoting"),
-    "backslash escapes": (CSV.replace('"""We are late,""', '"\\"We are late,\\"'), "comma"),
+    "backslash escapes": (CSV.replace('"""We are late,""', '"\\"We are late,\\"'), "backslash"),
+    "an index with no name": (delimited([NAMES[1:], *ROWS]), "header in line 1"),
+    "a trailing field in each row": (delimited([NAMES, *((*r, "a b") for r in ROWS)]), "line 1"),
+    "JSON lists with a header": (json.dumps([NAMES, *ROWS]), "a JSON array"),
     "a sep line": ("sep=:\n" + delimited(delimiter=":"), "':'-separated"),
     "CRLF": (delimited(lineterminator="\r\n"), "UTF-8"),
     "CR": (delimited(lineterminator="\r"), "UTF-8"),
@@ -134,6 +139,7 @@ def test_whatever_a_csv_writer_wrote_is_read_back(rows, separator):
         (b'9,"Never closed,Other\n', "line 3 has a stray quote"),
         (b"9,Yes, it is,Other\n", "line 3 has 4 fields, not 3"),
         (b"9,About 2,000 ran,Other\n", "line 3 has 4 fields, not 3"),
+        (b"9,It costs 1,5 euros,Other\n", "line 3 has 4 fields, not 3"),
         (b"9,Bad \xff byte,Other\n", "line 3 is not valid UTF-8"),
         (b"\xef\xbb\xbfid,sentence1,sentence2\n", "line 3 repeats the header"),
     ],
@@ -179,6 +185,42 @@ def test_extra_and_missing_fields_are_kept_and_counted(read):
     assert (result.faults, list(result.oddities.values())) == ({}, [1, 1, 1])
 
 
+@pytest.mark.parametrize("separator", ",\t")
+def test_sparks_escapes_hold_for_the_whole_file(read, separator):
+    pairs = [('He said "no",\nand left', 'He wrote "," here'), ('It is 6"', "")]
+    rows = [[f'"{text}"'.replace(text, text.replace('"', '\\"'), 1) for text in p] for p in pairs]
+    content = "\n".join(map(separator.join, [NAMES[1:], *rows]))
+    assert read(content).pairs == pairs
+
+
+def test_a_backslash_before_a_csv_quote_is_text(read):
+    pairs = [("In C:\\, or D:\\", json.dumps('a "b" c'))]
+    assert read(delimited([NAMES[1:], *pairs])).pairs == pairs
+
+
+def test_each_line_is_parsed_a_few_times_however_many_quotes_stray(monkeypatch):
+    parsed = []
+    monkeypatch.setattr(
+        "parasure.tables.delimited.doubling_quotes", lambda s: parsed.append(s) or s
+    )
+    rows = list(Dialect(",", escaped=True).rows(['7,A pipe of 5","It is long\n'] * 500, 3))
+    assert [row.line for row in rows if row.fault] == list(range(1, 501))
+    assert len(parsed) <= 1000
+
+
+def test_a_workbooks_escapes_are_undone_once(read):
+    pairs, content = [("my_x0041_var", "a\rb")], io.BytesIO()
+    pl.DataFrame(pairs, NAMES[1:], orient="row").write_excel(content)
+    assert read(content.getvalue()).pairs == pairs
+
+
+def test_sparks_far_dates_and_a_pandas_index_survive_parquet(tmp_path):
+    far = datetime(9999, 12, 31)
+    frame = pd.DataFrame({"until": [far, far]}, pd.RangeIndex(7, 9, name="id"))
+    frame.to_parquet(tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
+    assert read_table(tmp_path / "a.parquet").rows() == [(7, far), (8, far)]
+
+
 def test_balanced_bare_quotes_in_a_csv_are_text(read):
     assert read('text_a,text_b\n"Stop" she said,b\n').pairs == [('"Stop" she said', "b")]
 
@@ -207,6 +249,7 @@ def test_another_code_page_is_not_taken_for_western_text(read):
     [
         ("cat,dog\nsun,moon\n", "--header", {"header": "none", "columns": (0, 1)}, "cat"),
         ("cat,dog\nsun,moon\n", "--header", {"header": "1", "columns": (0, 1)}, "sun"),
+        (delimited([("Good day", "Hi all"), *PAIRS]), "--header", {"header": "none"}, "Good day"),
         ("1;2,3\n4;5,6\n", "--separator", {"separator": ";", "columns": (0, 1)}, "1"),
         (delimited([(*p, p[0]) for p in PAIRS]), "--columns", {"columns": (2, 1)}, PAIRS[0][0]),
         (
@@ -218,7 +261,7 @@ def test_another_code_page_is_not_taken_for_western_text(read):
         ("text_a,text_a,text_b\na,b,c\n", "--columns", {"columns": (1, 2)}, "b"),
         (workbook(a=[NAMES, ROWS[0]], b=[NAMES, ROWS[2]]), "--sheet", {"sheet": "b"}, PAIRS[2][0]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_is_ambiguous_names_the_flag_that_settles_it(read, content, flag, options, first):
     with pytest.raises(DataError, match=flag):
@@ -238,6 +281,7 @@ def test_quoting_can_be_chosen_where_the_content_does_not_show_it(read):
         ("a.csv", b"", "is empty"),
         ("a.json", b"[ ]", "is empty"),
         ("a.json", json.dumps(OBJECTS)[:-9], "cut off"),
+        ("a.json", json.dumps({"a": "My own pairs", "b": "Use them well", "c": OBJECTS}), "inside"),
         ("a.csv.gz", gzip.compress(CSV.encode())[:-20], "cut off or damaged"),
         ("a.xlsx", workbook(a=ROWS)[:-99], "not a valid Excel workbook"),
         ("a.xlsx", b"\xd0\xcf\x11\xe0 and so on", "password-protected"),
@@ -246,7 +290,7 @@ def test_quoting_can_be_chosen_where_the_content_does_not_show_it(read):
         ("a.json", '[{"a": "' + "a" * records.LONGEST_RECORD, "longer than the limit"),
         ("a.jsonl", json.dumps(dict.fromkeys(range(16_001))), "more than 16,000 columns"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_file_that_cannot_be_read_whole_is_refused(read, name, content, message):
     with pytest.raises(DataError, match=message):

@@ -59,7 +59,7 @@ def score(
         str | None, typer.Option(metavar="CHAR", help="Such as ';' or tab.")
     ] = None,
     quoting: Annotated[
-        str | None, typer.Option(metavar="csv|none", help="With none, quotes are text.")
+        str | None, typer.Option(metavar="csv|backslash|none", help="With none, quotes are text.")
     ] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,

@@ -45,20 +45,26 @@ _SPACING = [
 
 
 def normalise(text: str) -> str:
-    text = unicodedata.normalize("NFC", text.translate(_CHARACTERS))
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", text.translate(_CHARACTERS))
     if "'" in text or "`" in text:
         text = _TYPED_QUOTE.sub('"', text)
-    text = _space_quotes(" ".join(text.split()))
+    text = _space_quotes(_single_spaced(text))
     for needed, pattern, replacement in _SPACING:
         if needed in text:
             text = pattern.sub(replacement, text)
-    return " ".join(text.split())
+    return _single_spaced(text)
 
 
 def canonical_pair(first: str, second: str) -> tuple[str, str]:
     """Both sentences normalised, the shorter first, so that their order can't change a result."""
-    one, other = sorted((normalise(first), normalise(second)), key=lambda text: (len(text), text))
-    return one, other
+    one, other = normalise(first), normalise(second)
+    return (one, other) if (len(one), one) <= (len(other), other) else (other, one)
+
+
+def _single_spaced(text: str) -> str:
+    plain = text.isprintable() and "  " not in text  # the only printable space is U+0020
+    return text.strip() if plain else " ".join(text.split())
 
 
 def _space_quotes(text: str) -> str:

@@ -7,12 +7,13 @@ than tokenising it again. Other tokenizers get whole sentences.
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Any
 
 from tokenizers import Tokenizer
 
-_MOST_WORDS, _LONGEST_WORD = 200_000, 40
+_MOST_CHARACTERS = 1_000_000  # of the words that are remembered
+_WORTH_THREADS = 2000  # characters
 # Beside other characters, such as a combining accent, a normaliser may change the space itself.
 _SPACE_IN_ASCII = re.compile(r" (?<=[!-~] )(?=[!-~])")
 _HARMLESS_STEPS: list[dict[str, Any]] = [
@@ -29,26 +30,25 @@ class WordTokenizer:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self.by_word = _treats_words_apart(tokenizer)
-        self._known: dict[str, list[int]] = {}
+        self._known: dict[str, tuple[int, ...]] = {}
+        self._size = 0
 
     def ids(self, sentences: Sequence[str]) -> list[list[int]]:
         """Without special tokens. The sentences are normalised, so their spaces are single."""
         if not self.by_word:
             return self._tokenise(sentences)
         split = [s.split(" ") if s.isascii() else _SPACE_IN_ASCII.split(s) for s in sentences]
-        if len(self._known) > _MOST_WORDS:
-            self._known = {}  # not cleared, as another thread may be reading it
+        if self._size > _MOST_CHARACTERS:
+            self._known, self._size = {}, 0  # not cleared, as another thread may be reading it
         known = self._known
-        words = set(chain.from_iterable(split))
-        found = {word: known[word] for word in words if word in known}
-        new = list(words.difference(found))
-        for word, ids in zip(new, self._tokenise(new), strict=True):
-            found[word] = ids
-            if len(word) <= _LONGEST_WORD:
-                known[word] = ids
-        return [list(chain.from_iterable(map(found.__getitem__, words))) for words in split]
+        new = list(set(filterfalse(known.__contains__, chain.from_iterable(split))))
+        known.update(zip(new, map(tuple, self._tokenise(new)), strict=True))
+        self._size += sum(map(len, new))
+        return [list(chain.from_iterable(map(known.__getitem__, words))) for words in split]
 
     def _tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+        if sum(map(len, texts)) < _WORTH_THREADS:
+            return [self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
         encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
         return [encoding.ids for encoding in encodings]
 

@@ -12,14 +12,16 @@ from parasure.conformal.measures import Floats, Integers
 from parasure.scoring.results import result_rows, unpacked
 from parasure.scoring.state import Plan, State
 from parasure.tables.columns import beside_results
+from parasure.tables.records import CHUNK_CELLS
 from parasure.tables.schemas import conformed
 
 
 def scored_tables(
     plan: Plan, state: State, significance: float, scratch: Path
 ) -> Iterator[pl.DataFrame]:
-    """One for each part, in order, all of one schema."""
+    """In order, and all of one schema."""
     schema, start = state.schema(), 0
+    step = CHUNK_CELLS // len(schema)  # a part can have far fewer columns than all parts together
     bar = progress("Writing", sum(part.rows for part in plan.parts), "record", delay=2)
     # A repeat's outputs can be in any earlier part. A memory map would count as resident memory.
     with bar, (scratch / "outputs.f8").open("a+b") as earlier:
@@ -34,7 +36,9 @@ def scored_tables(
             results = result_rows(
                 state.bundle, start, records.reasons, unpacked(outputs), significance
             )
-            yield beside_results(conformed(records.table, schema), results)
+            for at in range(0, part.rows or 1, step):
+                table = conformed(records.table.slice(at, step), schema)
+                yield beside_results(table, results.slice(at, step))
             start += part.rows
             bar.update(part.rows)
 

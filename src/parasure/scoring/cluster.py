@@ -1,9 +1,10 @@
 """Running shards on a Dask cluster. Workers get text and give logits, and keep no state."""
 
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any
 
@@ -19,6 +20,7 @@ except ImportError as missing:
     raise ParameterError("Scoring on a cluster needs Dask. Install parasure[dask].") from missing
 
 _SECONDS_TO_ANSWER = 10
+CLIENT_OPTIONS: dict[str, Any] = {"timeout": _SECONDS_TO_ANSWER, "set_as_default": False}
 _LOADING = threading.Lock()
 
 
@@ -32,9 +34,6 @@ def on_cluster(cluster: Any, bundle: Bundle) -> Iterator[Runner]:
         client = distributed.Client(cluster, **CLIENT_OPTIONS)
     with client:
         yield partial(_run, client, bundle)
-
-
-CLIENT_OPTIONS: dict[str, Any] = {"timeout": _SECONDS_TO_ANSWER, "set_as_default": False}
 
 
 @contextmanager
@@ -86,10 +85,11 @@ def _run(client: Any, bundle: Bundle, shards: Iterator[Shard]) -> Iterator[tuple
                 running[client.submit(task, pure=False)] = shard
         if not running:
             return
-        with _naming_faults():
-            with suppress(TimeoutError):
-                distributed.wait(list(running), _SECONDS_TO_ANSWER, "FIRST_COMPLETED")
-            finished = [future for future in running if future.done()]
+        # `distributed.wait` needs a global client, which would take over a caller's own Dask work.
+        look_again = time.monotonic() + _SECONDS_TO_ANSWER
+        while not any(future.done() for future in running) and time.monotonic() < look_again:
+            time.sleep(0.02)
+        finished = [future for future in running if future.done()]
         for future in finished:
             try:
                 with _naming_faults():

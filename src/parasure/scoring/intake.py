@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -20,7 +21,7 @@ from parasure.tables.inputs import InputFile, content_hash, files_in
 from parasure.tables.options import ReadOptions
 from parasure.tables.outputs import Output
 from parasure.tables.reading import read_records
-from parasure.tables.records import Chunk, EmptyFileError
+from parasure.tables.records import EmptyFileError, Records, check_width
 from parasure.tables.schemas import CommonSchema
 from parasure.tables.text import spelt_out
 
@@ -86,6 +87,7 @@ def _keep(
         for table, names, sentences in chunks:
             output.check_fits(table, rows)
             common.add(table)
+            check_width("The input", len(common.schema))
             first_new = index.count
             numbers, pairs_hash = index.add(sentences.usable_pairs())
             pairs = pl.Series([None] * table.height, dtype=pl.Int64)
@@ -110,45 +112,50 @@ def _keep(
 def _read(
     files: Sequence[InputFile], options: ReadOptions, tallies: dict[str, _Tally]
 ) -> Iterator[_Read]:
+    """Adds to `tallies`, by how each file was read."""
+    names = None
     for file in files:
-        tally = _Tally(str(file.place))
         try:
-            how = yield from _read_file(file, options, tally)
+            records, names = _start(file.place, options, names)
         except EmptyFileError:
-            how = "empty"
-            if file is files[-1] and not set(tallies) - {how}:
+            if file is files[-1] and names is None:
                 raise
-        total = tallies.setdefault(how, _Tally(tally.first))
-        total.files += 1
-        total.records += tally.records
-        total.oddities += tally.oddities
+            tallies.setdefault("empty", _Tally(str(file.place))).files += 1
+            continue
+        how = f"{', '.join(records.found)}; comparing {names[0]!r} with {names[1]!r}"
+        tally = tallies.setdefault(how, _Tally(str(file.place)))
+        for number, chunk in enumerate(records.chunks):
+            table, sentences = chunk.table, Sentences.of(chunk.table, names, chunk.faults)
+            if number == 0 and not options.keep_going:
+                _check_first_rows(file.place, sentences.reasons)
+            if file.label is not None:
+                labels = pl.Series([spelt_out(file.label)] * table.height, dtype=pl.String)
+                table = table.hstack([labels.alias(unused(SOURCE_FILE, table.columns))])
+            tally.records += table.height
+            yield table, names, sentences
+        tally.files += 1
+        tally.oddities += records.oddities
 
 
-def _read_file(file: InputFile, options: ReadOptions, tally: _Tally) -> Generator[_Read, None, str]:
-    """Returns how the file was read."""
-    records, names = read_records(file.place, options), None
-    for chunk in records.chunks:
-        table = chunk.table
-        names = names or _text_columns(file.place, chunk, options)
-        sentences = Sentences.of(table, names, chunk.faults)
-        if not tally.records and not options.keep_going:
-            _check_first_rows(file.place, sentences.reasons)
-        if file.label is not None:
-            labels = pl.Series([spelt_out(file.label)] * table.height, dtype=pl.String)
-            table = table.hstack([labels.alias(unused(SOURCE_FILE, table.columns))])
-        tally.records += table.height
-        yield table, names, sentences
-    assert names
-    tally.oddities = records.oddities
-    return f"{', '.join(records.found)}; comparing {names[0]!r} with {names[1]!r}"
-
-
-def _text_columns(place: Place, chunk: Chunk, options: ReadOptions) -> tuple[str, str]:
+def _start(
+    place: Place, options: ReadOptions, earlier: tuple[str, str] | None
+) -> tuple[Records, tuple[str, str]]:
+    """The open file and its text columns. A small file may need those of the file before it."""
     try:
-        return text_columns(chunk.table.schema, options.columns, chunk.table)
+        records = read_records(place, options)
+        first = next(records.chunks)
+    except DataError:
+        if earlier in (None, options.columns):
+            raise
+        return _start(place, options.model_copy(update={"columns": earlier}), earlier)
+    records = replace(records, chunks=chain([first], records.chunks))
+    try:
+        return records, text_columns(first.table.schema, options.columns, first.table)
     except DataError as error:
-        if len(chunk.faults) > chunk.table.height / 2:
-            fault = next(iter(chunk.faults.values()))
+        if earlier and set(earlier) & set(first.table.columns):
+            return records, earlier
+        if len(first.faults) > first.table.height / 2:
+            fault = next(iter(first.faults.values()))
             raise DataError(f"Most of {place} can't be read: {fault}. Check its format.") from error
         raise DataError(f"{place}: {error}") from error
 

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from parasure.common.errors import DataError, first_line
+from parasure.common.errors import DataError, ParameterError, first_line
 from parasure.conformal.measures import Floats
 from parasure.runtime.bundle import Bundle
 from parasure.storage.locks import local_stand_in
@@ -63,7 +63,10 @@ class State:
         if parent is None:
             return cls(output.beside(f".{output.name}.resume"), bundle)
         tag = hashlib.sha256(output.url.encode()).hexdigest()[:8]
-        return cls(Place.at(parent) / f"{output.name}.{tag}.resume", bundle)
+        folder = Place.at(parent) / f".{output.name}.{tag}.resume"
+        if folder.is_within(output):
+            raise ParameterError(f"--state is inside the output, {output}. Put it elsewhere.")
+        return cls(folder, bundle)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

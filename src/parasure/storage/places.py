@@ -70,6 +70,11 @@ class Place:
         path, shown = ("".join(each.rpartition("/")[:2]) + name for each in (self.path, self.shown))
         return type(self)(self.fs, path, shown)
 
+    def is_within(self, other: Self) -> bool:
+        """Also true of the place itself."""
+        ours, theirs = (each.local.resolve() if each.local else each.url for each in (self, other))
+        return f"{ours}/".startswith(f"{theirs}".rstrip("/") + "/")
+
     def kind(self) -> str | None:
         """`file`, `directory`, `other` (such as a pipe), or None if nothing is there."""
         with self._naming_faults(), suppress(FileNotFoundError, NotADirectoryError):

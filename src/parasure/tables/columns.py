@@ -47,12 +47,13 @@ def text_columns(
     return found[0], found[1]
 
 
-def names_a_pair(cells: list[str], chosen: Sequence[str | int] | None) -> bool:
-    """Whether these cells are a header with the chosen columns, or with usual ones."""
-    by_name = [str(each).strip() for each in chosen or () if not str(each).isdecimal()]
-    if by_name:
-        return len(cells) > 1 and set(by_name) <= {cell.strip() for cell in cells}
-    return bool(_usual(cells))
+def named_pair(cells: list[str], chosen: Sequence[str | int] | None) -> list[int]:
+    """Where a header has the chosen columns' names, or usual ones. Empty if it has neither."""
+    names = [cell.strip() for cell in cells]
+    wanted = [str(each).strip() for each in chosen or () if not str(each).isdecimal()]
+    wanted = wanted or next(iter(_usual(names)), [])
+    found = len(names) > 1 and set(wanted) <= set(names)
+    return [names.index(name) for name in wanted] if found else []
 
 
 def unused(name: str, taken: Container[str], suffix: str = "_") -> str:

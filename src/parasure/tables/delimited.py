@@ -1,6 +1,7 @@
 """Splitting lines into fields, so that a broken record never takes its neighbours with it."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,16 +10,29 @@ from parasure.tables.grid import Row
 from parasure.tables.records import LONGEST_RECORD
 
 
+def doubling_quotes(line: str) -> str:
+    """From backslash escapes to CSV's."""
+
+    def doubled(match: re.Match[str]) -> str:
+        backslashes, escaped = divmod(len(match[1]), 2)
+        return "\\" * backslashes + '"' * (1 + escaped)
+
+    return re.sub(r'(?<!\\)(\\++)"', doubled, line)
+
+
 @dataclass(frozen=True)
 class Dialect:
     separator: str
     quoted: bool = True
+    escaped: bool = False  # a quote in a field is \", as Spark writes it
     spaced: bool = False  # spaces after a separator belong to it
 
     def rows(self, lines: Iterable[str], width: int | None = None) -> Iterator[Row]:
         """`width`, the number of fields to expect, helps to tell a stray quote from a real one."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_RECORD))
         fresh, number = iter(lines), 1
+        # A quote that opens before this line would fail as an earlier one did, so don't look again.
+        hopeless = 0
         again: deque[str] = deque()
 
         def next_line() -> str:
@@ -27,7 +41,7 @@ class Dialect:
         def continued(taken: list[str]) -> Iterator[str]:
             size = len(taken[0])
             yield taken[0]
-            while size <= LONGEST_RECORD and (line := next_line()):
+            while number >= hopeless and size <= LONGEST_RECORD and (line := next_line()):
                 taken.append(line)
                 size += len(line)
                 yield line
@@ -39,6 +53,7 @@ class Dialect:
             elif (cells := self._unquote(continued(taken))) and self._fits(cells, taken, width):
                 yield Row(number, cells, "".join(taken))
             else:
+                hopeless = max(hopeless, number + len(taken) - 1)
                 while len(taken) > 1:
                     again.appendleft(taken.pop())
                 yield self._salvage(number, line, width)
@@ -50,6 +65,7 @@ class Dialect:
         return [cell.lstrip(" ") for cell in cells] if self.spaced else cells
 
     def _unquote(self, lines: Iterable[str]) -> list[str] | None:
+        lines = map(doubling_quotes, lines) if self.escaped else lines
         reader = csv.reader(
             lines, delimiter=self.separator, skipinitialspace=self.spaced, strict=True
         )
@@ -65,11 +81,7 @@ class Dialect:
         return all(len(self.split(line)) < width for line in lines[1:])
 
     def _salvage(self, number: int, line: str, width: int | None) -> Row:
-        r"""One line whose quotes are not CSV's: escaped as `\"`, as Spark does, or plain text."""
-        if '\\"' in line:
-            cells = self._unquote([line.replace('\\"', '""')])
-            if cells and width in (None, len(cells)):
-                return Row(number, cells, line)
+        """One line whose quotes are not CSV's. In pairs, they are plain text."""
         cells = self.split(line)
         if len(cells) == width and all(cell.count('"') % 2 == 0 for cell in cells):
             return Row(number, cells, line)

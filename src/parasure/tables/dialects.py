@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from parasure.common.errors import DataError
-from parasure.tables.delimited import Dialect
+from parasure.tables.delimited import Dialect, doubling_quotes
 from parasure.tables.formats import SEPARATORS, extension_of
 from parasure.tables.grid import (
     HEAD_ROWS,
@@ -29,20 +29,24 @@ _QUOTES_TO_WEIGH = 1000
 def read_delimited(file: TextFile, options: ReadOptions) -> Records:
     lines = _first_lines(file)
     separator = options.separator or _find_separator(file, lines, options)
-    dialect = Dialect(separator, quoted=options.quoting != "none")
+    dialect = Dialect(separator, options.quoting != "none", options.quoting == "backslash")
+    if options.quoting is None:
+        dialect = replace(dialect, escaped=_escapes_quotes(file, separator))
     if options.quoting is None and separator == "\t":
         width = usual_width(_head(Dialect("\t", quoted=False), lines))
-        dialect = Dialect("\t", _tsv_is_quoted(file, width))
+        whole = map(doubling_quotes, file.lines()) if dialect.escaped else file.lines()
+        dialect = replace(dialect, quoted=_tsv_is_quoted(whole, width))
+    quoting = "backslash quoting" if dialect.escaped else "CSV quoting"
     header = find_header(file.place, _head(dialect, lines), options)
     if header.line and separator != " " and all(name[:1] == " " for name in header.names[1:]):
         dialect = replace(dialect, spaced=len(header.names) > 1)
         header = find_header(file.place, _head(dialect, lines), options)
     found = [
         f"{SEPARATOR_NAMES.get(separator, repr(separator))}-separated",
-        "CSV quoting" if dialect.quoted else "quotes as text",
+        quoting if dialect.quoted else "quotes as text",
         header.describe("line"),
     ]
-    rows = _decoded(dialect.rows(file.lines(), len(header.cells or header.names)), file)
+    rows = _decoded(dialect.rows(file.lines(), max(len(header.cells), len(header.names))), file)
     oddities: Counter[str] = Counter()
     return Records(found, chunks(rows, header, oddities, separator), oddities)
 
@@ -104,14 +108,25 @@ def _find_separator(file: TextFile, lines: list[str], options: ReadOptions) -> s
     )
 
 
-def _tsv_is_quoted(file: TextFile, width: int) -> bool:
+def _escapes_quotes(file: TextFile, separator: str) -> bool:
+    """In CSV, a quote after a backslash ends its field or is doubled, like any other."""
+    mark, votes = re.escape(separator), 0
+    lines = (line for line in file.lines() if '\\"' in line and re.search(f'(^|{mark})"', line))
+    for line in islice(lines, _QUOTES_TO_WEIGH):
+        doubled = re.search(rf'\\""[^"\r\n{mark}]', line)
+        alone = re.search(rf'\\"[^"\r\n{mark}]|\\""({mark}|[\r\n]*$)', line)
+        votes += -1 if doubled else bool(alone)
+    return votes > 0
+
+
+def _tsv_is_quoted(whole: Iterable[str], width: int) -> bool:
     """Spreadsheets quote TSV fields as in CSV, but in most corpora a quote is just text.
 
     Reading bare quotes as quoting silently merges records, so quoting needs evidence. The first
     quote may be anywhere in the file.
     """
     bare, votes = Dialect("\t", quoted=False), Counter[str]()
-    with_quotes = (row for row in Dialect("\t").rows(file.lines()) if '"' in row.text)
+    with_quotes = (row for row in Dialect("\t").rows(whole) if '"' in row.text)
     for row in islice(with_quotes, _QUOTES_TO_WEIGH):
         lines = [bare.split(line) for line in re.findall(r"[^\r\n]+", row.text)]
         fields = [field for line in lines for field in line]

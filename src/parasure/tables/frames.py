@@ -32,12 +32,31 @@ def as_frame(pairs: Any) -> pl.DataFrame:
 def from_arrow(table: Any) -> pl.DataFrame:
     columns: dict[str, pl.Series] = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
-        columns[unused(name, columns)] = pl.Series(column.combine_chunks())
+        columns[unused(name, columns)] = _from_array(name, column.combine_chunks())
     return pl.DataFrame(columns)
+
+
+def _from_array(name: object, array: Any) -> pl.Series:
+    """polars has no 256-bit decimals, and no time zones such as +05:30."""
+    import pyarrow as pa
+
+    kind = array.type
+    if pa.types.is_decimal256(kind):
+        array = array.cast(pa.string())
+    elif pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-")):
+        array = array.cast(pa.timestamp(kind.unit, "UTC"))
+    try:
+        return pl.Series(array)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise DataError(
+            f"The column {name!r} has a type that can't be read, {kind}. Cast or drop it."
+        ) from error
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
     """A named index counts as a column."""
+    import pyarrow as pa
+
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     columns: dict[str, pl.Series] = {}
@@ -45,7 +64,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         if column.dtype == object:  # it may hold anything, and NaN for what is missing
             values = json_column(column.where(column.notna(), None).tolist())
         else:
-            values = pl.Series(column.rename("values"))
+            values = _from_array(name, pa.array(column))
         columns[unused(str(name), columns)] = values
     return pl.DataFrame(columns)
 

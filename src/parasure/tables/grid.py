@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.tables.columns import EXTRA_FIELDS, names_a_pair, unused
+from parasure.tables.columns import EXTRA_FIELDS, named_pair, unused
 from parasure.tables.options import ReadOptions
 from parasure.tables.records import Chunk, EmptyFileError, check_width, is_full
 from parasure.tables.values import json_column
@@ -19,6 +19,7 @@ _MOST_TITLE_ROWS = 50
 _NOT_A_NAME = re.compile(
     r"^\s*[-+]?[\d.,]+\s*$|\w.*[.?!\u3002\uff1f\uff01]\W*$|(\S+\s+){4}\S|.{41}"
 )
+_NAME_WORD = re.compile(r"sentence|text|question|phrase|version|original|\b[12AB]$", re.IGNORECASE)
 _FENCE = re.compile(r"```\w*")
 
 
@@ -56,7 +57,7 @@ def usual_width(head: Sequence[Row]) -> int:
 def named_header(head: Sequence[Row], options: ReadOptions) -> Row | None:
     """The first row with the text columns' names. Whatever is above it is a title."""
     top = head[:_MOST_TITLE_ROWS]
-    return next((row for row in top if names_a_pair(_texts(row), options.columns)), None)
+    return next((row for row in top if named_pair(_texts(row), options.columns)), None)
 
 
 def find_header(name: object, head: Sequence[Row], options: ReadOptions) -> Header:
@@ -78,6 +79,8 @@ def find_header(name: object, head: Sequence[Row], options: ReadOptions) -> Head
     while cells and not cells[-1].strip():  # a separator at the end of each line
         cells.pop()
     check_width(name, len(cells) or usual_width(head))
+    if row and _lacks_first_name(row, head, options):
+        cells.insert(0, "")
     names: dict[str, None] = {}
     for position, cell in enumerate(cells or [f"column_{at}" for at in range(usual_width(head))]):
         repeated_blank = cell in names and not cell.strip()
@@ -133,16 +136,29 @@ def _table(
 
 
 def _split_sentence(row: Row, header: Header, separator: str | None) -> str | None:
-    """An unquoted comma, as in `Yes, it is` or `2,000`, also makes one field too many."""
+    """An unquoted comma, as in `Yes, it is` or `2,000 ran`, also makes one field too many."""
     if separator not in (",", ";"):
         return None
     unquoted = re.sub(r'"[^"]*"', '""', row.text)
-    if re.search(rf"{separator} |\d,\d\d\d\b(?![,\r\n]|$)", unquoted):
+    if re.search(rf"{separator} |\d,\d\d\d\b(?![,\r\n]|$)|\d,\d+ \w", unquoted):
         return (
             f"has {len(row.cells)} fields, not {len(header.names)}: "
             f"a sentence with {separator!r} in it needs quotes"
         )
     return None
+
+
+def _lacks_first_name(header: Row, head: Sequence[Row], options: ReadOptions) -> bool:
+    """R and pandas can leave out the name of the index. Then each sentence is one field on."""
+    named = named_pair(_texts(header), options.columns)
+    body = [_texts(row) for row in head if row.line > header.line]
+    longer = [cells for cells in body if len(cells) > len(header.cells)]
+
+    def sentences(shift: int) -> int:
+        texts = ([cells[at + shift].strip() for at in named] for cells in longer)
+        return sum(all(" " in text or not text.isascii() for text in pair) for pair in texts)
+
+    return sentences(1) - sentences(0) > len(body) / 2
 
 
 def _header_by_look(name: object, head: Sequence[Row]) -> Row | None:
@@ -163,7 +179,9 @@ def _header_by_look(name: object, head: Sequence[Row]) -> Row | None:
         return row
     if not has_names(row):
         return None
-    if sum(map(has_names, body)) > len(body) / 2:
+    # `Good morning,Hello there` is as short as `First draft,Second draft`.
+    phrases = [text for text in named if " " in text.strip() and not _NAME_WORD.search(text)]
+    if sum(map(has_names, body)) > len(body) / 2 or len(phrases) == len(named):
         raise DataError(
             f"Can't tell whether line {row.line} of {name} is a header or a pair. "
             f"Give --header {row.line} or --header none."

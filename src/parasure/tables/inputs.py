@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -53,13 +53,10 @@ def find_inputs(
 
 
 def files_in(folder: Place) -> list[InputFile]:
-    names = [name for name in folder.files() if not _is_hidden(name)]
-    known = [name for name in names if extension_of(name) in READABLE]
-    if not known:
-        raise DataError(f"{folder} holds no {', '.join(READABLE)} file. Name the files, or a glob.")
-    if others := sorted(set(names) - set(known)):
-        say(f"{folder}: leaving out {len(others):,} files of other kinds, such as {others[0]}.")
-    return [InputFile(folder / name, name) for name in known]
+    files = [InputFile(folder / name, name) for name in folder.files()]
+    if known := _chosen(folder, files, lambda name: extension_of(name) in READABLE):
+        return known
+    raise DataError(f"{folder} holds no {', '.join(READABLE)} file. Name the files, or a glob.")
 
 
 def content_hash(files: Sequence[InputFile]) -> str:
@@ -82,12 +79,12 @@ def _files_at(place: Place, output: Place, copy: Path) -> list[InputFile]:
     if kind is None and not re.search(r"[*?\[]", place.path):
         raise DataError(f"There is no file at {place}. Check the path.")
     # The first run would work, and the second would score the first one's results.
-    inside = kind == "directory" and output.url.startswith(f"{place.url}/")
+    inside = kind == "directory" and output.is_within(place)
     if inside or (kind is None and re.fullmatch(glob_translate(place.url), output.url)):
         raise ParameterError(f"{output} would be part of the input, {place}. Put it elsewhere.")
     files = files_in(place) if kind == "directory" else [InputFile(place)] if kind else _glob(place)
     for file in files:
-        if f"{file.place.url}/".startswith(f"{output.url}/"):
+        if file.place.is_within(output):
             raise _is_the_input(output)
         if file.place.local:
             _check_is_not(output, file.place.local)
@@ -97,15 +94,24 @@ def _files_at(place: Place, output: Place, copy: Path) -> list[InputFile]:
 def _glob(pattern: Place) -> list[InputFile]:
     start = len(re.split(r"[*?\[]", pattern.path)[0].rpartition("/")[0]) + 1
     files = [InputFile(place, place.path[start:]) for place in pattern.matches()]
-    files = [file for file in files if not _is_hidden(file.label or "")]
-    if not files:
+    if not (files := _chosen(pattern, files, lambda _: True)):
         raise DataError(f"There is no file at {pattern}, and none matches it. Check the path.")
     return files
 
 
-def _is_hidden(name: str) -> bool:
-    """Also Spark's markers and Excel's lock files."""
-    return any(part.startswith((".", "_", "~$")) for part in name.split("/"))
+def _chosen(where: Place, files: list[InputFile], fits: Callable[[str], bool]) -> list[InputFile]:
+    """Without hidden files, Excel's lock files and Spark's own, which start with `_`."""
+    chosen, others = [], []
+    for file in files:
+        name = str(file.label)
+        if not re.search(r"(^|/)(\.|~\$|_SUCCESS$)", name):
+            if fits(name) and not re.search("(^|/)_", name):
+                chosen.append(file)
+            else:
+                others.append(name)
+    if chosen and others:
+        say(f"{where}: leaving out {others[0]} and {len(others) - 1:,} more. Name any to read it.")
+    return chosen
 
 
 def _copied(stream: IO[bytes], path: Path, name: str) -> InputFile:

@@ -8,8 +8,9 @@ from typing import Any
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.tables.columns import UNPARSED
+from parasure.tables.columns import UNPARSED, named_pair, unused
 from parasure.tables.formats import extension_of
+from parasure.tables.options import ReadOptions
 from parasure.tables.records import (
     LONGEST_RECORD,
     Chunk,
@@ -32,6 +33,8 @@ _LIST = re.compile(rf'{_GAP}\[\s*"[^\r\n]*\]\s*$', re.MULTILINE)
 _ARRAY = re.compile(rf"{_GAP}\[{_GAP}(?:[{{\[]|\]\s*\Z)")
 _INDENTED = re.compile(rf"{_GAP}\{{ *[\r\n]")
 
+_Record = tuple[dict[str, Any], int, str | None]  # with its length in the file, and its fault
+
 
 def is_json(file: TextFile) -> bool:
     start = file.start()
@@ -39,13 +42,15 @@ def is_json(file: TextFile) -> bool:
     return by_name or any(form.match(start) for form in (_OBJECT, _LIST, _ARRAY))
 
 
-def read_json_records(file: TextFile) -> Records:
+def read_json_records(file: TextFile, options: ReadOptions) -> Records:
     start = file.start()
     if _ARRAY.match(start):
-        return Records(["a JSON array"], _chunks(file, _values(file, in_array=True), "item"))
-    if _INDENTED.match(start):
-        return Records(["JSON objects"], _chunks(file, _values(file, in_array=False), "item"))
-    return Records(["JSON Lines"], _chunks(file, file.lines(), "line"))
+        found, texts, unit = "a JSON array", _values(file, in_array=True), "item"
+    elif _INDENTED.match(start):
+        found, texts, unit = "JSON objects", _values(file, in_array=False), "item"
+    else:
+        found, texts, unit = "JSON Lines", file.lines(), "line"
+    return Records([found], _chunks(file, _records(file, texts, unit, options), options))
 
 
 def _values(file: TextFile, in_array: bool) -> Iterator[str]:
@@ -77,11 +82,10 @@ def _values(file: TextFile, in_array: bool) -> Iterator[str]:
     yield text
 
 
-def _chunks(file: TextFile, texts: Iterable[str], unit: str) -> Iterator[Chunk]:
-    records: list[dict[str, Any]] = []
-    names: dict[str, Any] = {}
-    faults: dict[int, str] = {}
-    size, shape = 0, None
+def _records(
+    file: TextFile, texts: Iterable[str], unit: str, options: ReadOptions
+) -> Iterator[_Record]:
+    shape, header = None, []
     for number, text in enumerate(texts, 1):
         try:
             value = _parse(text)
@@ -89,27 +93,52 @@ def _chunks(file: TextFile, texts: Iterable[str], unit: str) -> Iterator[Chunk]:
             if not _SPARE.sub(r"\1", text).strip():
                 continue
             value = None
+        if shape is None and isinstance(value, dict | list):
+            shape = type(value)
+            if shape is list and named_pair(list(map(str, value)), options.columns):
+                header = list(map(str, value))
+                continue
+        fault = None
+        if type(value) is not shape:
+            value, fault = {UNPARSED: spelt_out(text.strip())}, "is not a JSON object"
+        elif (not text.isascii() or "\\u" in text) and UNDECODED.search(whole := to_json(value)):
+            fault = file.undecoded_fault() if UNDECODED.search(text) else "has half a character"
+            value = json.loads(UNDECODED.sub(lambda bad: "\\" + spelt_out(bad[0]), whole))
+        if isinstance(value, list):
+            cells, value = value, {}
+            for at, cell in enumerate(cells):
+                value[unused(header[at] if at < len(header) else f"column_{at}", value)] = cell
+        yield value, len(text), fault and f"{unit} {number} {fault}"
+
+
+def _chunks(file: TextFile, read: Iterable[_Record], options: ReadOptions) -> Iterator[Chunk]:
+    records: list[dict[str, Any]] = []
+    names: dict[str, Any] = {}
+    faults: dict[int, str] = {}
+    size = count = 0
+    for record, length, fault in read:
         if is_full(len(records), len(names), size):
             yield _chunk(records, names, faults)
             records, names, faults, size = [], {}, {}, 0
-        if shape is None and isinstance(value, dict | list):
-            shape = type(value)
-        if type(value) is not shape:
-            faults[len(records)] = f"{unit} {number} is not a JSON object"
-            value = {UNPARSED: spelt_out(text.strip())}
-        elif (not text.isascii() or "\\u" in text) and UNDECODED.search(whole := to_json(value)):
-            fault = file.undecoded_fault() if UNDECODED.search(text) else "has half a character"
-            faults[len(records)] = f"{unit} {number} {fault}"
-            value = json.loads(UNDECODED.sub(lambda bad: "\\" + spelt_out(bad[0]), whole))
-        if isinstance(value, list):
-            value = {f"column_{position}": each for position, each in enumerate(value)}
-        records.append(value)
-        names.update(value)
+        if fault:
+            faults[len(records)] = fault
+        records.append(record)
+        names.update(record)
         check_width(file.place, len(names))
-        size += len(text)
-    if not records:
+        size, count = size + length, count + 1
+    if not count:
         raise EmptyFileError(file.place)
+    if count == 1 and _wraps_records(records[0], options):
+        raise DataError(
+            f"{file.place} is one JSON object with the records inside it. Give an array of records "
+            "or JSON Lines, as pandas writes with orient='records'."
+        )
     yield _chunk(records, names, faults)
+
+
+def _wraps_records(record: dict[str, Any], options: ReadOptions) -> bool:
+    flat = [name for name, value in record.items() if not isinstance(value, dict | list)]
+    return len(flat) < len(record) and not named_pair(flat, options.columns)
 
 
 def _parse(text: str) -> Any:

@@ -15,7 +15,7 @@ class ReadOptions(Settings):
     columns: tuple[str | int, str | int] | None = None
     header: int | None = None  # its line, from 1; 0 if there is none
     separator: str | None = None
-    quoting: Literal["csv", "none"] | None = None
+    quoting: Literal["csv", "backslash", "none"] | None = None
     encoding: str | None = None
     sheet: str | None = None
     split: str | None = None

@@ -3,7 +3,8 @@
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +18,7 @@ from parasure.tables.writing import check_writable, flattened, write_tables
 
 PART_ROWS = 1_000_000
 _WHOLE = "_SUCCESS"
-_OURS = re.compile(rf"part-\d{{5}}\.parquet|{_WHOLE}")
+_PART = re.compile(r"part-\d{5}\.parquet")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Output:
     def at(cls, location: Location) -> Self:
         """Refuses before the work what would fail after it."""
         place = Place.at(location)
+        if place.local:  # what a link points to is replaced, not the link
+            place = replace(place, path=str(place.local.resolve()))
         output = cls(place, str(location).endswith("/") or place.kind() == "directory")
         if output.is_folder:
             output._check_folder()
@@ -64,6 +67,8 @@ class Output:
         else:
             write_tables(tables, draft, self.place.name, about, verbatim)
         check_lock()
+        if self.place.local and self.place.local.exists():
+            shutil.copymode(self.place.local, draft)
         if self.is_folder:
             self._replace_folder(draft)
         else:
@@ -72,11 +77,20 @@ class Output:
     def _check_folder(self) -> None:
         if self.place.kind() == "file":
             raise DataError(f"{self.place} is a file. Leave out the slash, or name a new folder.")
-        if other := next((name for name in self.place.files() if not _OURS.fullmatch(name)), None):
+        if other := next((name for name in self.place.files() if not self._is_ours(name)), None):
             raise DataError(
                 f"{self.place} is a folder that holds other files, such as {other}, and the "
                 "results would replace it. Name a file or a new folder."
             )
+
+    def _is_ours(self, name: str) -> bool:
+        import pyarrow as pa  # slow to import
+        import pyarrow.parquet as pq
+
+        if _PART.fullmatch(name):
+            with (self.place / name).open() as file, suppress(pa.ArrowException):
+                return b"parasure" in (pq.read_metadata(file).metadata or {})
+        return name == _WHOLE
 
     def _replace_folder(self, draft: Path) -> None:
         self._check_folder()

@@ -32,7 +32,7 @@ def read_records(place: Place, options: ReadOptions) -> Records:
 
         return read_workbook(place, options)
     file = TextFile.of(place, options.encoding)
-    records = read_json_records(file) if is_json(file) else read_delimited(file, options)
+    records = (read_json_records if is_json(file) else read_delimited)(file, options)
     records.found.insert(0, file.encoding.upper())
     return records
 

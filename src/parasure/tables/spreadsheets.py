@@ -11,6 +11,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from parasure.common.errors import DataError
+from parasure.tables.values import as_text
 
 MOST_ROWS = 1_048_575  # below the header
 LONGEST_CELL = 32_767
@@ -45,13 +46,23 @@ def write_spreadsheet(flat_tables: Iterable[pl.DataFrame], path: Path) -> None:
         if number == 0:
             sheet.set_column(0, table.width - 1, 18)
             _write_row(sheet, 0, table.columns, styles)
-        for row, values in enumerate(table.iter_rows(), written + 1):
+        for row, values in enumerate(zip(*map(_values, table), strict=True), written + 1):
             _write_row(sheet, row, values, styles)
         written += table.height
     try:
         book.close()
     except FileCreateError as error:
         raise error.args[0] from None  # the OSError inside it
+
+
+def _values(column: pl.Series) -> list[Any]:
+    """Times are text unless Excel has all of them: it knows no zones and few years."""
+    if column.dtype in (pl.Date, pl.Datetime):
+        column = column.alias("times")
+        zoned = getattr(column.dtype, "time_zone", None)
+        if zoned or not column.dt.year().is_between(1901, 9999).all():
+            return as_text(column).to_list()
+    return column.to_list()
 
 
 def _write_row(sheet: Any, row: int, values: Iterable[Any], styles: dict[Any, Any]) -> None:
@@ -65,7 +76,7 @@ def _write_row(sheet: Any, row: int, values: Iterable[Any], styles: dict[Any, An
             kind is int and abs(value) < _LARGEST_EXACT
         ):
             sheet.write_number(row, column, value)
-        elif kind in styles and value.year > 1900 and not getattr(value, "tzinfo", None):
+        elif kind in styles:
             sheet.write_datetime(row, column, value, styles[kind])
         elif (text := str(value)).startswith("<r>"):
             # XlsxWriter would take it for its own markup, unless it comes in pieces.

@@ -23,6 +23,8 @@ def json_column(values: list[Any]) -> pl.Series:
 def as_text(column: pl.Series) -> pl.Series:
     """Text stays as it is, bytes become hex, and what is nested becomes JSON."""
     column = column.alias("text")  # polars reads some names as patterns
+    if isinstance(column.dtype, pl.BaseExtension):
+        column = column.ext.storage()
     if column.dtype == pl.Binary:
         return column.bin.encode("hex")
     if column.dtype == pl.Duration:
@@ -33,7 +35,16 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
+    try:
+        return json.dumps(value, ensure_ascii=False, default=_text)
+    except TypeError:  # a map's keys can be dates or bytes
+        return to_json(_with_text_keys(value))
+
+
+def _with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_text(key): _with_text_keys(each) for key, each in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list) else value
 
 
 def _share_a_type(values: list[Any]) -> bool:
@@ -51,4 +62,6 @@ def _share_a_type(values: list[Any]) -> bool:
 def _text(value: Any) -> str | None:
     if isinstance(value, list | dict | int | float):
         return to_json(value)
+    if isinstance(value, bytes):
+        return value.hex()
     return None if value is None else str(value)

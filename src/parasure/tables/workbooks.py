@@ -1,5 +1,6 @@
 """Reading an Excel workbook's sheet of pairs, a row at a time."""
 
+import re
 import warnings
 import zipfile
 import zlib
@@ -10,7 +11,6 @@ from itertools import islice
 from typing import Any
 
 import openpyxl
-from openpyxl.utils.escape import unescape
 
 from parasure.common.errors import DataError, first_line
 from parasure.storage.places import Place
@@ -18,7 +18,6 @@ from parasure.tables.columns import text_columns
 from parasure.tables.grid import HEAD_ROWS, Header, Row, chunks, find_header, is_empty
 from parasure.tables.options import ReadOptions
 from parasure.tables.records import Chunk, EmptyFileError, Records
-from parasure.tables.text import spelt_out
 
 # A workbook keeps its texts in one table, which has to be in memory.
 _MOST_TEXT_BYTES = 400_000_000
@@ -93,7 +92,12 @@ def _sheet_of_pairs(place: Place, book: Any, options: ReadOptions) -> tuple[Any,
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state too few rows
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        cells = [spelt_out(unescape(each)) if isinstance(each, str) else each for each in values]
+        cells = [_unescaped(each) if isinstance(each, str) else each for each in values]
         while cells and cells[-1] is None:
             cells.pop()
         yield Row(number, cells, "\t".join(map(str, cells)))
+
+
+def _unescaped(text: str) -> str:
+    """openpyxl leaves the escapes of control characters. Any other is the user's own text."""
+    return re.sub("_x(00[01][0-9A-F]|005F)_", lambda code: chr(int(code[1], 16)), text)

@@ -3,7 +3,7 @@
 import gzip
 import json
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -13,6 +13,7 @@ import polars as pl
 
 from parasure.common.errors import DataError
 from parasure.common.files import replacing
+from parasure.tables.columns import unused
 from parasure.tables.formats import SEPARATORS, format_of
 from parasure.tables.values import as_text, to_json
 
@@ -62,16 +63,28 @@ def write_tables(
 
 def flattened(table: pl.DataFrame) -> pl.DataFrame:
     """For formats that have no lists. A prediction set becomes `a|b`."""
-    kinds = (pl.List, pl.Array, pl.Struct, pl.Object, pl.Binary, pl.Duration)
     if table.schema.get("prediction_set") == pl.List(pl.String):
         table = table.with_columns(pl.col("prediction_set").list.join("|"))
-    return _with_text(table, *kinds, pl.Categorical, pl.Enum)
+    return _with_text(table, lambda kind: not _fits_a_cell(kind))
+
+
+def _fits_a_cell(kind: pl.DataType) -> bool:
+    plain = (pl.String, pl.Boolean, pl.Null, pl.Date, pl.Datetime, pl.Time)
+    return kind.is_numeric() or kind in plain
+
+
+def _polars_writes_json(kind: Any) -> bool:
+    if isinstance(kind, pl.Struct):
+        return all(_polars_writes_json(field.dtype) for field in kind.fields)
+    if isinstance(kind, pl.List | pl.Array):
+        return _polars_writes_json(kind.inner)
+    return _fits_a_cell(kind) or kind in (pl.Duration, pl.Categorical, pl.Enum)
 
 
 def _write_parquet(tables: Iterable[pl.DataFrame], file: IO[bytes], about: dict[str, Any]) -> None:
     import pyarrow.parquet as pq  # slow to import
 
-    parts = (_with_text(table, pl.Object).to_arrow() for table in tables)
+    parts = (_with_text(table, lambda kind: kind == pl.Object).to_arrow() for table in tables)
     first = next(parts)
     schema = first.schema.with_metadata({"parasure": json.dumps(about)})
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
@@ -80,9 +93,11 @@ def _write_parquet(tables: Iterable[pl.DataFrame], file: IO[bytes], about: dict[
 
 
 def _jsonl(table: pl.DataFrame) -> str:
-    if pl.Object in table.dtypes:
-        return "".join(f"{to_json(row)}\n" for row in table.iter_rows(named=True))
-    return _with_text(table, pl.Binary).write_ndjson()
+    if all(map(_polars_writes_json, table.dtypes)):
+        return table.write_ndjson()
+    # Python's own times would lose their nanoseconds, and fail past the year 9999.
+    rows = _with_text(table, lambda kind: kind.is_temporal()).iter_rows(named=True)
+    return "".join(f"{to_json(row)}\n" for row in rows)
 
 
 def _csv(table: pl.DataFrame, kind: str, with_header: bool, verbatim: bool) -> str:
@@ -90,9 +105,9 @@ def _csv(table: pl.DataFrame, kind: str, with_header: bool, verbatim: bool) -> s
     return flat.write_csv(separator=SEPARATORS[kind], include_header=with_header)
 
 
-def _with_text(table: pl.DataFrame, *kinds: type[pl.DataType]) -> pl.DataFrame:
-    """The table with its columns of these types as text."""
-    return pl.DataFrame({c.name: as_text(c) if c.dtype in kinds else c for c in table})
+def _with_text(table: pl.DataFrame, chosen: Callable[[pl.DataType], bool]) -> pl.DataFrame:
+    """The table with its columns of the chosen types as text."""
+    return pl.DataFrame({c.name: as_text(c) if chosen(c.dtype) else c for c in table})
 
 
 def _defuse(table: pl.DataFrame) -> pl.DataFrame:
@@ -106,5 +121,7 @@ def _defuse(table: pl.DataFrame) -> pl.DataFrame:
     columns = [
         safe(column.alias("text")) if column.dtype == pl.String else column for column in table
     ]
-    names = safe(pl.Series(table.columns))
-    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+    named: dict[str, pl.Series] = {}
+    for name, column in zip(safe(pl.Series(table.columns)), columns, strict=True):
+        named[unused(name, named)] = column
+    return pl.DataFrame(named)

@@ -52,7 +52,7 @@ def without_model(bundle: Path, copy: Path) -> Path:
     return copy
 
 
-def write_pairs(text: Path, rows: int, path: Path) -> None:
+def write_pairs(text: Path, rows: int, path: Path, most_distinct: int | None) -> None:
     """The pairs of `text`, made distinct by a number. Some rows repeat a random earlier one."""
     table = read_table(text)
     first, second = (table[name] for name in text_columns(table.schema, None))
@@ -61,7 +61,7 @@ def write_pairs(text: Path, rows: int, path: Path) -> None:
         for start in range(0, rows, ROWS_AT_ONCE):
             ids = np.arange(start, min(rows, start + ROWS_AT_ONCE))
             earlier = random.integers(0, ids // EVERY_NTH_REPEATS + 1) * EVERY_NTH_REPEATS
-            numbers = np.where(ids % EVERY_NTH_REPEATS == 1, earlier, ids)
+            numbers = np.where(ids % EVERY_NTH_REPEATS == 1, earlier, ids) % (most_distinct or rows)
             columns = {
                 "id": ids,
                 "sentence1": first.gather(numbers % table.height),
@@ -98,14 +98,16 @@ def main() -> None:
     parser.add_argument("--text", type=Path, default=Path("data/splits/train.parquet"))
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000])
     parser.add_argument("--output", default="scored.parquet", help="its extension sets the format")
-    parser.add_argument("--keep-model", action="store_true", help="measure the real model")
+    parser.add_argument(
+        "--keep-model", type=int, metavar="PAIRS", help="on this many distinct pairs"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder, bundle = Path(name), arguments.model
         if not arguments.keep_model:
             bundle = without_model(bundle, folder / "bundle")
         for rows in arguments.rows:
-            write_pairs(arguments.text, rows, folder / "pairs.csv")
+            write_pairs(arguments.text, rows, folder / "pairs.csv", arguments.keep_model)
             figures = measure(folder / "pairs.csv", folder / arguments.output, bundle)
             print(json.dumps(figures), flush=True)
 

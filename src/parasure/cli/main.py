@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that all of them start quickly."""
 
 import json
+import logging
 import sys
 from typing import Annotated
 
@@ -83,6 +84,8 @@ def score(
     from parasure.scoring.scorer import Scorer
     from parasure.tables.options import from_flags
 
+    if cluster:
+        logging.disable(logging.ERROR)  # Dask logs a traceback for each fault that we report
     options = from_flags(
         header=header,
         separator=separator,

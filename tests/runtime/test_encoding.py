@@ -63,7 +63,7 @@ def test_encoding_and_truncation_match_transformers(model, sizes, request):
     theirs = AutoTokenizer.from_pretrained(folder)(
         *pair, truncation=True, max_length=32, return_token_type_ids=True
     )
-    assert (ours.ids, ours.segments) == (theirs["input_ids"], theirs["token_type_ids"])
+    assert (list(ours.ids), list(ours.segments)) == (theirs["input_ids"], theirs["token_type_ids"])
     assert ours.truncated == (sum(sizes) + 3 > 32)
 
 
@@ -88,7 +88,7 @@ def test_tokenising_by_word_gives_the_tokenizers_own_ids(model, request, tmp_pat
     @given(st.lists(st.tuples(sentences, sentences), max_size=8))
     def check(pairs):
         theirs = whole.encode_batch([canonical_pair(*pair) for pair in pairs])
-        ours = [(pair.ids, pair.segments) for pair in encoder.encode(pairs)]
+        ours = [(list(pair.ids), list(pair.segments)) for pair in encoder.encode(pairs)]
         assert ours == [(pair.ids, pair.type_ids) for pair in theirs]
 
     check()

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from parasure.common.errors import ModelError, first_line
 from parasure.common.files import read_json
 from parasure.runtime.normalise import canonical_pair, normalise
-from parasure.runtime.words import WordTokenizer
+from parasure.runtime.words import Ids, WordTokenizer, as_ids
 
 Pair = tuple[str, str]
 Batch = dict[str, NDArray[np.int64]]
@@ -19,8 +19,8 @@ Batch = dict[str, NDArray[np.int64]]
 
 @dataclass(frozen=True)
 class EncodedPair:
-    ids: list[int]
-    segments: list[int]
+    ids: Ids
+    segments: Ids
     truncated: bool
 
 
@@ -48,7 +48,7 @@ class PairEncoder:
         own = [at for at, special in enumerate(pattern.special_tokens_mask) if not special]
         self._slots = own[0], own[len(own) // 2]
         self._slot_size = len(own) // 2
-        self._pattern = EncodedPair(pattern.ids, pattern.type_ids, truncated=False)
+        self._pattern = EncodedPair(as_ids(pattern.ids), as_ids(pattern.type_ids), truncated=False)
 
     def encode(self, pairs: Sequence[Pair]) -> list[EncodedPair]:
         """Encode each pair in its canonical order."""
@@ -59,20 +59,20 @@ class PairEncoder:
         return self._encode([(normalise(first), normalise(second)) for first, second in pairs])
 
     def pad(self, pairs: Sequence[EncodedPair]) -> Batch:
-        shape = (len(pairs), max(len(pair.ids) for pair in pairs))
-        ids = np.full(shape, self._padding_id, dtype=np.int64)
-        segments, mask = np.zeros_like(ids), np.zeros_like(ids)
-        for row, pair in enumerate(pairs):
-            ids[row, : len(pair.ids)] = pair.ids
-            segments[row, : len(pair.ids)] = pair.segments
-            mask[row, : len(pair.ids)] = 1
+        lengths = np.array([len(pair.ids) for pair in pairs])
+        used = np.arange(lengths.max()) < lengths[:, None]
+        ids = np.full(used.shape, self._padding_id, dtype=np.int64)
+        segments = np.zeros(used.shape, dtype=np.int64)
+        ids[used] = np.frombuffer(b"".join([pair.ids for pair in pairs]), np.intc)
+        segments[used] = np.frombuffer(b"".join([pair.segments for pair in pairs]), np.intc)
+        mask = used.astype(np.int64)
         return {"input_ids": ids, "attention_mask": mask, "token_type_ids": segments}
 
     def _encode(self, pairs: list[Pair]) -> list[EncodedPair]:
         ids = self._words.ids([sentence for pair in pairs for sentence in pair])
         return list(map(self._joined, ids[::2], ids[1::2]))
 
-    def _joined(self, first: list[int], second: list[int]) -> EncodedPair:
+    def _joined(self, first: Ids, second: Ids) -> EncodedPair:
         """Cut the longer sentence first.
 
         The tokenizer's own truncation also builds every combination of the pieces that it cut
@@ -86,8 +86,10 @@ class PairEncoder:
             first = first[: max(room // 2, room - len(second))]
             second = second[: room - len(first)]
 
-        def filled(pattern: list[int], a: list[int], b: list[int]) -> list[int]:
+        def filled(pattern: Ids, a: Ids, b: Ids) -> Ids:
             return pattern[:one] + a + pattern[one + size : other] + b + pattern[other + size :]
 
-        segments = filled(types, [types[one]] * len(first), [types[other]] * len(second))
+        segments = filled(
+            types, types[one : one + 1] * len(first), types[other : other + 1] * len(second)
+        )
         return EncodedPair(filled(ids, first, second), segments, truncated)

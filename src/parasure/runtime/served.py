@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -45,10 +46,20 @@ class ServedModel:
             raise damaged(path, error) from error
         self._inputs = [node.name for node in self._session.get_inputs()]
 
-    def run(self, pairs: Sequence[Pair], advance: Callable[[int], object] | None = None) -> Outputs:
+    def run(
+        self,
+        pairs: Sequence[Pair],
+        advance: Callable[[int], object] | None = None,
+        blocks: Sequence[int] = (),
+    ) -> Outputs:
+        """`blocks` are the sizes of runs of pairs that must not share a batch."""
         encoded = self._encoder.encode(pairs)
-        logits = compute_logits(self._forward, self._encoder, encoded, self._classes, advance)
-        return Outputs(logits, np.array([pair.truncated for pair in encoded], dtype=bool))
+        logits = [
+            compute_logits(self._forward, self._encoder, encoded[a:b], self._classes, advance)
+            for a, b in pairwise(accumulate(blocks or [len(pairs)], initial=0))
+        ]
+        truncated = np.array([pair.truncated for pair in encoded], dtype=bool)
+        return Outputs(np.concatenate(logits), truncated)
 
     def _forward(self, batch: Batch) -> NDArray[np.float32]:
         logits: NDArray[np.float32]

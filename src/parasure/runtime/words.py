@@ -6,14 +6,17 @@ than tokenising it again. Other tokenizers get whole sentences.
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, filterfalse
-from typing import Any
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeAlias
 
 from tokenizers import Tokenizer
 
+Ids: TypeAlias = "array[int]"
+as_ids: Callable[[bytes | Iterable[int]], Ids] = partial(array, "i")
+
 _MOST_CHARACTERS = 1_000_000  # of the words that are remembered
-_WORTH_THREADS = 2000  # characters
 # Beside other characters, such as a combining accent, a normaliser may change the space itself.
 _SPACE_IN_ASCII = re.compile(r" (?<=[!-~] )(?=[!-~])")
 _HARMLESS_STEPS: list[dict[str, Any]] = [
@@ -30,27 +33,31 @@ class WordTokenizer:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self.by_word = _treats_words_apart(tokenizer)
-        self._known: dict[str, tuple[int, ...]] = {}
-        self._size = 0
+        self._known = _KnownWords(tokenizer)
 
-    def ids(self, sentences: Sequence[str]) -> list[list[int]]:
+    def ids(self, sentences: Sequence[str]) -> list[Ids]:
         """Without special tokens. The sentences are normalised, so their spaces are single."""
         if not self.by_word:
-            return self._tokenise(sentences)
-        split = [s.split(" ") if s.isascii() else _SPACE_IN_ASCII.split(s) for s in sentences]
-        if self._size > _MOST_CHARACTERS:
-            self._known, self._size = {}, 0  # not cleared, as another thread may be reading it
-        known = self._known
-        new = list(set(filterfalse(known.__contains__, chain.from_iterable(split))))
-        known.update(zip(new, map(tuple, self._tokenise(new)), strict=True))
-        self._size += sum(map(len, new))
-        return [list(chain.from_iterable(map(known.__getitem__, words))) for words in split]
+            encodings = self._tokenizer.encode_batch_fast(sentences, add_special_tokens=False)
+            return [as_ids(encoding.ids) for encoding in encodings]
+        split = (s.split(" ") if s.isascii() else _SPACE_IN_ASCII.split(s) for s in sentences)
+        return [as_ids(b"".join(map(self._known.__getitem__, words))) for words in split]
 
-    def _tokenise(self, texts: Sequence[str]) -> list[list[int]]:
-        if sum(map(len, texts)) < _WORTH_THREADS:
-            return [self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
-        encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-        return [encoding.ids for encoding in encodings]
+
+class _KnownWords(dict[str, bytes]):
+    """Each word's ids as bytes, which join several times faster than lists."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer, self._characters = tokenizer, 0
+
+    def __missing__(self, word: str) -> bytes:
+        if self._characters > _MOST_CHARACTERS:
+            self.clear()
+            self._characters = 0
+        self._characters += len(word)
+        ids = as_ids(self._tokenizer.encode(word, add_special_tokens=False).ids).tobytes()
+        self[word] = ids
+        return ids
 
 
 def _treats_words_apart(tokenizer: Tokenizer) -> bool:

@@ -17,7 +17,7 @@ from parasure.scoring.sentences import Sentences
 from parasure.scoring.state import Part, Plan, State
 
 SHARD_SECONDS = 3.0
-# The model gets one block at a time. Blocks follow from the input alone, while a shard takes as
+# No batch crosses a block. Blocks follow from the input alone, while a shard takes as
 # many as fit in its time. So neither a resume nor a cluster changes what is batched together.
 _BLOCK_BYTES = 16_384
 _BYTES_PER_TOKEN, _BYTES_PER_PAIR = 4, 32
@@ -36,8 +36,8 @@ Runner = Callable[[Iterator[Shard]], Iterator[tuple[Shard, Computed]]]
 
 def compute(model: ServedModel, blocks: list[list[Pair]]) -> Computed:
     began = time.monotonic()
-    outputs = np.concatenate([packed(model.run(block)) for block in blocks])
-    return outputs, time.monotonic() - began
+    outputs = model.run([pair for block in blocks for pair in block], None, list(map(len, blocks)))
+    return packed(outputs), time.monotonic() - began
 
 
 def on_this_machine(model: ServedModel) -> Runner:

@@ -43,9 +43,10 @@ class Header:
 def is_empty(row: Row) -> bool:
     """Nothing but spaces and separators, or a Markdown fence that was copied with the table."""
     cells = row.cells
-    if len(cells) == 1 and _FENCE.fullmatch(str(cells[0])):
-        return True
-    return not any(cell is not None and str(cell).strip() for cell in cells)
+    for cell in cells:
+        if cell is not None and str(cell).strip():
+            return len(cells) == 1 and _FENCE.fullmatch(str(cell)) is not None
+    return True
 
 
 def usual_width(head: Sequence[Row]) -> int:

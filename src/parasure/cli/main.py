@@ -29,7 +29,7 @@ def score(
     source: Annotated[
         list[str],
         typer.Argument(
-            metavar="INPUT...",
+            metavar="INPUT",
             help="Files, folders, globs or URLs, hf://OWNER/NAME, or - for standard input.",
         ),
     ],

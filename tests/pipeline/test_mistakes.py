@@ -41,7 +41,7 @@ def test_every_profile_can_be_chosen_and_is_valid(workspace, monkeypatch, profil
         ("tracking", {"experimnet": "x"}, "Did you mean experiment?"),
         ("tracking", {}, "tracking.experiment is missing"),
         ("score.corpora.sample.path", "gone.csv", "gone.csv, which is no file"),
-        ("score.corpora.sample.columns", ["id", "text"], "sample: There is no column 'text'"),
+        ("score.corpora.sample.columns", ["id", "text"], "csv: There is no column 'text'"),
         ("score.corpora.a;b", {"path": "params.yaml"}, "score.corpora.a;b is 'a;b'"),
     ],
 )

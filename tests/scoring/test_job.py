@@ -121,12 +121,13 @@ def test_every_type_of_parquet_has_a_form_in_every_format(scorer, tmp_path, name
         assert text in as_text(scored[column])[0], column
 
 
-def test_an_output_keeps_its_link_and_its_permissions(scorer, tmp_path):
-    (tmp_path / "real.csv").touch(0o600)
+@pytest.mark.parametrize("mode", [0o600, 0o400])
+def test_an_output_keeps_its_link_and_its_permissions(scorer, tmp_path, mode):
+    (tmp_path / "real.csv").touch(mode)
     (tmp_path / "link.csv").symlink_to("real.csv")
     score_file(scorer, "in.csv", "link.csv", 0.1)
     assert read_table(tmp_path / "real.csv").height == 12
-    assert (tmp_path / "real.csv").stat().st_mode & 0o777 == 0o600
+    assert (tmp_path / "real.csv").stat().st_mode & 0o777 == mode
 
 
 def test_standard_input_is_scored_and_the_counts_come_as_json(bundle_folder):

@@ -155,10 +155,10 @@ class Place:
         elif self.local and kind:
             self.local.unlink()
         elif kind:
-            inside = [(self / name).path for name in self.files()]
+            files = [self / name for name in self.files()] if kind == "directory" else [self]
             with self._naming_faults():
-                for path in inside if kind == "directory" else [self.path]:
-                    self.fs.rm_file(path)
+                for file in files:
+                    self.fs.rm_file(file.path)
 
     @contextmanager
     def _arriving(self) -> Iterator[str]:
@@ -194,5 +194,5 @@ class Place:
 
 
 def _sync(path: Path) -> None:
-    with path.open("rb+") as file:
+    with path.open("rb") as file:  # it may be read-only, like the file that it replaces
         os.fsync(file.fileno())

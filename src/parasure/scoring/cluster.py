@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any
@@ -111,7 +110,7 @@ def _naming_faults() -> Iterator[None]:
         raise ParasureError(
             f"Dask workers keep dying on one shard. Give them more memory. {again}"
         ) from error
-    except (CancelledError, Exception) as error:
+    except Exception as error:
         raise ParasureError(
             f"The Dask cluster failed ({first_line(error)}). Check that it runs, and that each "
             f"worker has this version of Parasure. {again}"

@@ -56,7 +56,8 @@ def scored_rows(
     sizes = sets.sum(axis=1)
     # What was cut off may be what tells the sentences apart.
     decided = (sizes == 1) & sets[np.arange(len(rows)), prediction] & ~outputs.truncated
-    status = np.select([decided, sizes == 0], [0, 2], default=1)
+    status = np.full(len(rows), STATUSES.index("ambiguous"))
+    status[decided], status[sizes == 0] = STATUSES.index("decided"), STATUSES.index("outlier")
     # Rows share few different sets, so each is spelt out once.
     _, firsts, which = np.unique(
         np.packbits(sets, axis=1), return_index=True, return_inverse=True, axis=0

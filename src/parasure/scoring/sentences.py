@@ -24,7 +24,7 @@ class Sentences:
         cls, table: pl.DataFrame, names: tuple[str, str], faults: Mapping[int, str] | None = None
     ) -> Self:
         """`faults` are the reasons that reading found, by row."""
-        texts = [_texts(table, name) for name in names]
+        texts = [texts_in(table, name) for name in names]
         reasons: list[str | None] = [None] * table.height
         for name, text in zip(names, texts, strict=True):
             for row in (~text.str.contains(_VISIBLE)).fill_null(True).arg_true():
@@ -45,7 +45,7 @@ class Sentences:
         return [(a, b) if a <= b else (b, a) for a, b in zip(first, second, strict=True)]
 
 
-def _texts(table: pl.DataFrame, name: str) -> pl.Series:
+def texts_in(table: pl.DataFrame, name: str) -> pl.Series:
     """A number counts as its digits. NaN, lists and objects are no text."""
     if name not in table.columns or table.schema[name].is_nested():
         return pl.Series([None] * table.height, dtype=pl.String)

@@ -13,7 +13,7 @@ from parasure.conformal.measures import Floats
 from parasure.runtime.encoding import Pair
 from parasure.runtime.served import ServedModel
 from parasure.scoring.results import packed
-from parasure.scoring.sentences import Sentences
+from parasure.scoring.sentences import texts_in
 from parasure.scoring.state import Part, Plan, State
 
 SHARD_SECONDS = 3.0
@@ -83,11 +83,9 @@ def _new_pairs(part: Part, state: State) -> list[Pair]:
     """In the order of their numbers."""
     records = state.records(part)
     numbers, rows = np.unique(records.pairs.fill_null(-1).to_numpy(), return_index=True)
-    texts = Sentences.of(records.table, part.columns)
     new = pl.Series(rows[numbers >= part.first_new])
-    return list(
-        zip(texts.first.gather(new).to_list(), texts.second.gather(new).to_list(), strict=True)
-    )
+    first, second = (texts_in(records.table, name).gather(new).to_list() for name in part.columns)
+    return list(zip(first, second, strict=True))
 
 
 def _blocks(pairs: list[Pair], max_length: int) -> Iterator[list[Pair]]:

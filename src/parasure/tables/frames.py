@@ -14,8 +14,10 @@ def as_frame(pairs: Any) -> pl.DataFrame:
     """Pairs, or a table of polars, pandas, Arrow or `datasets`, without importing those."""
     libraries = {kind.__module__.partition(".")[0] for kind in type(pairs).__mro__}
     try:
-        if isinstance(pairs, pl.DataFrame | pl.LazyFrame):
-            return pairs if isinstance(pairs, pl.DataFrame) else pairs.collect()
+        if isinstance(pairs, pl.DataFrame):
+            return pairs
+        if isinstance(pairs, pl.LazyFrame):
+            return pairs.collect()
         if "pandas" in libraries and hasattr(pairs, "columns"):
             return _from_pandas(pairs)
         if "datasets" in libraries:

@@ -110,7 +110,7 @@ def chunks(
             if len(cells) < width:
                 oddities["records with too few fields"] += separator is not None
                 cells = cells + [None] * (width - len(cells))
-            elif any(rest := _texts(row)[width:] if len(cells) > width else ()):
+            elif len(cells) > width and any(rest := _texts(row)[width:]):
                 oddities[f"records with more fields, kept in {EXTRA_FIELDS}"] += 1
                 extras[len(kept)] = (separator or "\t").join(rest)
                 fault = fault or _split_sentence(row, header, separator)

@@ -1,10 +1,11 @@
 PYTHON ?= python3
 INSTALLED := .venv/.installed
+PEER := .venv/peer/.installed
 
 # DVC starts each stage with the first `python` on PATH.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test lint install lock
+.PHONY: run test lint bench bench-training install lock
 
 run: $(INSTALLED)
 ifeq ($(origin PROFILE),command line)
@@ -21,10 +22,20 @@ lint: $(INSTALLED)
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
+bench: $(INSTALLED) $(PEER)
+	.venv/bin/python benchmarks/scoring.py $(ARGS)
+
+bench-training: $(INSTALLED)
+	.venv/bin/python benchmarks/training.py $(ARGS)
+
 install: $(INSTALLED)
 
 $(INSTALLED): requirements.lock pyproject.toml scripts/install.sh
 	PYTHON="$(PYTHON)" sh scripts/install.sh
+	@touch $@
+
+$(PEER): benchmarks/peer.lock scripts/install.sh | $(INSTALLED)
+	PYTHON="$(PYTHON)" sh scripts/install.sh peer
 	@touch $@
 
 lock: $(INSTALLED)

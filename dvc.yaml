@@ -95,6 +95,7 @@ stages:
         - src/parasure/corpus/splits.py
         - src/parasure/runtime/batching.py
         - src/parasure/runtime/encoding.py
+        - src/parasure/runtime/lean.py
         - src/parasure/runtime/normalise.py
         - src/parasure/runtime/words.py
         - src/parasure/training
@@ -141,6 +142,7 @@ stages:
       - src/parasure/corpus/synthesis.py
       - src/parasure/runtime/batching.py
       - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/lean.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/words.py
       - src/parasure/training/deberta.py
@@ -192,6 +194,7 @@ stages:
       - src/parasure/corpus/splits.py
       - src/parasure/runtime/batching.py
       - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/lean.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/words.py
       - src/parasure/training
@@ -203,14 +206,18 @@ stages:
   export:
     foreach: [spt, binary]
     do:
-      desc: Export a model to ONNX
+      desc: Export a model to ONNX, in float32 and in int8
       cmd: python stages/export.py ${item}
       deps:
         - models/trained/${item}
+        - data/splits/train.parquet
         - data/splits/validation.parquet
         - stages/export.py
         - src/parasure/__init__.py
         - src/parasure/bundling/export.py
+        - src/parasure/bundling/faster.py
+        - src/parasure/bundling/forms.py
+        - src/parasure/bundling/quantise.py
         - src/parasure/common
         - src/parasure/conformal/measures.py
         - src/parasure/conformal/predictors.py
@@ -219,22 +226,99 @@ stages:
         - src/parasure/corpus/splits.py
         - src/parasure/runtime/batching.py
         - src/parasure/runtime/encoding.py
+        - src/parasure/runtime/hardware.py
+        - src/parasure/runtime/lean.py
         - src/parasure/runtime/manifest.py
         - src/parasure/runtime/normalise.py
+        - src/parasure/runtime/onnx_engine.py
         - src/parasure/runtime/served.py
+        - src/parasure/runtime/torch_engine.py
         - src/parasure/runtime/words.py
         - src/parasure/training/model.py
         - src/parasure/training/settings.py
       outs:
         - models/exported/${item}
 
+  distil:
+    desc: Teach a small student the five-class model's logits
+    cmd: python stages/distil.py
+    deps:
+      - models/exported/spt
+      - data/splits/train.parquet
+      - data/splits/validation.parquet
+      - data/sources/encoders/student.json
+      - stages/distil.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/conformal/measures.py
+      - src/parasure/conformal/predictors.py
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/splits.py
+      - src/parasure/runtime/batching.py
+      - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/hardware.py
+      - src/parasure/runtime/lean.py
+      - src/parasure/runtime/manifest.py
+      - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/onnx_engine.py
+      - src/parasure/runtime/served.py
+      - src/parasure/runtime/torch_engine.py
+      - src/parasure/runtime/words.py
+      - src/parasure/training
+    outs:
+      - models/trained/student
+
+  cascade:
+    desc: Export the student, and choose which pairs it passes on to the full model
+    cmd: python stages/cascade.py
+    deps:
+      - models/trained/student
+      - models/exported/spt
+      - data/splits/train.parquet
+      - data/splits/validation.parquet
+      - data/sources/encoders/cascade.json
+      - stages/cascade.py
+      - src/parasure/__init__.py
+      - src/parasure/bundling/cascade.py
+      - src/parasure/bundling/export.py
+      - src/parasure/bundling/faster.py
+      - src/parasure/bundling/forms.py
+      - src/parasure/bundling/quantise.py
+      - src/parasure/common
+      - src/parasure/conformal/measures.py
+      - src/parasure/conformal/predictors.py
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/splits.py
+      - src/parasure/runtime/batching.py
+      - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/hardware.py
+      - src/parasure/runtime/lean.py
+      - src/parasure/runtime/manifest.py
+      - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/onnx_engine.py
+      - src/parasure/runtime/served.py
+      - src/parasure/runtime/torch_engine.py
+      - src/parasure/runtime/words.py
+      - src/parasure/training/model.py
+      - src/parasure/training/settings.py
+      - src/parasure/training/variations.py
+    outs:
+      - models/exported/fast
+
   calibrate:
-    foreach: [spt, binary]
+    foreach:
+      spt:
+        with: fast
+      binary:
+        with: binary/manifest.json  # it has no fast model, and each item needs this key
     do:
       desc: Calibrate an exported model into a bundle
-      cmd: python stages/calibrate.py ${item}
+      cmd: python stages/calibrate.py ${key}
       deps:
-        - models/exported/${item}
+        - models/exported/${key}
+        - models/exported/${item.with}
         - data/splits/validation.parquet
         - data/splits/calibration.parquet
         - data/raw/corpus.json
@@ -242,7 +326,10 @@ stages:
         - reports/stages/verifier_paws.json
         - stages/calibrate.py
         - src/parasure/__init__.py
+        - src/parasure/bundling/adapt.py
         - src/parasure/bundling/calibrate.py
+        - src/parasure/bundling/forms.py
+        - src/parasure/bundling/rows.py
         - src/parasure/common
         - src/parasure/conformal
         - src/parasure/corpus/keys.py
@@ -250,16 +337,25 @@ stages:
         - src/parasure/corpus/settings.py
         - src/parasure/corpus/splits.py
         - src/parasure/runtime/batching.py
+        - src/parasure/runtime/bundle.py
+        - src/parasure/runtime/choice.py
         - src/parasure/runtime/encoding.py
+        - src/parasure/runtime/hardware.py
+        - src/parasure/runtime/lean.py
         - src/parasure/runtime/manifest.py
         - src/parasure/runtime/normalise.py
+        - src/parasure/runtime/onnx_engine.py
+        - src/parasure/runtime/reference.py
         - src/parasure/runtime/served.py
+        - src/parasure/runtime/torch_engine.py
         - src/parasure/runtime/words.py
+        - src/parasure/storage/locks.py
+        - src/parasure/storage/places.py
       params:
         - calibration
         - split
       outs:
-        - models/${item}
+        - models/${key}
 
   evaluate:
     desc: Measure both bundles on the test split

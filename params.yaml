@@ -27,6 +27,7 @@ synthesis:
 calibration:
   predictor: mondrian  # or inductive
   measure: softmax  # or logit
+  keep_rows: true  # in the bundle, so that `parasure adapt` needs nothing else
 
 evaluation:
   significance: 0.1
@@ -97,6 +98,16 @@ profiles:
       layers: null
       max_length: 256
       precision: auto
+    student:
+      encoder: null
+      layers: 6
+      train_rows: null
+      extra_pairs: 6000
+      seed: 0
+      epochs: 2
+      learning_rate: 2.0e-4
+      batch_size: 16
+      most_changed: 0.02
 
   quick:
     rows:
@@ -150,6 +161,16 @@ profiles:
       layers: null
       max_length: 256
       precision: auto
+    student:
+      encoder: null
+      layers: 4
+      train_rows: 1000
+      extra_pairs: 500
+      seed: 0
+      epochs: 1
+      learning_rate: 2.0e-4
+      batch_size: 16
+      most_changed: 0.02
 
   gpu:
     rows:
@@ -203,6 +224,16 @@ profiles:
       layers: null
       max_length: 256
       precision: auto
+    student:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      layers: 12
+      train_rows: null
+      extra_pairs: 50000
+      seed: 0
+      epochs: 3
+      learning_rate: 2.0e-4
+      batch_size: 16
+      most_changed: 0.02
 
   smoke:
     rows:
@@ -256,3 +287,13 @@ profiles:
       layers: null
       max_length: 256
       precision: auto
+    student:
+      encoder: null
+      layers: 1
+      train_rows: 64
+      extra_pairs: 32
+      seed: 0
+      epochs: 1
+      learning_rate: 2.0e-4
+      batch_size: 16
+      most_changed: 0.02

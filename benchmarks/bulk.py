@@ -21,7 +21,7 @@ import polars as pl
 from onnx import TensorProto, helper, numpy_helper
 
 from parasure.common.files import read_json, sha256, write_json
-from parasure.runtime.manifest import DEFAULT_BACKEND, MANIFEST_FILE, TRANSFORMERS_FOLDER
+from parasure.runtime.manifest import MANIFEST_FILE, TRANSFORMERS_FOLDER, read_manifest
 from parasure.tables.columns import text_columns
 from parasure.tables.reading import read_table
 
@@ -30,7 +30,7 @@ EVERY_NTH_REPEATS = 20
 
 
 def without_model(bundle: Path, copy: Path) -> Path:
-    shutil.copytree(bundle, copy, ignore=shutil.ignore_patterns("model.*"))
+    shutil.copytree(bundle, copy, ignore=shutil.ignore_patterns("model*"))
     manifest = read_json(copy / MANIFEST_FILE)
     tokens = read_json(copy / TRANSFORMERS_FOLDER / "config.json")["vocab_size"]
     table = np.random.default_rng(0).normal(0, 10, (tokens, len(manifest["labels"])))
@@ -44,10 +44,11 @@ def without_model(bundle: Path, copy: Path) -> Path:
         [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [None, None])],
         [numpy_helper.from_array(table.astype(np.float32), "table")],
     )
-    backend = manifest["backends"][DEFAULT_BACKEND]
+    name = read_manifest(bundle).quickest
+    backend = manifest["backends"][name]
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
     onnx.save(model, copy / backend["file"])
-    backend["sha256"] = sha256(copy / backend["file"])
+    backend.update(sha256=sha256(copy / backend["file"]), reference=None)
     write_json(copy / MANIFEST_FILE, manifest)
     return copy
 
@@ -74,8 +75,9 @@ def write_pairs(text: Path, rows: int, path: Path, most_distinct: int | None) ->
 
 def measure(source: Path, output: Path, bundle: Path) -> dict[str, float]:
     command = [Path(sys.executable).with_name("parasure"), "score", source, "-o", output]
+    flags = ["--model", bundle, "--device", "cpu", "--json"]
     began = time.perf_counter()
-    with subprocess.Popen([*command, "--model", bundle, "--json"], stdout=subprocess.PIPE) as job:
+    with subprocess.Popen([*command, *flags], stdout=subprocess.PIPE) as job:
         assert job.stdout
         printed = job.stdout.read()
         _, status, usage = os.wait4(job.pid, 0)

@@ -3,7 +3,9 @@
 import sys
 from pathlib import Path
 
+from parasure.bundling.adapt import adapt_to_any_gpu
 from parasure.bundling.calibrate import CalibrationSettings, calibrate
+from parasure.bundling.rows import HeldOutRows
 from parasure.common.errors import short_errors
 from parasure.common.files import read_json
 from parasure.common.labels import as_task
@@ -20,11 +22,16 @@ with short_errors():
             read_json(Path(f"reports/stages/verifier_{role}.json")) for role in ("binary", "paws")
         ],
     }
+    output = Path(f"models/{task}")
+    validation = examples(read_split("validation", task), task)
+    calibration = examples(read_split("calibration", task), task)
     calibrate(
         Path(f"models/exported/{task}"),
-        examples(read_split("validation", task), task),
-        examples(read_split("calibration", task), task),
+        validation,
+        calibration,
         section("calibration", CalibrationSettings),
         provenance,
-        Path(f"models/{task}"),
+        output,
+        fast=Path("models/exported/fast") if task == "spt" else None,
     )
+    adapt_to_any_gpu(output, HeldOutRows(validation, calibration))

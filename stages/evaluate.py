@@ -12,6 +12,7 @@ from parasure.corpus.splits import read_split
 from parasure.evaluation.evaluate import evaluate, predictions_schema
 from parasure.evaluation.settings import EvaluationSettings
 from parasure.runtime.bundle import Bundle
+from parasure.runtime.choice import Wish
 
 with short_errors():
     settings = section("evaluation", EvaluationSettings)
@@ -26,6 +27,9 @@ with short_errors():
         metrics["split_rule"] = made_by["split"]["rule"]
         metrics["verifiers"] = {each["name"]: each["accuracy"] for each in made_by["verifiers"]}
         metrics[task] = result.metrics
+        if task == "spt":
+            fast = Bundle.load(Path(f"models/{task}"), Wish(fast=True))
+            metrics[task]["fast"] = evaluate(fast, task, calibration, test, settings).metrics
 
         path = Path(f"reports/predictions/{task}.parquet")
         schemas.write(result.predictions, path, predictions_schema(labels))

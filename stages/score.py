@@ -13,7 +13,8 @@ from parasure.scoring.settings import ScoreSettings
 with short_errors():
     name = sys.argv[1]
     corpus = section("score", ScoreSettings).corpora[name]
-    scorer, output = Scorer.load(f"models/{corpus.task}"), Path(f"data/scored/{name}.parquet")
+    scorer = Scorer.load(f"models/{corpus.task}", corpus.fast)
+    output = Path(f"data/scored/{name}.parquet")
     # DVC deletes a stage's outputs before it runs, so the resume state is kept apart from them.
     counts = score_file(
         scorer, corpus.path, output, corpus.significance, options=corpus, state=".checkpoints"

@@ -33,3 +33,12 @@ with short_errors():
             encoder = resolve(recipe.encoder)
             check_fit(encoder, recipe)
         write_json(Path(f"data/sources/encoders/{role}.json"), encoder)
+
+    # A profile may leave the student out, which a stage's `params` can't allow for.
+    student = profile.student
+    start = resolve(student.encoder) if student.encoder else None
+    if start:
+        check_fit(start, student.recipe(profile.spt).model_copy(update={"layers": None}))
+    own = student.model_dump(exclude={"most_changed"})
+    write_json(Path("data/sources/encoders/student.json"), {"encoder": start, "student": own})
+    write_json(Path("data/sources/encoders/cascade.json"), {"most_changed": student.most_changed})

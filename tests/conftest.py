@@ -1,4 +1,5 @@
 import os
+import shutil
 import tempfile
 
 import pytest
@@ -86,3 +87,16 @@ def long_job(scorer, tmp_path_factory):
     table.vstack(table[::9]).write_csv(folder / "pairs.csv")
     score_file(scorer, folder / "pairs.csv", folder / "scored.csv", 0.1)
     return folder / "pairs.csv", (folder / "scored.csv").read_bytes()
+
+
+@pytest.fixture(scope="session")
+def small_bundle(small_bert, tmp_path_factory):
+    """Its int8 form and its student are sure to be kept, unlike the smoke profile's."""
+    from support.bundles import build
+
+    return build(small_bert, tmp_path_factory.mktemp("small bundle"))
+
+
+@pytest.fixture
+def small_copy(small_bundle, tmp_path):
+    return shutil.copytree(small_bundle, tmp_path / "a copy")

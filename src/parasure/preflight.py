@@ -12,7 +12,7 @@ from parasure.reporting.settings import TrackingSettings
 from parasure.scoring.intake import check_start
 from parasure.scoring.settings import ScoreSettings
 from parasure.storage.places import Place
-from parasure.training.settings import Recipe
+from parasure.training.settings import Recipe, Student
 
 
 class Profile(Settings):
@@ -21,6 +21,7 @@ class Profile(Settings):
     paws: Recipe
     nli_encoder: str
     spt: Recipe
+    student: Student = Student()
 
 
 class Params(Settings):

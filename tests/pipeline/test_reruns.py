@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from mlflow import MlflowClient
+from ruamel.yaml import YAML
 
 from support import corpora
 from support.workspace import Workspace, error_of, stages_run
@@ -66,6 +67,15 @@ def test_an_experiment_on_the_five_class_model_leaves_the_splits_alone(copy):
     stale = copy.run("dvc", "status", "--json").stdout
     (copy.path / "params.yaml").write_text(before)
     assert set(json.loads(stale)) == ALWAYS | {"finetune"}
+
+
+def test_a_profile_from_before_the_student_and_kept_rows_still_runs(workspace):
+    yaml, file = YAML(), workspace.path / "params.yaml"
+    params = yaml.load(file)
+    del params["profiles"]["smoke"]["student"], params["calibration"]["keep_rows"]
+    yaml.dump(params, file)
+    workspace.repro("sources")
+    assert workspace.json("data/sources/encoders/student.json")["student"]["epochs"] >= 1
 
 
 def test_corpora_that_appear_are_used_and_stay_in_use(workspace, tmp_path):

@@ -26,6 +26,8 @@ STAGES = {
     "finetune",
     "export@spt",
     "export@binary",
+    "distil",
+    "cascade",
     "calibrate@spt",
     "calibrate@binary",
     "evaluate",
@@ -104,15 +106,26 @@ def test_each_model_trains_on_its_training_rows_alone(workspace):
 
 def test_the_binary_model_is_calibrated_on_the_corpus_own_rows(workspace):
     rows = pl.read_parquet(workspace.path / "data/splits/calibration.parquet")
-    (backend,) = workspace.json("models/binary/manifest.json")["backends"].values()
-    assert sum(backend["calibration"]["rows"].values()) == rows.filter(origin="corpus").height
+    backends = workspace.json("models/binary/manifest.json")["backends"].values()
+    counts = {sum(backend["calibration"]["rows"].values()) for backend in backends}
+    assert counts == {rows.filter(origin="corpus").height}
+
+
+def test_the_fast_model_is_measured_as_a_predictor_of_its_own(workspace):
+    test = pl.read_parquet(workspace.path / "data/splits/test.parquet")
+    scorer = Scorer.load(workspace.path / "models/spt", fast=True)
+    scored, metrics = scorer.score(test), workspace.json("reports/metrics.json")["spt"]["fast"]
+    assert metrics["backend"] == scorer.bundle.backend
+    assert metrics["accuracy"] == pytest.approx((scored["label"] == scored["prediction"]).mean())
+    assert metrics["conformal"]["S"] == pytest.approx(scored.select("^p_.*$").to_numpy().mean())
+    assert "with --fast" in (workspace.path / "reports/index.html").read_text()
 
 
 @pytest.mark.parametrize("task", LABELS)
 def test_a_bundle_names_what_made_it(workspace, task):
     manifest = workspace.json(f"models/{task}/manifest.json")
     provenance = manifest["provenance"]
-    assert manifest["format_version"] == 1
+    assert manifest["format_version"] == 2
     assert provenance["corpus"]["name"] == workspace.json("reports/metrics.json")["corpus"]
     assert (provenance["corpus"]["name"], provenance["corpus"]["terms"]) == (
         "starter",

@@ -12,9 +12,11 @@ import pytest
 from distributed import Client
 
 from parasure import ParasureError, Scorer
+from parasure.common.errors import SpeedWarning
 from parasure.scoring import cluster
 from parasure.scoring.job import score_file
-from support.jobs import program, shards_in, start_scoring, wait_until
+from support.bundles import as_if_from_another_processor
+from support.jobs import pairs_table, program, shards_in, start_scoring, wait_until
 from support.servers import free_port, running
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -85,3 +87,18 @@ def test_no_scheduler_is_an_error(long_job, scorer, tmp_path, monkeypatch):
     with pytest.raises(ParasureError, match="No Dask scheduler answers"):
         score_file(scorer, long_job[0], tmp_path / "a.csv", 0.1, cluster=f"127.0.0.1:{free_port()}")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_worker_unlike_this_machine_turns_the_job_to_float32(address, small_copy, tmp_path):
+    source, output = tmp_path / "pairs.csv", tmp_path / "out.csv"
+    pairs_table(30).write_csv(source)
+    named, chosen = (Scorer.load(small_copy, device="cpu", precision=p) for p in ("int8", "auto"))
+    as_if_from_another_processor(small_copy, "onnx-int8")  # which only the worker will see
+    with workers(address, tmp_path / "worker.log"):
+        with pytest.raises(ParasureError, match=r"worker reports.*Leave out --device"):
+            score_file(named, source, output, 0.1, cluster=address)
+        with pytest.warns(SpeedWarning, match="all pairs with onnx-float32 instead of onnx-int8"):
+            score_file(chosen, source, output, 0.1, cluster=address)
+    portable = Scorer.load(small_copy, device="cpu", precision="float32")
+    score_file(portable, source, tmp_path / "expected.csv", 0.1)
+    assert output.read_bytes() == (tmp_path / "expected.csv").read_bytes()

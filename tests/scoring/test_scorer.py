@@ -157,7 +157,8 @@ def test_a_copied_bundle_scores_the_same_and_holds_no_pickles(scorer, bundle_cop
     assert suffixes == {".json", ".onnx", ".safetensors"}
 
 
-def test_the_transformers_folder_loads_and_gives_the_same_probabilities(scorer, bundle_folder):
+def test_the_transformers_folder_loads_and_gives_the_same_probabilities(bundle_folder):
+    scorer = Scorer.load(bundle_folder, device="cpu", precision="float32")
     model = AutoModelForSequenceClassification.from_pretrained(bundle_folder / "transformers")
     tokenizer = AutoTokenizer.from_pretrained(bundle_folder / "transformers")
     logits = model(**tokenizer(*canonical_pair(*PAIRS[0]), return_tensors="pt")).logits[0]
@@ -185,14 +186,14 @@ def test_the_temperature_is_fitted_on_validation(finished, scorer):
 def test_another_runs_weights_are_not_served_with_this_calibration(finished, bundle_copy):
     shutil.copy(finished[0].path / "models/binary/onnx/model.onnx", bundle_copy / "onnx")
     with pytest.raises(ParasureError, match="not the model that the manifest describes"):
-        Scorer.load(bundle_copy)
+        Scorer.load(bundle_copy, device="cpu", precision="float32")
 
 
-def test_a_bundle_refuses_what_it_is_not_calibrated_for(finished, bundle_folder):
+def test_a_bundle_refuses_what_it_is_not_calibrated_for(finished):
     with pytest.raises(ParasureError, match=r"no calibration.*dvc repro calibrate"):
         Scorer.load(finished[0].path / "models/exported/spt")
     with pytest.raises(ParasureError, match="no calibrated fast model"):
-        Scorer.load(bundle_folder, fast=True)
+        Scorer.load(finished[0].path / "models/binary", fast=True)
 
 
 def test_a_damaged_or_newer_bundle_is_refused_with_the_cause(bundle_copy):
@@ -206,7 +207,7 @@ def test_a_damaged_or_newer_bundle_is_refused_with_the_cause(bundle_copy):
     for name in (*names, "manifest.json"):  # the reverse of the order in which they are read
         (bundle_copy / name).write_bytes((bundle_copy / name).read_bytes()[:90])
         with pytest.raises(ParasureError, match=name):
-            Scorer.load(bundle_copy)
+            Scorer.load(bundle_copy, device="cpu", precision="float32")
     (bundle_copy / "manifest.json").write_text(json.dumps({**manifest, "format_version": 99}))
     with pytest.raises(ParasureError, match="Upgrade Parasure"):
         Scorer.load(bundle_copy)

@@ -57,6 +57,14 @@ def test_embeddings_and_the_lowest_layers_are_frozen(small_deberta):
     assert trained == {name for name, _ in model.named_parameters() if name.startswith(above)}
 
 
+def test_spread_layers_are_taken_evenly(small_deberta):
+    recipe = RECIPE.model_copy(update={"layers": 4, "spread_layers": True})
+    whole, cut = load_classifier(small_deberta), prepare(small_deberta, ["a", "b"], recipe)
+    for layer, number in zip(cut.deberta.encoder.layer, (0, 3, 6, 9), strict=True):
+        original = whole.deberta.encoder.layer[number]
+        assert torch.equal(layer.output.dense.weight, original.output.dense.weight)
+
+
 def test_an_nli_verifier_looks_for_entailment_both_ways(small_deberta, small_bert, tmp_path):
     adopt_nli_model(small_deberta, 64, tmp_path)
     detailed, plain = "A brown dog is running along a beach.", "A dog is running."

@@ -7,19 +7,29 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save
 
+from parasure.bundling.rows import HeldOutRows
 from parasure.common.console import progress, say
 from parasure.common.examples import Examples
+from parasure.common.files import replacing
 from parasure.common.settings import Settings
 from parasure.conformal.measures import Measure
 from parasure.conformal.predictors import Predictor
 from parasure.conformal.temperature import fit_temperature
-from parasure.runtime.manifest import DEFAULT_BACKEND, CalibrationRecord, read_manifest
+from parasure.runtime.manifest import (
+    DEFAULT_BACKEND,
+    MANIFEST_FILE,
+    CalibrationRecord,
+    Manifest,
+    read_manifest,
+)
+from parasure.runtime.reference import reference_logits
 from parasure.runtime.served import ServedModel
 
 
 class CalibrationSettings(Settings):
     predictor: Predictor
     measure: Measure
+    keep_rows: bool = True
 
 
 def calibrate(
@@ -29,31 +39,61 @@ def calibrate(
     settings: CalibrationSettings,
     provenance: dict[str, Any],
     output: Path,
+    fast: Path | None = None,
 ) -> None:
-    """Copy the bundle to `output` with its calibration. The temperature is fitted on validation."""
-    manifest = read_manifest(exported)
-    model = ServedModel(exported, manifest)
-    rows = len(validation.pairs) + len(calibration.pairs)
-    with progress(f"Calibrating {manifest.task}", rows) as bar:
-        validation_logits = model.run(validation.pairs, bar.update).logits
-        logits = model.run(calibration.pairs, bar.update).logits
-    truth = calibration.truth_among(manifest.labels)
+    """Copy the bundle to `output`, with the cascade in `fast`, and calibrate each back end."""
+    manifest, rows = read_manifest(exported), HeldOutRows(validation, calibration)
+    for part in filter(None, (exported, fast)):
+        content = read_manifest(part)
+        skipped = shutil.ignore_patterns(MANIFEST_FILE)
+        shutil.copytree(part, output, False, skipped, shutil.copyfile, dirs_exist_ok=True)
+        changes = {
+            "backends": manifest.backends | content.backends,
+            "checks": manifest.checks | content.checks,
+            "provenance": provenance | manifest.provenance | content.provenance,
+        }
+        manifest = manifest.model_copy(update=changes)
+    for name in manifest.backends:
+        model = ServedModel(output, manifest, name)
+        manifest = calibrate_backend(output, manifest, name, model, rows, settings)
+    record = manifest.backends[DEFAULT_BACKEND].calibration
+    assert record
+    say(f"Calibration rows: {', '.join(f'{n} {label}' for label, n in record.rows.items())}.")
+    if settings.keep_rows:
+        rows.save(output)
+    manifest.save(output)
+
+
+def calibrate_backend(
+    bundle: Path,
+    manifest: Manifest,
+    name: str,
+    model: ServedModel,
+    rows: HeldOutRows,
+    settings: CalibrationSettings,
+) -> Manifest:
+    """Write its calibration file, and return the manifest that names it, not yet saved.
+
+    The temperature is fitted on validation.
+    """
+    total = len(rows.validation.pairs) + len(rows.calibration.pairs)
+    with progress(f"Calibrating {manifest.task}, {name}", total) as bar:
+        validation = model.run(rows.validation.pairs, bar.update).logits
+        logits = model.run(rows.calibration.pairs, bar.update).logits
+    truth = rows.calibration.truth_among(manifest.labels)
     counts = np.bincount(truth, minlength=len(manifest.labels)).tolist()
     record = CalibrationRecord(
-        file=f"calibration/{DEFAULT_BACKEND}.safetensors",
+        file=f"calibration/{name}.safetensors",
         predictor=settings.predictor,
         measure=settings.measure,
-        temperature=fit_temperature(validation_logits, validation.truth_among(manifest.labels)),
+        temperature=fit_temperature(validation, rows.validation.truth_among(manifest.labels)),
         rows=dict(zip(manifest.labels, counts, strict=True)),
     )
-    say(f"Calibration rows: {', '.join(f'{n} {label}' for label, n in record.rows.items())}.")
-
-    shutil.copytree(exported, output, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    (output / record.file).parent.mkdir(exist_ok=True)
-    (output / record.file).write_bytes(save({"logits": logits, "truth": truth}))
-    backend = manifest.backends[DEFAULT_BACKEND].model_copy(update={"calibration": record})
+    with replacing(bundle / record.file) as aside:
+        aside.write_bytes(save({"logits": logits, "truth": truth}))
     changes = {
-        "backends": {DEFAULT_BACKEND: backend},
-        "provenance": {**provenance, **manifest.provenance},
+        "calibration": record,
+        "hardware": model.engine.hardware(),
+        "reference": reference_logits(model),
     }
-    manifest.model_copy(update=changes).save(output)
+    return manifest.with_backend(name, manifest.backends[name].model_copy(update=changes))

@@ -14,13 +14,15 @@ from transformers import PreTrainedModel
 from parasure.common.errors import ModelError, first_line
 from parasure.common.files import sha256
 from parasure.runtime import normalise
-from parasure.runtime.encoding import Pair, PairEncoder
+from parasure.runtime.batching import Logits, compute_logits
+from parasure.runtime.encoding import Batch, Pair, PairEncoder
+from parasure.runtime.lean import Lean
 from parasure.runtime.manifest import DEFAULT_BACKEND, TRANSFORMERS_FOLDER, Backend, Manifest
 from parasure.runtime.served import ServedModel
-from parasure.training.model import input_names, label_names, load_classifier, predict
+from parasure.training.model import forward, input_names, label_names, load_classifier
 
 _ONNX_FILE = "onnx/model.onnx"
-_CHECKED_PAIRS = 64
+_CHECKED_PAIRS = 16
 _LARGEST_DIFFERENCE = 1e-3
 _LIBRARIES = ("parasure", "torch", "transformers", "tokenizers", "onnxruntime")
 
@@ -42,9 +44,10 @@ def export(
         backends={DEFAULT_BACKEND: backend},
         provenance={"training": training, "versions": {name: version(name) for name in _LIBRARIES}},
     )
-    pairs = check_on[:_CHECKED_PAIRS]
+    longest = (" ".join(check_on[0]) + " ") * encoder.max_length  # which has every distance
+    pairs = [*check_on[:_CHECKED_PAIRS], (longest, longest)]
     served = ServedModel(output, manifest).run(pairs).logits
-    difference = np.abs(served - predict(model, encoder, encoder.encode(pairs))).max()
+    difference = np.abs(served - _plain_logits(model, encoder, pairs)).max()
     if difference > _LARGEST_DIFFERENCE:
         raise ModelError(
             f"The ONNX export of the {task} model differs from PyTorch by {difference:.2g} in a "
@@ -53,24 +56,34 @@ def export(
     manifest.save(output)
 
 
-class _LogitsOnly(torch.nn.Module):
-    def __init__(self, model: PreTrainedModel) -> None:
+@torch.no_grad()
+def _plain_logits(model: PreTrainedModel, encoder: PairEncoder, pairs: Sequence[Pair]) -> Logits:
+    """By the code in `transformers`."""
+
+    def run(batch: Batch) -> Any:
+        return forward(model, batch).numpy()
+
+    return compute_logits(run, encoder, encoder.encode(pairs), len(label_names(model)))
+
+
+class _Positional(torch.nn.Module):
+    def __init__(self, lean: Lean, names: list[str]) -> None:
         super().__init__()
-        self.model = model
+        self.lean, self._names = lean, names
 
     def forward(self, *inputs: torch.Tensor) -> Any:
-        return self.model(**dict(zip(input_names(self.model), inputs, strict=True))).logits
+        return self.lean(**dict(zip(self._names, inputs, strict=True)))
 
 
 def _write_onnx(model: PreTrainedModel, encoder: PairEncoder, path: Path) -> None:
-    names = input_names(model)
+    names, lean = input_names(model), Lean(model, fused=False).freeze(encoder.max_length)
     # Two lengths, so that the traced graph includes the handling of padding.
     example = encoder.pad(encoder.encode([("One.", "Two."), ("One more.", "And a longer one.")]))
     path.parent.mkdir(parents=True, exist_ok=True)
     with warnings.catch_warnings(action="ignore"):  # the tracer's; the export is checked instead
         try:
             torch.onnx.export(
-                _LogitsOnly(model).eval(),
+                _Positional(lean, names).eval(),
                 tuple(torch.from_numpy(example[name]) for name in names),
                 str(path),
                 input_names=names,

@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,7 +22,11 @@ Model = Annotated[str, typer.Option(metavar="DIR", help="The folder or URL of a 
 Significance = Annotated[
     float, typer.Option(help="The share of prediction sets that may miss the true label.")
 ]
-Fast = Annotated[bool, typer.Option("--fast", help="Use the bundle's fast model, if it has one.")]
+Fast = Annotated[bool, typer.Option("--fast", help="Let a small model answer the easy pairs.")]
+Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|cuda:N|mps", help="Where to run.")]
+Precision = Annotated[
+    str, typer.Option(metavar="NAME", help="int8, float16, bfloat16, float32, or the quickest.")
+]
 
 
 @app.command()
@@ -49,6 +54,8 @@ def score(
         typer.Option(metavar="A B", help="The text columns, by name or 0-based position."),
     ] = None,
     fast: Fast = False,
+    device: Device = "auto",
+    precision: Precision = "auto",
     verbatim: Annotated[
         bool,
         typer.Option("--verbatim", help="In CSV and TSV, don't escape would-be formulas."),
@@ -96,7 +103,7 @@ def score(
         keep_going=keep_going,
     )
     counts = score_file(
-        Scorer.load(model, fast),
+        Scorer.load(model, fast, device=device, precision=precision),
         source,
         output,
         significance,
@@ -117,14 +124,35 @@ def compare(
     model: Model = DEFAULT_MODEL,
     significance: Significance = 0.1,
     fast: Fast = False,
+    device: Device = "cpu",  # starting a GPU takes far longer than one pair
+    precision: Precision = "auto",
 ) -> None:
     """Say how two sentences relate."""
     from parasure.cli.verdict import describe
     from parasure.scoring.scorer import Scorer
 
-    scorer = Scorer.load(model, fast)
+    scorer = Scorer.load(model, fast, device=device, precision=precision)
     result = scorer.score([(sentence1, sentence2)], significance).row(0, named=True)
     typer.echo(describe(result, scorer.bundle.manifest, significance))
+
+
+@app.command()
+def adapt(
+    model: Annotated[
+        str, typer.Option(metavar="DIR", help="The folder of a model bundle.")
+    ] = DEFAULT_MODEL,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    splits: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The run's data/splits, if the bundle holds no rows."),
+    ] = None,
+) -> None:
+    """Add a calibration for this machine's GPU or processor to a bundle."""
+    from parasure.cli.adapting import adapt_bundle
+    from parasure.runtime.choice import Wish
+
+    adapt_bundle(model, Wish(False, device, precision), splits)
 
 
 @app.command()

@@ -26,6 +26,22 @@ class ModelError(ParasureError):
     """A model can't be downloaded, trained, exported or loaded."""
 
 
+class NotFiniteError(ModelError):
+    """A logit is infinite or not a number."""
+
+
+class HardwareError(ModelError):
+    """A back end can't run on this machine."""
+
+
+class MismatchError(HardwareError):
+    """A back end gives other logits here than where it was calibrated."""
+
+
+class SpeedWarning(UserWarning):
+    """Scoring takes a slower path than it could."""
+
+
 class CalibrationWarning(UserWarning):
     """The calibration rows are too few for what was asked."""
 

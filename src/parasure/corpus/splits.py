@@ -22,9 +22,9 @@ def assemble(pairs: pl.DataFrame, synthetic: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(part.select(*schemas.SPLIT.names(), "split") for part in (own, made))
 
 
-def read_split(name: str, task: Task) -> pl.DataFrame:
+def read_split(name: str, task: Task, folder: Path = SPLITS_FOLDER) -> pl.DataFrame:
     """The binary task has no synthetic rows: easy pairs would hide its errors on real ones."""
-    rows = schemas.read(SPLITS_FOLDER / f"{name}.parquet", schemas.SPLIT)
+    rows = schemas.read(folder / f"{name}.parquet", schemas.SPLIT)
     return rows.filter(origin="corpus") if task == "binary" else rows
 
 

@@ -44,7 +44,7 @@ def evaluate(
     """`calibration` holds the rows that the bundle was calibrated on, in the same order."""
     labels, record = bundle.manifest.labels, bundle.record
     warn_of_small_classes(bundle, settings.significance)
-    with progress(f"Evaluating {task}", test.height) as bar:
+    with progress(f"Evaluating {task}, {bundle.backend}", test.height) as bar:
         outputs = bundle.model.run(pairs_of(test), bar.update)
     truth = examples(test, task).truth_among(labels)
     # A synthetic pair joins two groups, so that no redraw has a sentence on both sides.
@@ -76,6 +76,7 @@ def evaluate(
     metrics = {
         **report(slice(None)),
         "corpus_rows": report((test["origin"] == "corpus").to_numpy(), left_out=IRRELEVANT),
+        "backend": bundle.backend,
         "temperature": record.temperature,
         "conformal": {
             "predictor": record.predictor,

@@ -21,9 +21,12 @@ def score(
     verbatim: bool = False,
     state: str | None = None,
     cluster: str | None = None,
+    fast: bool = False,
+    device: str = "auto",
+    precision: str = "auto",
 ) -> dict[str, Any]:
     """The parameters are those of `parasure score`. Returns its counts."""
-    scorer = Scorer.load(model)
+    scorer = Scorer.load(model, fast, device=device, precision=precision)
     with _dask_client(cluster) as client:
         return score_file(
             scorer,

@@ -21,7 +21,8 @@ def collect_run() -> Run:
     profile = params.pop("profiles")[params["profile"]]
     stages = [*_STAGES, *(f"score_{name}" for name in params["score"]["corpora"])]
     manifests = {task: Path(f"models/{task}/manifest.json") for task in LABELS}
-    trainings = {role: Path(f"models/trained/{role}/training.json") for role in (*LABELS, "paws")}
+    roles = (*LABELS, "paws", "student")
+    trainings = {role: Path(f"models/trained/{role}/training.json") for role in roles}
     made_by = {task: read_json(path)["provenance"] for task, path in manifests.items()}
     corpus, verifiers = made_by["spt"]["corpus"], made_by["spt"]["verifiers"]
     tags: dict[str, Any] = {
@@ -43,6 +44,7 @@ def collect_run() -> Run:
         params={**params, **profile},
         metrics={
             **read_json(Path("reports/metrics.json")),
+            "checks": {task: read_json(path)["checks"] for task, path in manifests.items()},
             **{name: read_json(Path(f"reports/stages/{name}.json")) for name in stages},
         },
         histories={

@@ -8,14 +8,17 @@ from parasure.common.labels import LABELS
 
 def summarise(metrics: Mapping[str, Any]) -> str:
     lines = [f"Corpus: {metrics['corpus']}. Verifiers: {', '.join(metrics['verifiers'])}."]
-    for task in LABELS:
-        result, conformal = metrics[task], metrics[task]["conformal"]
+    results: dict[str, Any] = {task: metrics[task] for task in LABELS}
+    if "fast" in metrics["spt"]:
+        results["spt --fast"] = metrics["spt"]["fast"]
+    for name, result in results.items():
+        conformal = result["conformal"]
         own, redraws = result["corpus_rows"], conformal["redraws"]
         f1 = f"macro F1 {result['macro_f1']:.3f}"
         if own["rows"] != result["rows"]:
             f1 += f" ({own['macro_f1']:.3f} on the corpus's own rows)"
         lines.append(
-            f"models/{task}: {f1}. At significance {conformal['significance']}, over redraws: "
+            f"models/{name}: {f1}. At significance {conformal['significance']}, over redraws: "
             f"worst class error {max(redraws['class_error'].values()):.3f}, "
             f"mean set size {redraws['N']:.2f}."
         )

@@ -1,1 +1,1 @@
-"""Tokenising, batching, inference and the model bundle. Imports no training stack."""
+"""Tokenising, batching, inference and the model bundle. Only a GPU needs torch."""

@@ -1,4 +1,4 @@
-"""Running a model over many pairs, in batches that need no padding."""
+"""Running a model over many pairs, in batches of about the same number of tokens."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from parasure.common.errors import ModelError
+from parasure.common.errors import NotFiniteError
 from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
 
 Logits = NDArray[np.float64]
@@ -28,6 +28,15 @@ def equal_length_batches(pairs: Sequence[EncodedPair], tokens: int) -> Iterator[
             yield positions[start : start + size]
 
 
+def padded_batch(lengths: Sequence[int], tokens: int) -> int:
+    """How many of these lengths, longest first, make a batch of at most `tokens`, or else one.
+
+    It ends early where more than a quarter of a row would be padding.
+    """
+    most = min(len(lengths), max(1, tokens // lengths[0]))
+    return next((row for row in range(most) if 4 * lengths[row] < 3 * lengths[0]), most)
+
+
 def compute_logits(
     forward: Forward,
     encoder: PairEncoder,
@@ -42,8 +51,12 @@ def compute_logits(
         logits[positions] = forward(encoder.pad([pairs[position] for position in positions]))
         if advance:
             advance(len(positions))
+    return finite(logits)
+
+
+def finite(logits: Logits) -> Logits:
     if not np.isfinite(logits).all():
-        raise ModelError(
+        raise NotFiniteError(
             "The model gave a logit that is not a finite number. "
             "Train it again with a lower learning_rate, or with precision: float32."
         )

@@ -1,36 +1,36 @@
 """A calibrated model, loaded from its folder."""
 
+import hashlib
 import shutil
 import tempfile
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from parasure.common.errors import ModelError
+from parasure.common.errors import HardwareError, MismatchError, ModelError, SpeedWarning
 from parasure.common.files import digest
 from parasure.conformal.measures import MEASURES, Floats, Integers
 from parasure.conformal.predictors import Calibration
+from parasure.runtime.choice import Wish, candidates, remedy
 from parasure.runtime.manifest import (
     DEFAULT_BACKEND,
     MANIFEST_FILE,
-    TRANSFORMERS_FOLDER,
     CalibrationRecord,
     Manifest,
     damaged,
     read_manifest,
 )
+from parasure.runtime.reference import check_reference
 from parasure.runtime.served import ServedModel
 from parasure.storage.places import Location, Place, is_url
 
-# With the weights' hash in the manifest, these decide the logits.
-_DESCRIPTION = (
-    MANIFEST_FILE,
-    f"{TRANSFORMERS_FOLDER}/config.json",
-    f"{TRANSFORMERS_FOLDER}/tokenizer.json",
-)
+Fetch = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -43,59 +43,115 @@ class Bundle:
     truth: Integers
     calibration: Calibration
     location: str = ""  # where another process can load it from
-    fingerprint: str = ""  # the same for all copies
+    fingerprint: str = ""  # the same for all copies, with this back end
+    backend: str = DEFAULT_BACKEND
+    wish: Wish = Wish()  # noqa: RUF009 (frozen)
 
     @classmethod
-    def load(cls, folder: Location) -> Self:
-        """From a folder, or from an fsspec URL by way of a temporary copy."""
-        if not is_url(folder):
-            path = Path(folder).expanduser()
-            return cls._read(path, str(path.resolve()))
-        place = Place.at(folder)
-        with tempfile.TemporaryDirectory() as copy:
-            try:
-                _download(place, Path(copy))
-                return cls._read(Path(copy), str(folder))
-            except ModelError as error:
-                raise ModelError(str(error).replace(copy, str(place))) from error
+    def load(cls, folder: Location, wish: Wish | None = None) -> Self:
+        """From a folder or an fsspec URL, with the best back end that is right on this machine."""
+        wish = wish or Wish()
+        with _at_hand(folder) as (path, location, fetch):
+            manifest = read_manifest(path)
+            names = candidates(manifest, wish, str(folder))
+            if manifest.backends[names[0]].device != wish.kind and wish.precision == "auto":
+                unused = f"The {wish.kind} GPU goes unused, as {folder} has no calibration for it."
+                _warn(f"{unused} {remedy(wish, str(folder))}")
+            failed: tuple[str, HardwareError] | None = None
+            for name in names:
+                try:
+                    loaded = cls._read(path, manifest, name, wish.device, fetch)
+                except HardwareError as error:
+                    explained = _with_remedy(error, manifest, name, wish, folder)
+                    if name == names[-1]:
+                        raise explained from None
+                    failed = failed or (name, explained)
+                    continue
+                # Another calibration of the same form is as quick.
+                if failed and manifest.backends[failed[0]].form != manifest.backends[name].form:
+                    _warn(f"Scoring with {name} instead of {failed[0]}. {failed[1]}")
+                return replace(loaded, location=location, wish=wish)
+        raise AssertionError("the last candidate either loads or raises")
 
     @classmethod
-    def _read(cls, folder: Path, location: str) -> Self:
-        manifest = read_manifest(folder)
-        backend = manifest.backends.get(DEFAULT_BACKEND)
+    def load_backend(cls, folder: Location, name: str) -> Self:
+        """With that back end or not at all."""
+        with _at_hand(folder) as (path, location, fetch):
+            manifest = read_manifest(path)
+            return replace(cls._read(path, manifest, name, "auto", fetch), location=location)
+
+    @classmethod
+    def _read(cls, folder: Path, manifest: Manifest, name: str, device: str, fetch: Fetch) -> Self:
+        backend = manifest.backends.get(name)
         if backend is None or backend.calibration is None:
-            raise ModelError(
-                f"{folder} holds no calibration for the {DEFAULT_BACKEND} back end. "
-                f"Run `dvc repro calibrate`, and use the bundle in models/{manifest.task}."
-            )
+            raise ModelError(f"{folder} holds no calibration for {name}. Copy the bundle again.")
         record = backend.calibration
+        fetch(record.file)
         try:
             rows = load_file(folder / record.file)
             logits, truth = rows["logits"], rows["truth"]
         except (OSError, SafetensorError, KeyError) as error:
             raise damaged(folder / record.file, error) from error
         calibration = Calibration.fit(MEASURES[record.measure](logits), truth, record.predictor)
-        model = ServedModel(folder, manifest)
-        fingerprint = digest(folder / name for name in _DESCRIPTION)
-        return cls(manifest, model, record, logits, truth, calibration, location, fingerprint)
+
+        # With the weights' hashes in the manifest, these decide the logits.
+        described, model = [MANIFEST_FILE], None
+        for part in [backend.cascade.full, name] if backend.cascade else [name]:
+            own = manifest.backends[part]
+            described += [f"{own.tokenizer_folder}/{each}.json" for each in ("config", "tokenizer")]
+            for file in (*described[-2:], own.file):
+                fetch(file)
+            model = ServedModel(folder, manifest, part, None if device == "auto" else device, model)
+            check_reference(model, part, own)
+        assert model
+        fingerprint = digest(folder / file for file in described)
+        if name != DEFAULT_BACKEND:
+            fingerprint = hashlib.sha256(f"{fingerprint} {name}".encode()).hexdigest()
+        return cls(manifest, model, record, logits, truth, calibration, "", fingerprint, name)
 
     def p_values(self, logits: Floats) -> Floats:
         return self.calibration.p_values(MEASURES[self.record.measure](logits))
 
 
-def _download(place: Place, folder: Path) -> None:
-    """Only what scoring reads. What is missing is left for loading to report."""
+@contextmanager
+def _at_hand(folder: Location) -> Iterator[tuple[Path, str, Fetch]]:
+    """A local folder, where another process finds it, and what brings one of its files there.
 
-    def fetch(name: str) -> None:
-        path = (folder / name).resolve()
-        if path.is_relative_to(folder.resolve()) and (place / name).kind() == "file":
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with (place / name).open() as source, path.open("wb") as copy:
-                shutil.copyfileobj(source, copy)
+    Of a URL, only what is read is downloaded. What is missing is left for loading to report.
+    """
+    if not is_url(folder):
+        path = Path(folder).expanduser()
+        yield path, str(path.resolve()), lambda _: None
+        return
+    place = Place.at(folder)
+    with tempfile.TemporaryDirectory() as copy:
 
-    for name in _DESCRIPTION:
-        fetch(name)
-    backend = read_manifest(folder).backends.get(DEFAULT_BACKEND)
-    if backend and backend.calibration:
-        fetch(backend.file)
-        fetch(backend.calibration.file)
+        def fetch(name: str) -> None:
+            path = Path(copy, name).resolve()
+            inside = path.is_relative_to(Path(copy).resolve())
+            if inside and not path.exists() and (place / name).kind() == "file":
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with (place / name).open() as source, path.open("wb") as target:
+                    shutil.copyfileobj(source, target)
+
+        try:
+            fetch(MANIFEST_FILE)
+            yield Path(copy), str(folder), fetch
+        except ModelError as error:
+            raise type(error)(str(error).replace(copy, str(place))) from error
+
+
+def _with_remedy(
+    error: HardwareError, manifest: Manifest, name: str, wish: Wish, folder: Location
+) -> HardwareError:
+    if not isinstance(error, MismatchError):
+        return error
+    if name == DEFAULT_BACKEND:
+        return MismatchError(f"{error} Copy the bundle again, or reinstall Parasure.")
+    device = manifest.backends[name].device
+    own = wish if device == wish.kind != "cpu" else Wish(device=device)
+    return MismatchError(f"{error} {remedy(own, str(folder))}")
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, SpeedWarning, stacklevel=4)

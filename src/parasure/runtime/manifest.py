@@ -1,7 +1,7 @@
 """A bundle's `manifest.json`. docs/formats.md describes the whole folder."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,10 +10,12 @@ from parasure.common.files import read_json, write_json
 from parasure.conformal.measures import Measure
 from parasure.conformal.predictors import Predictor
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 TRANSFORMERS_FOLDER = "transformers"
-DEFAULT_BACKEND = "onnx-float32"
+FAST_FOLDER = "fast"
+DEFAULT_BACKEND = "onnx-float32"  # every bundle has it, and it is right on any processor
+INT8_BACKEND = "onnx-int8"
 
 
 class _Record(BaseModel):
@@ -28,12 +30,33 @@ class CalibrationRecord(_Record):
     rows: dict[str, int]
 
 
+class Cascade(_Record):
+    """A student answers if its best logit leads by `margin`. The back end `full` gets the rest."""
+
+    full: str
+    margin: float
+
+
 class Backend(_Record):
     """One way to run the model. Its logits are its own, and so is its calibration."""
 
     file: str
     sha256: str
     calibration: CalibrationRecord | None = None
+    device: str = "cpu"  # through ONNX Runtime; any other is through torch
+    precision: str = "float32"
+    cascade: Cascade | None = None
+    # Where it was calibrated, and its logits there for `runtime.reference.PAIRS`.
+    hardware: str | None = None
+    reference: list[list[float]] | None = None
+
+    @property
+    def form(self) -> str:
+        return backend_name(self.device, self.precision, fast=bool(self.cascade))
+
+    @property
+    def tokenizer_folder(self) -> str:
+        return f"{FAST_FOLDER}/{TRANSFORMERS_FOLDER}" if self.cascade else TRANSFORMERS_FOLDER
 
 
 class Manifest(_Record):
@@ -44,9 +67,27 @@ class Manifest(_Record):
     normalisation: int
     backends: dict[str, Backend]
     provenance: dict[str, Any]
+    # Each faster form against full precision on validation, by its name, whether kept or not.
+    checks: dict[str, dict[str, Any]] = {}
+
+    @property
+    def quickest(self) -> str:
+        """Of the full model's exported back ends."""
+        return INT8_BACKEND if INT8_BACKEND in self.backends else DEFAULT_BACKEND
+
+    def with_backend(self, name: str, backend: Backend) -> Self:
+        backends = {**self.backends, name: backend}
+        return self.model_copy(update={"backends": backends, "format_version": FORMAT_VERSION})
+
+    def with_check(self, name: str, check: dict[str, Any]) -> Self:
+        return self.model_copy(update={"checks": {**self.checks, name: check}})
 
     def save(self, bundle: Path) -> None:
         write_json(bundle / MANIFEST_FILE, self.model_dump(mode="json"))
+
+
+def backend_name(device: str, precision: str, fast: bool = False) -> str:
+    return f"{'fast-' if fast else ''}{'onnx' if device == 'cpu' else device}-{precision}"
 
 
 def read_manifest(bundle: Path) -> Manifest:

@@ -1,20 +1,36 @@
 """The function that is served and calibrated: from raw sentence pairs to logits."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from parasure.common.errors import ModelError
 from parasure.common.files import sha256
 from parasure.runtime import normalise
-from parasure.runtime.batching import Logits, compute_logits
-from parasure.runtime.encoding import Batch, Pair, PairEncoder
-from parasure.runtime.manifest import DEFAULT_BACKEND, TRANSFORMERS_FOLDER, Manifest, damaged
+from parasure.runtime.batching import Logits
+from parasure.runtime.encoding import EncodedPair, Pair, PairEncoder
+from parasure.runtime.manifest import DEFAULT_BACKEND, Backend, Manifest, damaged
+from parasure.runtime.onnx_engine import OnnxEngine
+
+Advance = Callable[[int], object]
+_PAIRS_AT_ONCE = 4096  # are computed while as many are tokenised
+
+
+class Engine(Protocol):
+    block_bytes: int  # of text that it should get at a time, at least
+    same_in_any_batch: bool  # to the last bit
+
+    def hardware(self) -> str: ...
+
+    def logits(
+        self, encoder: PairEncoder, pairs: Sequence[EncodedPair], classes: int, advance: Advance
+    ) -> Logits: ...
 
 
 @dataclass(frozen=True)
@@ -24,44 +40,94 @@ class Outputs:
 
 
 class ServedModel:
-    """A bundle's normalisation, tokenizer and ONNX model, in float32 on the CPU."""
+    """A bundle's normalisation and tokenizer, and one of its back ends.
 
-    def __init__(self, bundle: Path, manifest: Manifest) -> None:
+    `device` picks among several of the back end's kind, as in `cuda:1`. A cascade passes pairs on
+    to `full`, which it loads unless it is given.
+    """
+
+    def __init__(
+        self,
+        bundle: Path,
+        manifest: Manifest,
+        backend: str = DEFAULT_BACKEND,
+        device: str | None = None,
+        full: "ServedModel | None" = None,
+    ) -> None:
         if manifest.normalisation != normalise.VERSION:
             raise ModelError(
                 f"{bundle} needs text normalisation {manifest.normalisation}, and this Parasure "
                 f"has {normalise.VERSION}. Upgrade Parasure."
             )
-        self._classes = len(manifest.labels)
-        self._encoder = PairEncoder(bundle / TRANSFORMERS_FOLDER, manifest.max_length)
-        backend = manifest.backends[DEFAULT_BACKEND]
-        path = bundle / backend.file
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        try:
-            if sha256(path) != backend.sha256:
-                raise ValueError("it is not the model that the manifest describes")
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors have no base class of their own
-            raise damaged(path, error) from error
-        self._inputs = [node.name for node in self._session.get_inputs()]
+        own = manifest.backends[backend]
+        self._classes, self._cascade = len(manifest.labels), own.cascade
+        with ThreadPoolExecutor(1) as meanwhile:
+            intact = meanwhile.submit(_check_hash, bundle / own.file, own.sha256)
+            self._encoder = PairEncoder(bundle / own.tokenizer_folder, manifest.max_length)
+            intact.result()
+        self.engine = _engine(bundle, own, device or own.device, manifest.max_length)
+        if own.cascade and not full:
+            full = ServedModel(bundle, manifest, own.cascade.full, device)
+        self.full = full
 
     def run(
-        self,
-        pairs: Sequence[Pair],
-        advance: Callable[[int], object] | None = None,
-        blocks: Sequence[int] = (),
+        self, pairs: Sequence[Pair], advance: Advance | None = None, blocks: Sequence[int] = ()
     ) -> Outputs:
-        """`blocks` are the sizes of runs of pairs that must not share a batch."""
-        encoded = self._encoder.encode(pairs)
-        logits = [
-            compute_logits(self._forward, self._encoder, encoded[a:b], self._classes, advance)
-            for a, b in pairwise(accumulate(blocks or [len(pairs)], initial=0))
-        ]
-        truncated = np.array([pair.truncated for pair in encoded], dtype=bool)
-        return Outputs(np.concatenate(logits), truncated)
+        """`blocks` are the sizes of runs of pairs whose results must not depend on other runs."""
+        if not (self._cascade and self.full):
+            return self.run_own(pairs, advance, blocks)
+        outputs = self.run_own(pairs, None, blocks)
+        unsure = margins(outputs.logits) < self._cascade.margin
+        if advance:
+            advance(int((~unsure).sum()))
+        sizes = [int(unsure[a:b].sum()) for a, b in pairwise(accumulate(blocks, initial=0))]
+        passed = self.full.run(list(compress(pairs, unsure)), advance, sizes)
+        outputs.logits[unsure], outputs.truncated[unsure] = passed.logits, passed.truncated
+        return outputs
 
-    def _forward(self, batch: Batch) -> NDArray[np.float32]:
-        logits: NDArray[np.float32]
-        (logits,) = self._session.run(None, {name: batch[name] for name in self._inputs})
-        return logits
+    def run_own(
+        self, pairs: Sequence[Pair], advance: Advance | None = None, blocks: Sequence[int] = ()
+    ) -> Outputs:
+        """Without passing any pair on."""
+        edges = list(accumulate(blocks, initial=0))
+        if not blocks or self.engine.same_in_any_batch:
+            edges = [*range(0, len(pairs), _PAIRS_AT_ONCE), len(pairs)]
+        runs = [pairs[a:b] for a, b in pairwise(edges)]
+        logits, truncated = [np.empty((0, self._classes))], []
+        with ThreadPoolExecutor(1) as tokenising:
+            ahead: Future[list[EncodedPair]] | None = None
+            for number, run in enumerate(runs, 1):
+                encoded = ahead.result() if ahead else self._encoder.encode(run)
+                if number < len(runs):
+                    ahead = tokenising.submit(self._encoder.encode, runs[number])
+                logits.append(
+                    self.engine.logits(self._encoder, encoded, self._classes, advance or _ignore)
+                )
+                truncated += [pair.truncated for pair in encoded]
+        return Outputs(np.concatenate(logits), np.array(truncated, dtype=bool))
+
+
+def margins(logits: Logits) -> Logits:
+    """By how much each row's best logit leads."""
+    ranked = np.sort(logits, axis=1)
+    return ranked[:, -1] - ranked[:, -2]
+
+
+def _engine(bundle: Path, backend: Backend, device: str, max_length: int) -> Engine:
+    if backend.device == "cpu":
+        return OnnxEngine(bundle / backend.file, backend.precision)
+    from parasure.runtime.torch_engine import TorchEngine  # the CPU needs no torch
+
+    return TorchEngine((bundle / backend.file).parent, device, backend.precision, max_length)
+
+
+def _check_hash(path: Path, expected: str) -> None:
+    try:
+        if sha256(path) != expected:
+            raise ValueError("it is not the model that the manifest describes")
+    except (OSError, ValueError) as error:
+        raise damaged(path, error) from error
+
+
+def _ignore(_: int) -> None:
+    pass

@@ -8,9 +8,16 @@ from functools import lru_cache, partial
 from typing import Any
 
 from parasure.common.console import say
-from parasure.common.errors import ModelError, ParameterError, ParasureError, first_line
+from parasure.common.errors import (
+    HardwareError,
+    ModelError,
+    ParameterError,
+    ParasureError,
+    first_line,
+)
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.encoding import Pair
+from parasure.runtime.manifest import DEFAULT_BACKEND
 from parasure.scoring.shards import Computed, Runner, Shard, compute
 
 try:
@@ -46,18 +53,22 @@ def reaching(address: str) -> Iterator[None]:
         ) from error
 
 
-def score_blocks(location: str, fingerprint: str, blocks: list[list[Pair]]) -> Computed:
+def score_blocks(
+    location: str, fingerprint: str, blocks: list[list[Pair]], backend: str = DEFAULT_BACKEND
+) -> Computed:
     """This runs on a worker."""
     with _LOADING:
-        bundle = _loaded(location, fingerprint)
+        bundle = _loaded(location, fingerprint, backend)
     return compute(bundle.model, blocks)
 
 
 @lru_cache(maxsize=2)
-def _loaded(location: str, fingerprint: str) -> Bundle:
+def _loaded(location: str, fingerprint: str, backend: str) -> Bundle:
     remedy = "Every worker needs the same bundle at that path or URL."
     try:
-        bundle = Bundle.load(location)
+        bundle = Bundle.load_backend(location, backend)
+    except HardwareError as error:
+        raise HardwareError(f"A Dask worker reports: {error}") from error
     except ParasureError as error:
         cause = str(error).partition(". ")[0]
         raise ModelError(f"A Dask worker reports: {cause}. {remedy}") from error
@@ -79,7 +90,9 @@ def _run(client: Any, bundle: Bundle, shards: Iterator[Shard]) -> Iterator[tuple
         had_workers = threads > 0
         while len(running) < max(1, 2 * threads) and (shard := next(shards, None)):
             # As one bound argument, so that Dask doesn't search the text for names of its tasks.
-            task = partial(score_blocks, bundle.location, bundle.fingerprint, shard.blocks)
+            task = partial(
+                score_blocks, bundle.location, bundle.fingerprint, shard.blocks, bundle.backend
+            )
             with _naming_faults():
                 running[client.submit(task, pure=False)] = shard
         if not running:

@@ -1,16 +1,20 @@
 """Scoring an input of any size into an output: read it, run the model, write the results."""
 
 import os
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from parasure.common.console import say
+from parasure.common.errors import HardwareError, SpeedWarning
 from parasure.conformal.predictors import check_significance
 from parasure.runtime.bundle import Bundle
+from parasure.runtime.choice import candidates
 from parasure.runtime.manifest import DEFAULT_BACKEND
 from parasure.scoring.assembly import scored_tables
 from parasure.scoring.intake import take_in
@@ -64,24 +68,43 @@ def score_file(
             for line in plan.found:
                 say(line)
             warn_of_small_classes(bundle, significance)
-            score_missing(plan, kept, run)
+            try:
+                score_missing(plan, kept, run)
+            except HardwareError as error:
+                bundle = _portable(bundle, error)
+                kept = replace(kept, bundle=bundle)
+                with _runner(bundle, cluster) as again:
+                    score_missing(plan, kept, again)
         about = {
             "format_version": FORMAT_VERSION,
             "significance": significance,
             "labels": scorer.labels,
             "columns": plan.parts[0].columns,
-            "backend": bundle.manifest.backends[DEFAULT_BACKEND].model_dump(),
+            "backend": {
+                "name": bundle.backend,
+                **bundle.manifest.backends[bundle.backend].model_dump(exclude={"reference"}),
+            },
         }
         tables = _counted(scored_tables(plan, kept, significance, scratch), counts)
         target.write(tables, about, verbatim, scratch, check_lock)
         kept.remove()
     tallies = (", ".join(f"{n:,} {name}" for name, n in each.items()) for each in counts.values())
-    say(f"{target.place}: {'; '.join(tallies)}.")
+    say(f"{target.place}: {'; '.join(tallies)}. Back end: {bundle.backend}.")
     return {
         "rows": counts["status"].total(),
         "distinct_pairs": sum(part.new for part in plan.parts),
         **{name: dict(each) for name, each in counts.items()},
     }
+
+
+def _portable(bundle: Bundle, error: HardwareError) -> Bundle:
+    """For a cluster with a worker unlike this machine, as one output needs one calibration."""
+    allowed = candidates(bundle.manifest, bundle.wish, bundle.location)
+    if bundle.backend == DEFAULT_BACKEND or DEFAULT_BACKEND not in allowed:
+        raise HardwareError(f"{error} Leave out --device and --precision.") from error
+    message = f"Scoring all pairs with {DEFAULT_BACKEND} instead of {bundle.backend}. {error}"
+    warnings.warn(message, SpeedWarning, stacklevel=3)
+    return Bundle.load_backend(bundle.location, DEFAULT_BACKEND)
 
 
 def _runner(bundle: Bundle, cluster: Any) -> AbstractContextManager[Runner]:

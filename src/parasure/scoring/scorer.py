@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 
 from parasure.common import console
-from parasure.common.errors import ModelError
 from parasure.conformal.predictors import check_significance
 from parasure.runtime.bundle import Bundle
+from parasure.runtime.choice import Wish
 from parasure.runtime.encoding import Pair
 from parasure.scoring.results import packed, result_rows, unpacked, warn_of_small_classes
 from parasure.scoring.sentences import Sentences
 from parasure.tables.columns import beside_results, text_columns
 from parasure.tables.frames import as_frame
 
-_CHUNK_ROWS = 8192
+_CHUNK_ROWS = 65_536
 
 
 class Scorer:
@@ -27,12 +27,20 @@ class Scorer:
         self.bundle = bundle
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], fast: bool = False) -> Self:
-        """Load the bundle in the folder or at the URL `path`. `fast` asks for its fast model."""
-        bundle = Bundle.load(path)
-        if fast:
-            raise ModelError(f"{path} holds no calibrated fast model. Score without --fast.")
-        return cls(bundle)
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        fast: bool = False,
+        *,
+        device: str = "auto",
+        precision: str = "auto",
+    ) -> Self:
+        """Load the bundle in the folder or at the URL `path`. `fast` asks for its fast model.
+
+        `device` is `cpu`, `cuda`, `cuda:N` or `mps`, and `precision` is `int8`, `float16`,
+        `bfloat16` or `float32`. `auto` takes the quickest that the bundle is calibrated for.
+        """
+        return cls(Bundle.load(path, Wish(fast, device, precision)))
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -1,9 +1,9 @@
 """The corpora that the pipeline scores."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from parasure.common.labels import Task
 from parasure.common.settings import Settings
@@ -17,7 +17,14 @@ class ScoredCorpus(ReadOptions):
     # As a Path, a URL would lose a slash.
     path: Annotated[str, Field(pattern="://")] | Path = Field(union_mode="left_to_right")
     task: Task = "spt"
+    fast: bool = False
     significance: float = Field(default=0.1, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _has_a_fast_model(self) -> Self:
+        if self.fast and self.task != "spt":
+            raise ValueError("only the spt task has a fast model. Remove fast")
+        return self
 
 
 class ScoreSettings(Settings):

@@ -10,6 +10,7 @@ import polars as pl
 
 from parasure.common.console import progress, say
 from parasure.conformal.measures import Floats
+from parasure.runtime.bundle import Bundle
 from parasure.runtime.encoding import Pair
 from parasure.runtime.served import ServedModel
 from parasure.scoring.results import packed
@@ -17,9 +18,6 @@ from parasure.scoring.sentences import texts_in
 from parasure.scoring.state import Part, Plan, State
 
 SHARD_SECONDS = 3.0
-# No batch crosses a block. Blocks follow from the input alone, while a shard takes as
-# many as fit in its time. So neither a resume nor a cluster changes what is batched together.
-_BLOCK_BYTES = 16_384
 _BYTES_PER_TOKEN, _BYTES_PER_PAIR = 4, 32
 
 
@@ -57,7 +55,7 @@ def score_missing(plan: Plan, state: State, run: Runner) -> None:
             pairs = _new_pairs(part, state)
             for gap in missing:
                 start = gap.start
-                blocks = _blocks(pairs[start : gap.stop], state.bundle.manifest.max_length)
+                blocks = _blocks(pairs[start : gap.stop], state.bundle)
                 while taken := list(islice(blocks, size)):
                     yield Shard(part, start, taken)
                     start += sum(map(len, taken))
@@ -88,11 +86,16 @@ def _new_pairs(part: Part, state: State) -> list[Pair]:
     return list(zip(first, second, strict=True))
 
 
-def _blocks(pairs: list[Pair], max_length: int) -> Iterator[list[Pair]]:
-    """Of about the same cost to the model, which sees only the start of a long pair."""
+def _blocks(pairs: list[Pair], bundle: Bundle) -> Iterator[list[Pair]]:
+    """Of about the same cost to the model, which sees only the start of a long pair.
+
+    Where batches matter, none crosses a block. Blocks follow from the input alone, while a shard
+    takes as many as fit in its time. So neither a resume nor a cluster changes a result.
+    """
+    max_length, block_bytes = bundle.manifest.max_length, bundle.model.engine.block_bytes
     start = cost = 0
     for stop, (first, second) in enumerate(pairs, 1):
         cost += _BYTES_PER_PAIR + min(len((first + second).encode()), _BYTES_PER_TOKEN * max_length)
-        if cost >= _BLOCK_BYTES or stop == len(pairs):
+        if cost >= block_bytes or stop == len(pairs):
             yield pairs[start:stop]
             start, cost = stop, 0

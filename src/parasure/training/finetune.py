@@ -8,19 +8,25 @@ from typing import Any
 import numpy as np
 import torch
 from sklearn.metrics import f1_score
+from torch.nn import functional
 from transformers import get_linear_schedule_with_warmup
 
 from parasure.common.console import progress, say
 from parasure.common.errors import ModelError
 from parasure.common.examples import Examples
 from parasure.common.files import digest
+from parasure.runtime.batching import Logits
 from parasure.runtime.encoding import PairEncoder
+from parasure.runtime.lean import Lean
 from parasure.training.checkpoint import Checkpoint
 from parasure.training.deberta import trim_relative_positions
 from parasure.training.device import choose_compute
+from parasure.training.dropout import cheapen_dropout
 from parasure.training.model import copy_tokenizer, forward, predict, prepare
 from parasure.training.schedule import class_weights, shuffled_batches
 from parasure.training.settings import Recipe
+
+_SOFTENING = 2.0  # the temperature at which a student is compared with its teacher
 
 
 @dataclass(frozen=True)
@@ -39,14 +45,17 @@ def finetune(
     output: Path,
     checkpoint_file: Path,
     title: str,
+    teacher: Logits | None = None,
 ) -> dict[str, Any]:
     """Train, save the epoch with the best validation macro F1 in `output`, and describe the run.
 
     A killed run goes on from its last checkpoint. On a CPU it ends with the same weights as an
     unbroken run. The last checkpoint stays, for the caller to delete when its own work is safe.
+
+    With `teacher`, another model's logits for `train`, it learns those instead of the labels.
     """
     encoder = copy_tokenizer(pretrained, recipe.max_length, output)
-    run = _Run(pretrained, encoder, train, validation, recipe)
+    run = _Run(pretrained, encoder, train, validation, recipe, teacher)
     checkpoint = Checkpoint(checkpoint_file, run.fingerprint())
     if state := checkpoint.load():
         run.restore(state)
@@ -83,14 +92,18 @@ class _Run:
         train: Examples,
         validation: Examples,
         recipe: Recipe,
+        teacher: Logits | None = None,
     ) -> None:
         self.pretrained, self.encoder, self.recipe = pretrained, encoder, recipe
-        self.train, self.validation = train, validation
+        self.train, self.validation, self.teacher = train, validation, teacher
         self.compute = choose_compute(recipe.precision)
         torch.manual_seed(recipe.seed)
         self.model = prepare(pretrained, train.labels, recipe)
         self.compute.place(self.model)
         trim_relative_positions(self.model)
+        if self.compute.device == "cpu":
+            cheapen_dropout(self.model)
+        self.lean = Lean(self.model)
 
         self.inputs = self.encoder.encode(train.pairs)
         generator = np.random.default_rng(recipe.seed)
@@ -132,14 +145,10 @@ class _Run:
     def train_one_batch(self) -> None:
         rows = self.batches[self.step]
         torch.manual_seed(self.step_seeds[self.step])
-        self.model.train()
+        self.lean.train(self.recipe.dropout)
+        batch = self.encoder.pad([self.inputs[row] for row in rows])
         with self.compute.autocast():
-            logits = forward(self.model, self.encoder.pad([self.inputs[row] for row in rows]))
-        truth = torch.from_numpy(self.train.truth[rows]).to(logits.device)
-        # The "mean" reduction divides by the batch's weights, which would partly undo them.
-        total = torch.nn.functional.cross_entropy(
-            logits, truth, self.class_weights, reduction="sum"
-        )
+            total = self._loss(forward(self.model, batch, self.lean), rows)
         if not total.isfinite():
             raise ModelError(
                 f"The loss is not a finite number at step {self.step + 1}. "
@@ -154,6 +163,16 @@ class _Run:
         self.optimiser.zero_grad()
         self.epoch_loss += total.item() / len(self.inputs)
         self.step += 1
+
+    def _loss(self, logits: torch.Tensor, rows: list[int]) -> torch.Tensor:
+        """A sum, as a weighted mean divides by the batch's weights and so partly undoes them."""
+        truth = torch.from_numpy(self.train.truth[rows]).to(logits.device)
+        if self.teacher is None:
+            return functional.cross_entropy(logits, truth, self.class_weights, reduction="sum")
+        taught = torch.from_numpy(self.teacher[rows]).to(logits)
+        ours, theirs = (functional.log_softmax(each / _SOFTENING, 1) for each in (logits, taught))
+        apart = functional.kl_div(ours, theirs, reduction="none", log_target=True).sum(1)
+        return (apart * self.class_weights[truth]).sum() * _SOFTENING**2
 
     def end_epoch(self) -> Epoch:
         with self.compute.autocast():
@@ -174,13 +193,15 @@ class _Run:
     def fingerprint(self) -> str:
         """Changes with anything that would make a saved state part of another run."""
         package = Path(__file__).parent
-        files = [*package.glob("*.py"), *filter(Path.is_file, self.pretrained.iterdir())]
+        code = [*package.glob("*.py"), package.parent / "runtime/lean.py"]
+        files = [*code, *filter(Path.is_file, self.pretrained.iterdir())]
         facts = (
             self.recipe,
             self.compute,
             self.inputs,
             self.train.truth.tolist(),
             self.train.labels,
+            self.teacher is not None and self.teacher.tolist(),
             self.validation.pairs,
             self.validation.truth.tolist(),
             digest(sorted(files)),

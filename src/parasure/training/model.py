@@ -19,6 +19,8 @@ from transformers import (
 from parasure.common.errors import ModelError, ParameterError, first_line
 from parasure.runtime.batching import Logits, compute_logits
 from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
+from parasure.runtime.lean import Lean
+from parasure.runtime.lean import input_names as input_names
 from parasure.training.settings import Recipe
 
 # A new output starts from the checkpoint's output of the same name, or with `nli_head` from these.
@@ -82,15 +84,11 @@ def prepare(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedMo
     return model
 
 
-def forward(model: PreTrainedModel, batch: Batch) -> torch.Tensor:
+def forward(model: PreTrainedModel, batch: Batch, lean: Lean | None = None) -> torch.Tensor:
+    """By way of `lean`, or else of the code in `transformers`."""
     inputs = {name: torch.from_numpy(batch[name]).to(model.device) for name in input_names(model)}
-    logits: torch.Tensor = model(**inputs).logits
+    logits: torch.Tensor = lean(**inputs) if lean else model(**inputs).logits
     return logits.float()
-
-
-def input_names(model: PreTrainedModel) -> list[str]:
-    has_segments = getattr(model.config, "type_vocab_size", 0) > 1
-    return ["input_ids", "attention_mask", *(["token_type_ids"] if has_segments else [])]
 
 
 @torch.no_grad()
@@ -101,9 +99,9 @@ def predict(
     advance: Callable[[int], object] | None = None,
 ) -> Logits:
     def run(batch: Batch) -> NDArray[np.float32]:
-        return forward(model, batch).cpu().numpy()
+        return forward(model, batch, lean).cpu().numpy()
 
-    model.eval()
+    lean = Lean(model).freeze(encoder.max_length)
     return compute_logits(run, encoder, pairs, len(label_names(model)), advance)
 
 
@@ -127,7 +125,7 @@ def _replace_head(
 
 def _cut_and_freeze(model: PreTrainedModel, recipe: Recipe) -> None:
     depth = model.config.num_hidden_layers
-    kept = recipe.layers or depth
+    kept = min(recipe.layers or depth, depth)
     if recipe.freeze_embeddings:
         for name, parameter in model.base_model.named_parameters():
             # DeBERTa normalises its position table in the encoder, outside any layer.
@@ -142,6 +140,8 @@ def _cut_and_freeze(model: PreTrainedModel, recipe: Recipe) -> None:
             f"The layers of {recipe.encoder} can't be told apart. "
             "Remove layers and frozen_layers from its recipe in params.yaml."
         )
-    del stack[kept:]
+    wanted = {n * depth // kept if recipe.spread_layers else n for n in range(kept)}
+    for number in sorted(set(range(depth)) - wanted, reverse=True):
+        del stack[number]
     model.config.num_hidden_layers = kept
     stack[: recipe.frozen_layers].requires_grad_(False)

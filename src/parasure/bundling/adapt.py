@@ -1,0 +1,206 @@
+"""Calibrating a finished bundle for this machine's processor or GPU."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from parasure.bundling.calibrate import CalibrationSettings, calibrate_backend
+from parasure.bundling.forms import against_full_precision, describe
+from parasure.bundling.rows import ROWS_FILE, HeldOutRows
+from parasure.common.console import say
+from parasure.common.errors import (
+    MismatchError,
+    ModelError,
+    NotFiniteError,
+    ParameterError,
+    first_line,
+)
+from parasure.common.files import sha256
+from parasure.conformal.measures import MEASURES, Floats
+from parasure.conformal.predictors import Calibration, prediction_sets
+from parasure.conformal.temperature import probabilities
+from parasure.runtime import hardware
+from parasure.runtime.bundle import Bundle
+from parasure.runtime.choice import Wish
+from parasure.runtime.manifest import (
+    DEFAULT_BACKEND,
+    INT8_BACKEND,
+    MANIFEST_FILE,
+    Backend,
+    Manifest,
+    read_manifest,
+)
+from parasure.runtime.reference import check_reference
+from parasure.runtime.served import ServedModel
+from parasure.storage.locks import locked
+from parasure.storage.places import Place
+
+_OTHER_BATCHING = 7  # pairs at a time
+_SIGNIFICANCE = 0.1
+_PAIRS_CHECKED = 16
+
+
+def adapt(bundle: Path, wish: Wish, rows: HeldOutRows | None = None) -> list[str]:
+    """Add calibrations for the wished device, and return their names. The others stay as they are.
+
+    `rows` are needed only if the bundle doesn't hold its own.
+    """
+    read_manifest(bundle)
+    if wish.precision not in _precisions(wish.kind):
+        raise ParameterError(
+            f"On {wish.kind}, --precision is one of: {', '.join(_precisions(wish.kind))}."
+        )
+    with locked(Place.at(bundle / MANIFEST_FILE)):
+        run = _Adaptation(bundle, wish, rows)
+        run.add_full_and_fast()
+        if run.added:
+            run.manifest.save(bundle)
+    return run.added
+
+
+def adapt_to_any_gpu(bundle: Path, rows: HeldOutRows) -> None:
+    """A GPU that can't be used leaves the bundle as it is, which still scores on the CPU."""
+    if gpu := hardware.gpu():
+        try:
+            adapt(bundle, Wish(device=gpu), rows)
+        except (ModelError, RuntimeError) as error:
+            say(f"warning: {bundle} is not calibrated for the {gpu} GPU: {first_line(error)}.")
+
+
+def _precisions(kind: str) -> tuple[str, ...]:
+    return ("auto", "int8") if kind == "cpu" else ("auto", "float16", "bfloat16", "float32")
+
+
+class _Adaptation:
+    def __init__(self, folder: Path, wish: Wish, rows: HeldOutRows | None) -> None:
+        self._folder, self._wish = folder, wish
+        self._device = wish.kind if wish.device == "auto" else wish.device
+        self._portable = Bundle.load(folder, Wish(device="cpu", precision="float32"))
+        self.manifest = self._portable.manifest
+        self._rows = rows or self._own_rows()
+        first = self._portable.model.run(self._rows.calibration.pairs[:_PAIRS_CHECKED]).logits
+        if not (
+            np.array_equal(self._truth("calibration"), self._portable.truth)
+            and np.allclose(first, self._portable.logits[:_PAIRS_CHECKED], rtol=0, atol=1e-3)
+        ):
+            raise ModelError(
+                f"These are not the rows that {folder} was calibrated on. Give that run's splits."
+            )
+        self._full_precision: Floats | None = None
+        self.added: list[str] = []
+
+    def add_full_and_fast(self) -> None:
+        known = self.manifest.backends
+        student = next((each for each in known.values() if each.cascade), None)
+        name, model = next(filter(None, (self._offer(each) for each in self._forms())), ("", None))
+        if model is None:
+            if self._wish.kind != "cpu":
+                raise ModelError(f"{self._wish.precision} loses too much. Leave out --precision.")
+            name, model = DEFAULT_BACKEND, self._portable.model
+        if student and student.cascade:
+            if self._wish.kind != "cpu":
+                student = self._in_torch(student, self.manifest.backends[name].precision)
+            assert student.cascade
+            cascade = student.cascade.model_copy(update={"full": name})
+            self._offer(student.model_copy(update={"cascade": cascade}), model)
+
+    def _forms(self) -> list[Backend]:
+        """Of the full model, the quickest first."""
+        known = self.manifest.backends
+        if self._wish.kind == "cpu":
+            return [known[INT8_BACKEND]] if INT8_BACKEND in known else []
+        asked = [self._wish.precision] if self._wish.precision != "auto" else ["float16", "float32"]
+        return [self._in_torch(known[DEFAULT_BACKEND], precision) for precision in asked]
+
+    def _in_torch(self, backend: Backend, precision: str) -> Backend:
+        file = f"{backend.tokenizer_folder}/model.safetensors"
+        return Backend(
+            file=file,
+            sha256=sha256(self._folder / file),
+            device=self._wish.kind,
+            precision=precision,
+            cascade=backend.cascade,
+        )
+
+    def _offer(
+        self, backend: Backend, full: ServedModel | None = None
+    ) -> tuple[str, ServedModel] | None:
+        """Its name and model, once it is calibrated here. None if it loses too much."""
+        base = backend.form
+        names = (base if number == 1 else f"{base}-{number}" for number in count(1))
+        name = next(each for each in names if each not in self.manifest.backends)
+        manifest = self.manifest.with_backend(name, backend)
+        model = ServedModel(self._folder, manifest, name, self._device, full)
+        if same := self._already(backend, model):
+            say(f"{same} is calibrated for {model.engine.hardware()} already.")
+            return same, model
+        check = {} if backend.cascade else self._check(name, model)
+        if not check.get("kept", True):
+            return None
+        record = self._portable.record
+        settings = CalibrationSettings(predictor=record.predictor, measure=record.measure)
+        manifest = calibrate_backend(self._folder, manifest, name, model, self._rows, settings)
+        if not model.engine.same_in_any_batch:
+            check |= self._steadiness(manifest, name, model)
+        self.manifest = manifest.with_check(name, check)
+        self.added.append(name)
+        say(f"{name} is now calibrated for {model.engine.hardware()}.")
+        return name, model
+
+    def _already(self, backend: Backend, model: ServedModel) -> str | None:
+        alike = {"sha256", "device", "precision", "cascade"}
+        for name, other in self.manifest.backends.items():
+            if other.model_dump(include=alike) == backend.model_dump(include=alike):
+                try:
+                    check_reference(model, name, other)
+                    return name
+                except MismatchError:
+                    continue
+        return None
+
+    def _check(self, name: str, model: ServedModel) -> dict[str, Any]:
+        pairs = self._rows.validation.pairs
+        if self._full_precision is None:
+            self._full_precision = self._portable.model.run(pairs).logits
+        try:
+            logits = model.run(pairs).logits
+        except NotFiniteError:
+            say(f"{name} overflows on validation pairs, so full precision stays.")
+            return {"kept": False}
+        check = against_full_precision(logits, self._full_precision, self._truth("validation"))
+        say(describe(name, check))
+        return check
+
+    def _steadiness(self, manifest: Manifest, name: str, model: ServedModel) -> dict[str, Any]:
+        """What other batches do to the validation rows' results."""
+        record, pairs = manifest.backends[name].calibration, self._rows.validation.pairs
+        assert record
+        stored, measure = load_file(self._folder / record.file), MEASURES[record.measure]
+        calibration = Calibration.fit(measure(stored["logits"]), stored["truth"], record.predictor)
+        blocks = np.diff([*range(0, len(pairs), _OTHER_BATCHING), len(pairs)]).tolist()
+        both = model.run(pairs).logits, model.run(pairs, None, blocks).logits
+        shares = [probabilities(logits, record.temperature) for logits in both]
+        sets = [
+            prediction_sets(calibration.p_values(measure(each)), _SIGNIFICANCE) for each in both
+        ]
+        change = float(np.abs(shares[0] - shares[1]).max())
+        flipped = float((sets[0] != sets[1]).any(axis=1).mean())
+        say(
+            f"{name}: in other batches, a probability changes by up to {change:.2g}, and "
+            f"{flipped:.1%} of the sets at significance {_SIGNIFICANCE} flip."
+        )
+        return {"largest_change_between_batchings": change, "sets_flipped": flipped}
+
+    def _own_rows(self) -> HeldOutRows:
+        if not (self._folder / ROWS_FILE).exists():
+            raise ModelError(
+                f"{self._folder} doesn't hold its calibration rows. "
+                "Add --splits with the data/splits folder of the run that made it."
+            )
+        return HeldOutRows.read(self._folder, self.manifest.labels)
+
+    def _truth(self, split: str) -> Any:
+        return getattr(self._rows, split).truth_among(self.manifest.labels)

@@ -1,0 +1,47 @@
+"""Teaching a small student to give a fine-tuned model's logits."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from parasure.common.console import progress
+from parasure.common.examples import Examples
+from parasure.runtime.encoding import Pair
+from parasure.runtime.served import ServedModel
+from parasure.training.finetune import finetune
+from parasure.training.settings import Recipe, Student
+from parasure.training.variations import varied_pairs
+
+
+def distil(
+    start: Path,
+    teacher: ServedModel,
+    train: Examples,
+    validation: Sequence[Pair],
+    student: Student,
+    recipe: Recipe,
+    *,
+    output: Path,
+    checkpoint_file: Path,
+) -> dict[str, Any]:
+    """Train the model in `start`, cut to the student's layers. `recipe` is the teacher's.
+
+    It learns no label, so its `validation_macro_f1` is of its agreement with the teacher.
+    """
+    chosen = np.random.default_rng(student.seed).permutation(len(train.pairs))[: student.train_rows]
+    pairs = [train.pairs[row] for row in sorted(chosen)]
+    pairs += varied_pairs(train.pairs, student.extra_pairs, student.seed)
+    with progress("Asking the teacher", len(pairs) + len(validation)) as bar:
+        taught, expected = (teacher.run(each, bar.update).logits for each in (pairs, validation))
+    return finetune(
+        start,
+        Examples(pairs, taught.argmax(axis=1), train.labels),
+        Examples(list(validation), expected.argmax(axis=1), train.labels),
+        student.recipe(recipe),
+        output=output,
+        checkpoint_file=checkpoint_file,
+        title="Training the student",
+        teacher=taught,
+    )

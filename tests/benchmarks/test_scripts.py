@@ -1,0 +1,37 @@
+"""The benchmarks run, and report what they say. No test looks at a speed."""
+
+import json
+import sys
+
+import polars as pl
+
+from support import bundles
+from support.workspace import ROOT, Workspace
+
+
+def write_splits(folder):
+    folder.mkdir(parents=True)
+    for name, rows in (("train", bundles.TRAIN), ("test", bundles.UNSEEN)):
+        first, second = zip(*rows.pairs, strict=True)
+        table = {"pair_id": "", "sentence1": first, "sentence2": second, "label": "precise"}
+        table |= {"is_paraphrase": rows.truth == 0, "origin": "corpus"}
+        pl.DataFrame(table).write_parquet(folder / f"{name}.parquet")
+
+
+def test_the_scoring_benchmark_races_the_real_peer(small_bundle, tmp_path):
+    write_splits(tmp_path / "data/splits")
+    flags = ["--model", small_bundle, "--rounds", "1", "--device", "cpu"]
+    done = Workspace(tmp_path).run(sys.executable, ROOT / "benchmarks/scoring.py", *flags)
+    (result,) = json.loads((tmp_path / "reports/benchmarks/scoring.json").read_text())
+    found = result["contenders"]
+    assert {name: each["macro_f1"] for name, each in found.items()} == {
+        "Parasure": 1,
+        "Parasure --fast": 1,
+        "Parasure --precision float32": 1,
+        "CrossEncoder": 1,
+        "CrossEncoder, bfloat16": 1,
+    }
+    assert found["CrossEncoder"]["times_the_peer"]["long"]["median"] == 1
+    assert result["tokens"]["short"] < result["tokens"]["corpus"] < result["tokens"]["long"]
+    assert set(result["matmul"]) == {"int8", "float32"}
+    assert result["processor"] in done.stdout

@@ -1,0 +1,73 @@
+"""A small bundle with every form, made as the pipeline makes one, for a task that is easy."""
+
+import json
+
+import numpy as np
+
+from parasure.bundling.calibrate import CalibrationSettings, calibrate
+from parasure.bundling.cascade import export_cascade
+from parasure.bundling.export import export
+from parasure.bundling.faster import add_int8
+from parasure.common.examples import Examples
+from parasure.common.labels import LABELS
+from parasure.runtime.manifest import INT8_BACKEND, read_manifest
+from parasure.runtime.served import ServedModel
+from parasure.training.distil import distil
+from parasure.training.finetune import finetune
+from parasure.training.settings import Recipe, Student
+
+RECIPE = Recipe(
+    encoder="small", seed=0, epochs=4, learning_rate=1e-3, batch_size=8, layers=2, max_length=48
+)
+STUDENT = Student(layers=1, extra_pairs=32, epochs=4, learning_rate=1e-3, batch_size=8)
+SETTINGS = CalibrationSettings(predictor="mondrian", measure="softmax")
+
+
+def negations(first, count):
+    """Every other pair is negated. Their lengths vary."""
+    numbers = range(first, first + count)
+    pairs = [
+        (f"Bus {n} is {'very ' * (n % 5)}late.", f"Bus {n} is {'not' if n % 2 else 'so'} delayed.")
+        for n in numbers
+    ]
+    return Examples(pairs, np.array([n % 2 for n in numbers]), LABELS["binary"])
+
+
+TRAIN, VALIDATION, CALIBRATION = negations(0, 64), negations(100, 30), negations(200, 40)
+UNSEEN = negations(300, 60)
+
+
+def build(encoder, folder):
+    """The bundle is `folder / "bundle"`, beside what it was made from."""
+    state = {"checkpoint_file": folder / "state.pt"}
+    trained, exported, student = (folder / name for name in ("trained", "exported", "student"))
+    training = finetune(encoder, TRAIN, VALIDATION, RECIPE, output=trained, title="Full", **state)
+    export(trained, "binary", training, VALIDATION.pairs, exported)
+    add_int8(exported, TRAIN.pairs, VALIDATION)
+    teacher = ServedModel(exported, read_manifest(exported), INT8_BACKEND)
+    learnt = distil(
+        trained, teacher, TRAIN, VALIDATION.pairs, STUDENT, RECIPE, output=student, **state
+    )
+    export_cascade(student, learnt, exported, TRAIN.pairs, VALIDATION, 0, folder / "fast")
+    provenance = {"corpus": {"name": "buses"}}
+    calibrate(
+        exported, VALIDATION, CALIBRATION, SETTINGS, provenance, folder / "bundle", folder / "fast"
+    )
+    return folder / "bundle"
+
+
+def edit_manifest(bundle, change):
+    manifest = json.loads((bundle / "manifest.json").read_text())
+    change(manifest)
+    (bundle / "manifest.json").write_text(json.dumps(manifest))
+
+
+def as_if_from_another_processor(bundle, *names):
+    """Such a processor rounds some int8 values the other way, which moves a logit like this."""
+
+    def shift(manifest):
+        for name in names:
+            manifest["backends"][name]["reference"][1][0] += 0.02
+            manifest["backends"][name]["hardware"] = "another processor"
+
+    edit_manifest(bundle, shift)

@@ -11,6 +11,8 @@ stages:
           persist: true
       - data/sources/encoders:
           persist: true
+      - data/sources/settings:
+          persist: true
 
   ingest:
     desc: Read the corpus with its five-class labels, and PAWS
@@ -246,7 +248,7 @@ stages:
       - models/exported/spt
       - data/splits/train.parquet
       - data/splits/validation.parquet
-      - data/sources/encoders/student.json
+      - data/sources/settings/student.json
       - stages/distil.py
       - src/parasure/__init__.py
       - src/parasure/common
@@ -277,7 +279,7 @@ stages:
       - models/exported/spt
       - data/splits/train.parquet
       - data/splits/validation.parquet
-      - data/sources/encoders/cascade.json
+      - data/sources/settings/cascade.json
       - stages/cascade.py
       - src/parasure/__init__.py
       - src/parasure/bundling/cascade.py
@@ -319,6 +321,7 @@ stages:
       deps:
         - models/exported/${key}
         - models/exported/${item.with}
+        - data/sources/settings/hardware.json
         - data/splits/validation.parquet
         - data/splits/calibration.parquet
         - data/raw/corpus.json

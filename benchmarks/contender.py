@@ -14,14 +14,15 @@ from typing import Any
 Predict = Callable[[list[list[str]], int], list[str]]
 
 
-def parasure(model: str, **options: Any) -> tuple[Predict, str]:
+def parasure(model: str, **options: Any) -> tuple[Predict, dict[str, str]]:
     from parasure import Scorer
 
     scorer = Scorer.load(model, **options)
-    return lambda pairs, _: scorer.score(pairs)["prediction"].to_list(), scorer.bundle.backend
+    about = {"about": scorer.bundle.backend, "hardware": scorer.bundle.model.engine.hardware()}
+    return lambda pairs, _: scorer.score(pairs)["prediction"].to_list(), about
 
 
-def cross_encoder(model: str, **options: Any) -> tuple[Predict, str]:
+def cross_encoder(model: str, **options: Any) -> tuple[Predict, dict[str, str]]:
     import sentence_transformers
 
     encoder = sentence_transformers.CrossEncoder(model, **options)
@@ -31,7 +32,7 @@ def cross_encoder(model: str, **options: Any) -> tuple[Predict, str]:
         logits = encoder.predict(pairs, batch_size=batch_size, show_progress_bar=False)
         return [labels[number] for number in logits.argmax(axis=1).tolist()]
 
-    return predict, f"sentence-transformers {sentence_transformers.__version__}"
+    return predict, {"about": f"sentence-transformers {sentence_transformers.__version__}"}
 
 
 def peak_mb() -> float:
@@ -52,7 +53,7 @@ def main() -> None:
         began = time.perf_counter()
         labels = predict(request["pairs"], request["batch_size"])
         seconds = time.perf_counter() - began
-        answer = {"labels": labels, "seconds": seconds, "peak_mb": peak_mb(), "about": about}
+        answer = {"labels": labels, "seconds": seconds, "peak_mb": peak_mb(), **about}
         print(json.dumps(answer), file=answers)
 
 

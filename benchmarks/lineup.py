@@ -53,6 +53,7 @@ class Contender:
 
     def tune(self, pairs: list[tuple[str, str]]) -> None:
         """Warm up, and choose the batch size."""
+        self.score(pairs)
         seconds = {}
         for size in self.batch_sizes:
             self.batch_size = size
@@ -112,4 +113,4 @@ def exported_peers(
 
 
 def _last_line(text: str) -> str:
-    return (text.strip().splitlines() or ["no message"])[-1][:200]
+    return (text.strip().splitlines() or ["no message"])[-1][:500]

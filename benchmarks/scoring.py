@@ -127,6 +127,7 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
     result = {
         "device": device,
         "processor": hardware.processor(),
+        "gpu": contenders[0].last["hardware"] if device != "cpu" else None,
         "cores": hardware.cores(),
         "tokens": {k: np.mean([len(p.ids) for p in encoder.encode(v)]) for k, v in whole.items()},
         "failed": failed,
@@ -155,7 +156,7 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
 
 def render(result: dict[str, Any]) -> str:
     lengths = [f"{kind} ({tokens:.0f} tokens)" for kind, tokens in result["tokens"].items()]
-    heads = [f"on {result['device']}", *lengths, "macro F1", "start-up, s", "peak MB"]
+    heads = [f"on {result['gpu'] or 'the CPU'}", *lengths, "macro F1", "start-up, s", "peak MB"]
     rows = [heads, ["---"] * len(heads)]
     for name, each in result["contenders"].items():
         speeds = [

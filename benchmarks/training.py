@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +87,7 @@ def stock_in_half_precision(*given: Any) -> Any:
 def main() -> None:
     trainers = {"parasure": ours, "trainer": stock, "trainer-half": stock_in_half_precision}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--run", nargs="+", choices=trainers, default=["parasure", "trainer"])
+    parser.add_argument("--run", nargs="+", choices=trainers, default=list(trainers))
     parser.add_argument("--rows", type=int, help="train on a sample of this many")
     parser.add_argument("--output", type=Path, default=Path("reports/benchmarks/training.json"))
     arguments = parser.parse_args()
@@ -95,6 +96,7 @@ def main() -> None:
     train = examples(limit_rows(read_split("train", "spt"), arguments.rows), "spt")
     validation = examples(read_split("validation", "spt"), "spt")
     result = {"processor": hardware.processor(), "rows": len(train.pairs), "epochs": recipe.epochs}
+    result |= {"frozen_layers": recipe.frozen_layers, **asdict(choose_compute(recipe.precision))}
     for name in arguments.run:
         with tempfile.TemporaryDirectory() as folder:
             began = time.perf_counter()

@@ -17,6 +17,6 @@ with short_errors():
         Path("models/exported/spt"),
         pairs_of(read_split("train", "spt")),
         examples(read_split("validation", "spt"), "spt"),
-        read_json(Path("data/sources/encoders/cascade.json"))["most_changed"],
+        read_json(Path("data/sources/settings/cascade.json"))["most_changed"],
         Path("models/exported/fast"),
     )

@@ -7,8 +7,7 @@ from parasure.common.files import read_json, write_json
 from parasure.corpus.schemas import pairs_of
 from parasure.corpus.splits import examples, read_split
 from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
-from parasure.runtime.served import ServedModel
-from parasure.training.distil import distil
+from parasure.training.distil import distil, load_teacher
 from parasure.training.pretrained import locate
 from parasure.training.settings import Recipe, Student
 
@@ -16,15 +15,14 @@ TEACHER = Path("models/exported/spt")
 OUTPUT, CHECKPOINT = Path("models/trained/student"), Path(".checkpoints/student.pt")
 
 with short_errors():
-    chosen = read_json(Path("data/sources/encoders/student.json"))
-    manifest = read_manifest(TEACHER)
+    chosen = read_json(Path("data/sources/settings/student.json"))
     training = distil(
         locate(chosen["encoder"]) if chosen["encoder"] else TEACHER / TRANSFORMERS_FOLDER,
-        ServedModel(TEACHER, manifest, manifest.quickest),
+        load_teacher(TEACHER),
         examples(read_split("train", "spt"), "spt"),
         pairs_of(read_split("validation", "spt")),
         Student(**chosen["student"]),
-        Recipe(**manifest.provenance["training"]["recipe"]),
+        Recipe(**read_manifest(TEACHER).provenance["training"]["recipe"]),
         output=OUTPUT,
         checkpoint_file=CHECKPOINT,
     )

@@ -8,6 +8,7 @@ from parasure.common.files import write_json
 from parasure.corpus.ingest import choose_corpus
 from parasure.corpus.sources import kept_source, refresh
 from parasure.preflight import check_params
+from parasure.runtime import hardware
 from parasure.training.pretrained import check_fit, resolve
 
 STORE = Path("data/sources/corpora")
@@ -40,5 +41,8 @@ with short_errors():
     if start:
         check_fit(start, student.recipe(profile.spt).model_copy(update={"layers": None}))
     own = student.model_dump(exclude={"most_changed"})
-    write_json(Path("data/sources/encoders/student.json"), {"encoder": start, "student": own})
-    write_json(Path("data/sources/encoders/cascade.json"), {"most_changed": student.most_changed})
+    write_json(Path("data/sources/settings/student.json"), {"encoder": start, "student": own})
+    write_json(Path("data/sources/settings/cascade.json"), {"most_changed": student.most_changed})
+    # A bundle is calibrated for the hardware, so other hardware calibrates it again.
+    found = {"processor": hardware.processor(), "gpu": hardware.gpu()}
+    write_json(Path("data/sources/settings/hardware.json"), found)

@@ -16,6 +16,7 @@ for name in ("PARASURE_CORPORA", "MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "DVC_RO
     os.environ.pop(name, None)
 for name in ("PREFECT_API_URL", "PREFECT_API_KEY", "PREFECT_PROFILE"):
     os.environ.pop(name, None)
+os.environ["PARASURE_DEVICE"] = "cpu"  # the tests of a GPU name it
 _DATASETS_CACHE = tempfile.TemporaryDirectory()
 os.environ["HF_DATASETS_CACHE"] = _DATASETS_CACHE.name
 

@@ -59,7 +59,10 @@ def test_one_command_calibrates_a_copy_for_a_device(device, small_copy, tmp_path
 
 
 @pytest.mark.skipif(not HAS_CUDA, reason="needs a CUDA device")
-def test_cuda_is_the_default_once_calibrated_and_survives_running_out_of_memory(small_copy):
+def test_cuda_is_the_default_once_calibrated_and_survives_running_out_of_memory(
+    small_copy, monkeypatch
+):
+    monkeypatch.delenv("PARASURE_DEVICE")
     adapt_to_any_gpu(small_copy, ROWS)
     bundle = Scorer.load(small_copy).bundle
     assert bundle.backend == "cuda-float16"
@@ -106,6 +109,19 @@ def test_the_batch_is_halved_when_memory_runs_out(in_torch, capsys):
     room[0] = 5
     with pytest.raises(ParasureError, match="no memory for even one pair"):
         in_torch.run(PAIRS)
+
+
+def test_a_gpu_that_fails_at_its_first_batch_gives_way_to_the_cpu(
+    in_torch, small_copy, monkeypatch
+):
+    def fail(*_, **__):
+        raise RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")
+
+    monkeypatch.setattr(hardware, "gpu", lambda: "torch-cpu")
+    assert Scorer.load(small_copy).bundle.backend == "torch-cpu-float32"
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", fail)
+    with pytest.warns(SpeedWarning, match=r"onnx-int8 instead.*CUBLAS_STATUS_ALLOC_FAILED"):
+        assert Scorer.load(small_copy).bundle.backend == "onnx-int8"
 
 
 def test_a_batch_keeps_to_its_budget_and_wastes_little_on_padding():

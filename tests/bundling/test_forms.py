@@ -64,7 +64,7 @@ def test_a_form_that_loses_accuracy_is_reported_and_left_out(
     export(small_bundle.parent / "trained", "binary", training, PAIRS[:2], exported)
     monkeypatch.setattr(quantise, "_HEADROOM", 1e4)  # every value is rounded to zero
     add_int8(exported, bundles.TRAIN.pairs, bundles.VALIDATION)
-    assert "too much, so full precision stays" in capsys.readouterr().err
+    assert "left out.\nThe binary model stays in float32." in capsys.readouterr().err
     rows = bundles.VALIDATION, bundles.CALIBRATION
     calibrate(exported, *rows, bundles.SETTINGS, {}, tmp_path / "bundle")
     bundle = Scorer.load(tmp_path / "bundle", device="cpu").bundle

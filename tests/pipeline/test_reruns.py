@@ -75,7 +75,7 @@ def test_a_profile_from_before_the_student_and_kept_rows_still_runs(workspace):
     del params["profiles"]["smoke"]["student"], params["calibration"]["keep_rows"]
     yaml.dump(params, file)
     workspace.repro("sources")
-    assert workspace.json("data/sources/encoders/student.json")["student"]["epochs"] >= 1
+    assert workspace.json("data/sources/settings/student.json")["student"]["epochs"] >= 1
 
 
 def test_corpora_that_appear_are_used_and_stay_in_use(workspace, tmp_path):

@@ -24,11 +24,6 @@ FORMS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def no_gpu(monkeypatch):
-    monkeypatch.setattr(hardware, "gpu", lambda: None)
-
-
 @pytest.mark.parametrize("name", FORMS)
 def test_each_form_is_calibrated_on_its_own_logits_and_named_in_the_output(
     name, small_bundle, tmp_path

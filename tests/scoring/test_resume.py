@@ -17,6 +17,7 @@ from parasure.common.errors import explain
 from parasure.scoring.job import score_file
 from parasure.tables import records
 from parasure.tables.outputs import Output
+from support.bundles import edit_manifest
 from support.jobs import pairs_in, pairs_table, shards_in, start_scoring, wait_until
 
 TABLE = pairs_table(12)
@@ -127,9 +128,13 @@ def test_another_significance_needs_no_model_and_gives_its_own_sets(state, score
 
 
 def test_another_bundle_takes_no_shard(state, bundle_folder, tmp_path):
-    manifest = shutil.copytree(bundle_folder, tmp_path / "short") / "manifest.json"
-    manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "max_length": 8}))
-    short = Scorer.load(manifest.parent)
+    def shorten(manifest):
+        manifest["max_length"] = 8
+        for backend in manifest["backends"].values():
+            backend["reference"] = None
+
+    edit_manifest(shutil.copytree(bundle_folder, tmp_path / "short"), shorten)
+    short = Scorer.load(tmp_path / "short")
     score_file(short, "in.csv", "out.parquet", 0.1)
     assert_fresh(short, TABLE)
 

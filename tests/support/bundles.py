@@ -10,9 +10,7 @@ from parasure.bundling.export import export
 from parasure.bundling.faster import add_int8
 from parasure.common.examples import Examples
 from parasure.common.labels import LABELS
-from parasure.runtime.manifest import INT8_BACKEND, read_manifest
-from parasure.runtime.served import ServedModel
-from parasure.training.distil import distil
+from parasure.training.distil import distil, load_teacher
 from parasure.training.finetune import finetune
 from parasure.training.settings import Recipe, Student
 
@@ -44,7 +42,7 @@ def build(encoder, folder):
     training = finetune(encoder, TRAIN, VALIDATION, RECIPE, output=trained, title="Full", **state)
     export(trained, "binary", training, VALIDATION.pairs, exported)
     add_int8(exported, TRAIN.pairs, VALIDATION)
-    teacher = ServedModel(exported, read_manifest(exported), INT8_BACKEND)
+    teacher = load_teacher(exported)
     learnt = distil(
         trained, teacher, TRAIN, VALIDATION.pairs, STUDENT, RECIPE, output=student, **state
     )

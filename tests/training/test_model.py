@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from parasure.common.errors import ModelError, ParameterError
 from parasure.runtime.encoding import PairEncoder
@@ -10,7 +11,7 @@ from parasure.training.deberta import trim_relative_positions
 from parasure.training.model import copy_tokenizer, forward, load_classifier, prepare
 from parasure.training.pretrained import check_fit, resolve
 from parasure.training.schedule import class_weights, shuffled_batches
-from parasure.training.settings import Recipe
+from parasure.training.settings import Recipe, Student
 from parasure.training.verifier import Verifier, adopt_nli_model
 
 RECIPE = Recipe(encoder="small", seed=0, epochs=1, learning_rate=1e-4, layers=2, frozen_layers=1)
@@ -107,3 +108,13 @@ def test_class_weights_favour_rare_classes_and_average_one():
     assert weights[1] == pytest.approx(2 * weights[0])
     assert weights[truth].mean() == pytest.approx(1)
     assert np.isfinite(weights).all()
+
+
+@pytest.mark.parametrize(("kind", "depth"), [("albert", 4), ("modernbert", 2)])
+def test_a_student_can_be_made_of_any_encoder(kind, depth, tmp_path):
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}
+    config = AutoConfig.for_model(kind, num_hidden_layers=4, **sizes)
+    AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path / "teacher")
+    student = prepare(tmp_path / "teacher", ["a", "b"], Student(layers=2).recipe(RECIPE))
+    student.save_pretrained(tmp_path / "student")
+    assert load_classifier(tmp_path / "student").config.num_hidden_layers == depth

@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from parasure.bundling.calibrate import CalibrationSettings, calibrate_backend
-from parasure.bundling.forms import against_full_precision, describe
+from parasure.bundling.forms import against_full_model, against_full_precision, describe
 from parasure.bundling.rows import ROWS_FILE, HeldOutRows
 from parasure.common.console import say
 from parasure.common.errors import (
@@ -16,9 +16,7 @@ from parasure.common.errors import (
     ModelError,
     NotFiniteError,
     ParameterError,
-    first_line,
 )
-from parasure.common.files import sha256
 from parasure.conformal.measures import MEASURES, Floats
 from parasure.conformal.predictors import Calibration, prediction_sets
 from parasure.conformal.temperature import probabilities
@@ -56,8 +54,6 @@ def adapt(bundle: Path, wish: Wish, rows: HeldOutRows | None = None) -> list[str
     with locked(Place.at(bundle / MANIFEST_FILE)):
         run = _Adaptation(bundle, wish, rows)
         run.add_full_and_fast()
-        if run.added:
-            run.manifest.save(bundle)
     return run.added
 
 
@@ -66,8 +62,8 @@ def adapt_to_any_gpu(bundle: Path, rows: HeldOutRows) -> None:
     if gpu := hardware.gpu():
         try:
             adapt(bundle, Wish(device=gpu), rows)
-        except (ModelError, RuntimeError) as error:
-            say(f"warning: {bundle} is not calibrated for the {gpu} GPU: {first_line(error)}.")
+        except ModelError as error:
+            say(f"warning: {bundle} is not calibrated for the {gpu} GPU: {error}")
 
 
 def _precisions(kind: str) -> tuple[str, ...]:
@@ -93,59 +89,53 @@ class _Adaptation:
         self.added: list[str] = []
 
     def add_full_and_fast(self) -> None:
-        known = self.manifest.backends
+        known, kind = self.manifest.backends, self._wish.kind
         student = next((each for each in known.values() if each.cascade), None)
-        name, model = next(filter(None, (self._offer(each) for each in self._forms())), ("", None))
-        if model is None:
-            if self._wish.kind != "cpu":
-                raise ModelError(f"{self._wish.precision} loses too much. Leave out --precision.")
-            name, model = DEFAULT_BACKEND, self._portable.model
+        name, model = next(filter(None, map(self._offer, self._forms())), (DEFAULT_BACKEND, None))
+        if model is None and kind != "cpu":
+            remedy = "Score with --device cpu, or adapt with another --precision."
+            raise ModelError(f"{self._folder} loses too much on {self._device}. {remedy}")
         if student and student.cascade:
-            if self._wish.kind != "cpu":
-                student = self._in_torch(student, self.manifest.backends[name].precision)
-            assert student.cascade
             cascade = student.cascade.model_copy(update={"full": name})
-            self._offer(student.model_copy(update={"cascade": cascade}), model)
+            if kind != "cpu":
+                precision = self.manifest.backends[name].precision
+                student = student.in_torch(self._folder, kind, precision)
+            own = student.model_copy(update={"cascade": cascade})
+            self._offer(own, model or self._portable.model)
 
     def _forms(self) -> list[Backend]:
         """Of the full model, the quickest first."""
-        known = self.manifest.backends
-        if self._wish.kind == "cpu":
+        known, kind = self.manifest.backends, self._wish.kind
+        if kind == "cpu":
             return [known[INT8_BACKEND]] if INT8_BACKEND in known else []
         asked = [self._wish.precision] if self._wish.precision != "auto" else ["float16", "float32"]
-        return [self._in_torch(known[DEFAULT_BACKEND], precision) for precision in asked]
-
-    def _in_torch(self, backend: Backend, precision: str) -> Backend:
-        file = f"{backend.tokenizer_folder}/model.safetensors"
-        return Backend(
-            file=file,
-            sha256=sha256(self._folder / file),
-            device=self._wish.kind,
-            precision=precision,
-            cascade=backend.cascade,
-        )
+        return [known[DEFAULT_BACKEND].in_torch(self._folder, kind, each) for each in asked]
 
     def _offer(
         self, backend: Backend, full: ServedModel | None = None
     ) -> tuple[str, ServedModel] | None:
-        """Its name and model, once it is calibrated here. None if it loses too much."""
-        base = backend.form
-        names = (base if number == 1 else f"{base}-{number}" for number in count(1))
+        """Its name and model, once it is calibrated here and saved. None if it loses too much."""
+        names = (backend.form + (f"-{number}" if number > 1 else "") for number in count(1))
         name = next(each for each in names if each not in self.manifest.backends)
         manifest = self.manifest.with_backend(name, backend)
         model = ServedModel(self._folder, manifest, name, self._device, full)
         if same := self._already(backend, model):
             say(f"{same} is calibrated for {model.engine.hardware()} already.")
             return same, model
-        check = {} if backend.cascade else self._check(name, model)
-        if not check.get("kept", True):
-            return None
         record = self._portable.record
         settings = CalibrationSettings(predictor=record.predictor, measure=record.measure)
-        manifest = calibrate_backend(self._folder, manifest, name, model, self._rows, settings)
+        try:
+            check = self._check(name, model)
+            if not check["kept"]:
+                return None
+            manifest = calibrate_backend(self._folder, manifest, name, model, self._rows, settings)
+        except NotFiniteError:
+            say(f"{name} overflows, so it is left out.")
+            return None
         if not model.engine.same_in_any_batch:
             check |= self._steadiness(manifest, name, model)
         self.manifest = manifest.with_check(name, check)
+        self.manifest.save(self._folder)
         self.added.append(name)
         say(f"{name} is now calibrated for {model.engine.hardware()}.")
         return name, model
@@ -165,12 +155,8 @@ class _Adaptation:
         pairs = self._rows.validation.pairs
         if self._full_precision is None:
             self._full_precision = self._portable.model.run(pairs).logits
-        try:
-            logits = model.run(pairs).logits
-        except NotFiniteError:
-            say(f"{name} overflows on validation pairs, so full precision stays.")
-            return {"kept": False}
-        check = against_full_precision(logits, self._full_precision, self._truth("validation"))
+        given = model.run(pairs).logits, self._full_precision, self._truth("validation")
+        check = against_full_model(*given) if model.full else against_full_precision(*given)
         say(describe(name, check))
         return check
 

@@ -61,6 +61,7 @@ def calibrate(
     say(f"Calibration rows: {', '.join(f'{n} {label}' for label, n in record.rows.items())}.")
     if settings.keep_rows:
         rows.save(output)
+        say(f"{output} holds the text of these and the validation rows (calibration.keep_rows).")
     manifest.save(output)
 
 

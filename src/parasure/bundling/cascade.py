@@ -8,7 +8,7 @@ import numpy as np
 
 from parasure.bundling.export import export
 from parasure.bundling.faster import add_int8
-from parasure.bundling.forms import compare, describe
+from parasure.bundling.forms import against_full_model, describe
 from parasure.common.console import progress, say
 from parasure.common.examples import Examples
 from parasure.conformal.measures import Floats
@@ -62,8 +62,8 @@ def export_cascade(
     )
     passed = margins(first) < margin
     together = np.where(passed[:, None], full, first)
-    check = compare(together, full, validation.truth_among(own.labels))
-    check |= {"kept": True, "passed_on": float(passed.mean()), "student": own.checks}
+    check = against_full_model(together, full, validation.truth_among(own.labels))
+    check |= {"passed_on": float(passed.mean()), "student": own.checks}
 
     backend = own.backends[own.quickest]
     name = backend_name("cpu", backend.precision, fast=True)

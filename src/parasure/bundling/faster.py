@@ -47,5 +47,6 @@ def add_int8(bundle: Path, train: Sequence[Pair], validation: Examples) -> None:
     check = against_full_precision(faster, full, validation.truth_among(manifest.labels))
     say(describe(INT8_BACKEND, check))
     if not check["kept"]:
+        say(f"The {manifest.task} model stays in float32.")
         path.unlink()
     (both if check["kept"] else manifest).with_check(INT8_BACKEND, check).save(bundle)

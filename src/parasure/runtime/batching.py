@@ -1,6 +1,7 @@
 """Running a model over many pairs, in batches of about the same number of tokens."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
@@ -11,6 +12,17 @@ from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
 
 Logits = NDArray[np.float64]
 Forward = Callable[[Batch], NDArray[np.float32]]
+
+
+@dataclass(frozen=True)
+class Work:
+    """Pairs for an engine. It calls `meanwhile` once, when their batches are under way."""
+
+    encoder: PairEncoder
+    pairs: Sequence[EncodedPair]
+    classes: int
+    advance: Callable[[int], object]
+    meanwhile: Callable[[], None]
 
 
 def equal_length_batches(pairs: Sequence[EncodedPair], tokens: int) -> Iterator[list[int]]:

@@ -54,8 +54,8 @@ class Bundle:
         with _at_hand(folder) as (path, location, fetch):
             manifest = read_manifest(path)
             names = candidates(manifest, wish, str(folder))
-            if manifest.backends[names[0]].device != wish.kind and wish.precision == "auto":
-                unused = f"The {wish.kind} GPU goes unused, as {folder} has no calibration for it."
+            if manifest.backends[names[0]].device != wish.kind and wish.precision != "int8":
+                unused = f"The {wish.kind} GPU goes unused, as {folder} isn't calibrated for that."
                 _warn(f"{unused} {remedy(wish, str(folder))}")
             failed: tuple[str, HardwareError] | None = None
             for name in names:

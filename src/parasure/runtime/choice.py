@@ -41,9 +41,10 @@ def candidates(manifest: Manifest, wish: Wish, location: str) -> list[str]:
     """
 
     def matching(kind: str) -> list[str]:
+        """Among equals, the latest first."""
         found = {
             name: (PRECISIONS.index(backend.precision), backend.hardware != hardware.processor())
-            for name, backend in manifest.backends.items()
+            for name, backend in reversed(manifest.backends.items())
             if backend.calibration
             and backend.device == kind
             and bool(backend.cascade) == wish.fast

@@ -58,9 +58,9 @@ class PairEncoder:
         """Encode each pair as given, for a model to which the order matters."""
         return self._encode([(normalise(first), normalise(second)) for first, second in pairs])
 
-    def pad(self, pairs: Sequence[EncodedPair]) -> Batch:
+    def pad(self, pairs: Sequence[EncodedPair], width: int | None = None) -> Batch:
         lengths = np.array([len(pair.ids) for pair in pairs])
-        used = np.arange(lengths.max()) < lengths[:, None]
+        used = np.arange(width or lengths.max()) < lengths[:, None]
         ids = np.full(used.shape, self._padding_id, dtype=np.int64)
         segments = np.zeros(used.shape, dtype=np.int64)
         ids[used] = np.frombuffer(b"".join([pair.ids for pair in pairs]), np.intc)

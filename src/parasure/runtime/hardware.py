@@ -34,9 +34,13 @@ def processor() -> str:
     return (name[1] if name else platform.machine()) + (f" ({', '.join(flags)})" if flags else "")
 
 
-@cache
 def gpu() -> str | None:
-    """`cuda` or `mps`, if the machine has one, whether or not torch can use it."""
+    """`cuda` or `mps`, whether or not torch can use it. `PARASURE_DEVICE=cpu` hides it."""
+    return None if os.environ.get("PARASURE_DEVICE") == "cpu" else _installed_gpu()
+
+
+@cache
+def _installed_gpu() -> str | None:
     if sys.platform == "darwin":
         return "mps" if platform.machine() == "arm64" else None
     count = ctypes.c_int(0)

@@ -59,7 +59,7 @@ class Lean(nn.Module):
         """The logits. Without a mask, no token is padding."""
         if not self._layers:
             segments = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
-            logits: Tensor = self.model(input_ids, attention_mask, **segments).logits
+            logits: Tensor = self.model(input_ids, attention_mask=attention_mask, **segments).logits
             return logits
         states = self.model.base_model.embeddings(input_ids, token_type_ids=token_type_ids)
         (pairs, length), padding = input_ids.shape, None

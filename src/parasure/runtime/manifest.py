@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from parasure.common.errors import ModelError, first_line
-from parasure.common.files import read_json, write_json
+from parasure.common.files import read_json, sha256, write_json
 from parasure.conformal.measures import Measure
 from parasure.conformal.predictors import Predictor
 
@@ -57,6 +57,17 @@ class Backend(_Record):
     @property
     def tokenizer_folder(self) -> str:
         return f"{FAST_FOLDER}/{TRANSFORMERS_FOLDER}" if self.cascade else TRANSFORMERS_FOLDER
+
+    def in_torch(self, bundle: Path, device: str, precision: str) -> "Backend":
+        """The same model from its `transformers` folder, not yet calibrated."""
+        file = f"{self.tokenizer_folder}/model.safetensors"
+        return Backend(
+            file=file,
+            sha256=sha256(bundle / file),
+            device=device,
+            precision=precision,
+            cascade=self.cascade,
+        )
 
 
 class Manifest(_Record):

@@ -1,14 +1,12 @@
 """Running a model on the CPU through ONNX Runtime, with one stream of batches for each core."""
 
-from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from parasure.runtime.batching import Logits, equal_length_batches, finite
-from parasure.runtime.encoding import EncodedPair, PairEncoder
+from parasure.runtime.batching import Logits, Work, equal_length_batches, finite
 from parasure.runtime.hardware import cores, processor
 from parasure.runtime.manifest import damaged
 
@@ -33,28 +31,26 @@ class OnnxEngine:
     def hardware(self) -> str:
         return processor()
 
-    def logits(
-        self,
-        encoder: PairEncoder,
-        pairs: Sequence[EncodedPair],
-        classes: int,
-        advance: Callable[[int], object],
-    ) -> Logits:
+    def logits(self, work: Work) -> Logits:
+        pairs = work.pairs
+
         def forward(positions: list[int]) -> Logits:
-            batch = encoder.pad([pairs[position] for position in positions])
+            batch = work.encoder.pad([pairs[position] for position in positions])
             found: Logits = self._session.run(None, {name: batch[name] for name in self._inputs})[0]
             return found
 
-        logits = np.empty((len(pairs), classes))
+        logits = np.empty((len(pairs), work.classes))
         # The largest go first, so that the streams end together.
         batches = sorted(
             equal_length_batches(pairs, _TOKENS), key=lambda b: -len(b) * len(pairs[b[0]].ids)
         )
         streams = ThreadPoolExecutor(cores())
         try:
-            for positions, found in zip(batches, streams.map(forward, batches), strict=True):
+            under_way = streams.map(forward, batches)
+            work.meanwhile()
+            for positions, found in zip(batches, under_way, strict=True):
                 logits[positions] = found
-                advance(len(positions))
+                work.advance(len(positions))
         finally:
             streams.shutdown(cancel_futures=True)
         return finite(logits)

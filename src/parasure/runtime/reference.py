@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from parasure.common.errors import MismatchError
+from parasure.common.errors import MismatchError, NotFiniteError
 from parasure.runtime.manifest import Backend
 from parasure.runtime.served import ServedModel
 
@@ -29,7 +29,10 @@ def reference_logits(model: ServedModel) -> list[list[float]]:
 def check_reference(model: ServedModel, name: str, backend: Backend) -> None:
     if backend.reference is None:  # a bundle of version 1
         return
-    difference = np.abs(np.subtract(reference_logits(model), backend.reference)).max()
+    try:
+        difference = np.abs(np.subtract(reference_logits(model), backend.reference)).max()
+    except NotFiniteError:
+        difference = np.inf
     if difference > _TOLERANCE[backend.precision]:
         raise MismatchError(
             f"{name} was calibrated on {backend.hardware}, and its logits differ by "

@@ -1,9 +1,9 @@
 """The function that is served and calibrated: from raw sentence pairs to logits."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, compress, islice, pairwise
 from pathlib import Path
 from typing import Protocol
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from parasure.common.errors import ModelError
 from parasure.common.files import sha256
 from parasure.runtime import normalise
-from parasure.runtime.batching import Logits
+from parasure.runtime.batching import Logits, Work
 from parasure.runtime.encoding import EncodedPair, Pair, PairEncoder
 from parasure.runtime.manifest import DEFAULT_BACKEND, Backend, Manifest, damaged
 from parasure.runtime.onnx_engine import OnnxEngine
@@ -28,9 +28,7 @@ class Engine(Protocol):
 
     def hardware(self) -> str: ...
 
-    def logits(
-        self, encoder: PairEncoder, pairs: Sequence[EncodedPair], classes: int, advance: Advance
-    ) -> Logits: ...
+    def logits(self, work: Work) -> Logits: ...
 
 
 @dataclass(frozen=True)
@@ -92,18 +90,20 @@ class ServedModel:
         edges = list(accumulate(blocks, initial=0))
         if not blocks or self.engine.same_in_any_batch:
             edges = [*range(0, len(pairs), _PAIRS_AT_ONCE), len(pairs)]
-        runs = [pairs[a:b] for a, b in pairwise(edges)]
+        runs = (pairs[a:b] for a, b in pairwise(edges))
         logits, truncated = [np.empty((0, self._classes))], []
-        with ThreadPoolExecutor(1) as tokenising:
-            ahead: Future[list[EncodedPair]] | None = None
-            for number, run in enumerate(runs, 1):
-                encoded = ahead.result() if ahead else self._encoder.encode(run)
-                if number < len(runs):
-                    ahead = tokenising.submit(self._encoder.encode, runs[number])
-                logits.append(
-                    self.engine.logits(self._encoder, encoded, self._classes, advance or _ignore)
-                )
-                truncated += [pair.truncated for pair in encoded]
+        ready: list[list[EncodedPair]] = []
+
+        def tokenise_next() -> None:
+            ready.extend(map(self._encoder.encode, islice(runs, 1)))
+
+        tokenise_next()
+        while ready:
+            work = Work(
+                self._encoder, ready.pop(), self._classes, advance or _ignore, tokenise_next
+            )
+            logits.append(self.engine.logits(work))
+            truncated += [pair.truncated for pair in work.pairs]
         return Outputs(np.concatenate(logits), np.array(truncated, dtype=bool))
 
 

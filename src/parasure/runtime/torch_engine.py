@@ -1,23 +1,26 @@
 """Running a model on a GPU. Imports torch. The device `torch-cpu` runs this code without one."""
 
 import threading
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 import transformers
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoModelForSequenceClassification
 
 from parasure.common.console import say
-from parasure.common.errors import HardwareError, ModelError, first_line
-from parasure.runtime.batching import Logits, finite, padded_batch
-from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
+from parasure.common.errors import HardwareError, first_line
+from parasure.runtime.batching import Logits, Work, finite, padded_batch
+from parasure.runtime.encoding import Batch
 from parasure.runtime.hardware import processor
 from parasure.runtime.lean import Lean, input_names
 from parasure.runtime.manifest import damaged
 
 _TOKENS = {"cuda": 65_536, "mps": 8192, "cpu": 2048}
+_ALIGNMENT = 8  # of a batch's width, which tensor cores and the fused kernels need
+# Not cuDNN's, which makes a new plan for each shape.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def torch_device(name: str) -> torch.device:
@@ -50,38 +53,44 @@ class TorchEngine:
         try:
             self._network = Lean(model.to(self._device)).freeze(max_length)
         except RuntimeError as error:
-            raise HardwareError(
-                f"Can't put the model on {device} ({first_line(error)}). "
-                "Free the device, or use --device cpu."
-            ) from error
+            raise self._failed(error) from error
 
     def hardware(self) -> str:
         is_cuda = self._device.type == "cuda"
         return torch.cuda.get_device_name(self._device) if is_cuda else processor()
 
-    def logits(
-        self,
-        encoder: PairEncoder,
-        pairs: Sequence[EncodedPair],
-        classes: int,
-        advance: Callable[[int], object],
-    ) -> Logits:
-        """Results stay on the device until the end, so the next batch is prepared meanwhile."""
-        order = sorted(range(len(pairs)), key=lambda position: -len(pairs[position].ids))
-        lengths = [len(pairs[position].ids) for position in order]
+    def logits(self, work: Work) -> Logits:
+        try:
+            with self._one_at_a_time, torch.inference_mode(), sdpa_kernel(_KERNELS):
+                return finite(self._logits(work))
+        except RuntimeError as error:
+            raise self._failed(error) from error
+
+    def _logits(self, work: Work) -> Logits:
+        """Results stay on the device until the end, so it computes while the next are prepared."""
+        order = sorted(range(len(work.pairs)), key=lambda row: -len(work.pairs[row].ids))
+        pairs = [work.pairs[row] for row in order]
+        aligned = (len(pair.ids) + -len(pair.ids) % _ALIGNMENT for pair in pairs)
+        widths = [min(width, work.encoder.max_length) for width in aligned]
         found, done = [], 0
-        with self._one_at_a_time, torch.inference_mode():
-            while done < len(order):
-                size = padded_batch(lengths[done:], self.tokens)
-                batch = encoder.pad([pairs[position] for position in order[done : done + size]])
-                if (logits := self._unless_too_large(batch)) is not None:
-                    found.append(logits)
-                    done += size
-                    advance(size)
-            ordered = np.empty((len(pairs), classes))
-            if found:
-                ordered[order] = torch.cat(found).float().cpu().numpy()
-        return finite(ordered)
+        while done < len(pairs):
+            size = padded_batch(widths[done:], self.tokens)
+            batch = work.encoder.pad(pairs[done : done + size], widths[done])
+            if (logits := self._unless_too_large(batch)) is not None:
+                found.append(logits)
+                done += size
+                work.advance(size)
+        work.meanwhile()
+        ordered = np.empty((len(pairs), work.classes))
+        if found:
+            ordered[order] = torch.cat(found).float().cpu().numpy()
+        return ordered
+
+    def _failed(self, error: RuntimeError) -> HardwareError:
+        return HardwareError(
+            f"The model can't run on {self._device} ({first_line(error)}). "
+            "Free the device and check its driver, or use --device cpu."
+        )
 
     def _unless_too_large(self, batch: Batch) -> torch.Tensor | None:
         """When memory runs out, halve the batches from now on."""
@@ -92,7 +101,7 @@ class TorchEngine:
             if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
                 raise
         if rows == 1:
-            raise ModelError(
+            raise HardwareError(
                 f"{self._device} has no memory for even one pair. Free it, or use --device cpu."
             )
         self.tokens = rows // 2 * width

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,13 +15,12 @@ from parasure.common.errors import HardwareError, SpeedWarning
 from parasure.conformal.predictors import check_significance
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import candidates
-from parasure.runtime.manifest import DEFAULT_BACKEND
 from parasure.scoring.assembly import scored_tables
 from parasure.scoring.intake import take_in
 from parasure.scoring.results import STATUSES, warn_of_small_classes
 from parasure.scoring.scorer import Scorer
 from parasure.scoring.shards import Runner, on_this_machine, score_missing
-from parasure.scoring.state import State
+from parasure.scoring.state import Plan, State
 from parasure.storage.locks import locked
 from parasure.storage.places import Location
 from parasure.tables.inputs import find_inputs
@@ -68,13 +67,8 @@ def score_file(
             for line in plan.found:
                 say(line)
             warn_of_small_classes(bundle, significance)
-            try:
-                score_missing(plan, kept, run)
-            except HardwareError as error:
-                bundle = _portable(bundle, error)
-                kept = replace(kept, bundle=bundle)
-                with _runner(bundle, cluster) as again:
-                    score_missing(plan, kept, again)
+            kept = _score_missing(plan, kept, run, cluster)
+        bundle = kept.bundle
         about = {
             "format_version": FORMAT_VERSION,
             "significance": significance,
@@ -97,14 +91,26 @@ def score_file(
     }
 
 
-def _portable(bundle: Bundle, error: HardwareError) -> Bundle:
-    """For a cluster with a worker unlike this machine, as one output needs one calibration."""
-    allowed = candidates(bundle.manifest, bundle.wish, bundle.location)
-    if bundle.backend == DEFAULT_BACKEND or DEFAULT_BACKEND not in allowed:
-        raise HardwareError(f"{error} Leave out --device and --precision.") from error
-    message = f"Scoring all pairs with {DEFAULT_BACKEND} instead of {bundle.backend}. {error}"
-    warnings.warn(message, SpeedWarning, stacklevel=3)
-    return Bundle.load_backend(bundle.location, DEFAULT_BACKEND)
+def _score_missing(plan: Plan, state: State, run: Runner, cluster: Any) -> State:
+    """One output needs one calibration. So if a worker can't match it, all take the next one."""
+    try:
+        score_missing(plan, state, run)
+    except HardwareError as error:
+        if cluster is None:
+            raise
+        bundle = state.bundle
+        names = candidates(bundle.manifest, bundle.wish, bundle.location)
+        for name in names[names.index(bundle.backend) + 1 :]:
+            with suppress(HardwareError):
+                other = replace(Bundle.load_backend(bundle.location, name), wish=bundle.wish)
+                break
+        else:
+            raise HardwareError(f"{error} Leave out --device and --precision.") from error
+        message = f"Scoring all pairs with {name} instead of {bundle.backend}. {error}"
+        warnings.warn(message, SpeedWarning, stacklevel=3)
+        with _runner(other, cluster) as again:
+            return _score_missing(plan, replace(state, bundle=other), again, cluster)
+    return state
 
 
 def _runner(bundle: Bundle, cluster: Any) -> AbstractContextManager[Runner]:

@@ -9,10 +9,21 @@ import numpy as np
 from parasure.common.console import progress
 from parasure.common.examples import Examples
 from parasure.runtime.encoding import Pair
+from parasure.runtime.manifest import DEFAULT_BACKEND, read_manifest
 from parasure.runtime.served import ServedModel
+from parasure.training.device import choose_compute
 from parasure.training.finetune import finetune
 from parasure.training.settings import Recipe, Student
 from parasure.training.variations import varied_pairs
+
+
+def load_teacher(exported: Path) -> ServedModel:
+    """On CUDA in float32, so that a resumed run gets the same logits."""
+    manifest = read_manifest(exported)
+    if choose_compute().device == "cpu":
+        return ServedModel(exported, manifest, manifest.quickest)
+    backend = manifest.backends[DEFAULT_BACKEND].in_torch(exported, "cuda", "float32")
+    return ServedModel(exported, manifest.with_backend(backend.form, backend), backend.form)
 
 
 def distil(

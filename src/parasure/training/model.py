@@ -16,6 +16,7 @@ from transformers import (
     PreTrainedModel,
 )
 
+from parasure.common.console import say
 from parasure.common.errors import ModelError, ParameterError, first_line
 from parasure.runtime.batching import Logits, compute_logits
 from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
@@ -135,6 +136,9 @@ def _cut_and_freeze(model: PreTrainedModel, recipe: Recipe) -> None:
         return
     lists = (module for module in model.modules() if isinstance(module, nn.ModuleList))
     stack = next((module for module in lists if len(module) == depth), None)
+    if stack is None and recipe.spread_layers and not recipe.frozen_layers:
+        say(f"The layers of {recipe.encoder} can't be told apart, so all are kept.")
+        return
     if stack is None:
         raise ParameterError(
             f"The layers of {recipe.encoder} can't be told apart. "
@@ -144,4 +148,6 @@ def _cut_and_freeze(model: PreTrainedModel, recipe: Recipe) -> None:
     for number in sorted(set(range(depth)) - wanted, reverse=True):
         del stack[number]
     model.config.num_hidden_layers = kept
+    if kinds := getattr(model.config, "layer_types", None):
+        model.config.layer_types = [kinds[number] for number in sorted(wanted)]
     stack[: recipe.frozen_layers].requires_grad_(False)

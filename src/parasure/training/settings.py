@@ -32,16 +32,17 @@ class Student(Settings):
     """The small model of `--fast`. What isn't named here is as in the teacher's recipe."""
 
     encoder: str | None = Field(default=None, min_length=1)  # None starts from the teacher
-    layers: int = Field(default=6, ge=1)
+    layers: int | None = Field(default=6, ge=1)
     train_rows: int | None = Field(default=None, ge=1)
     extra_pairs: int = Field(default=6000, ge=0)
     seed: int = Field(default=0, ge=0, lt=2**32)
     epochs: int = Field(default=2, ge=1)
-    learning_rate: float = Field(default=2e-4, gt=0, lt=1)
+    learning_rate: float | None = Field(default=None, gt=0, lt=1)
     batch_size: int = Field(default=16, ge=1)
     most_changed: float = Field(default=0.02, ge=0, le=1)
 
     def recipe(self, teacher: Recipe) -> Recipe:
         own = self.model_dump(include={"layers", "seed", "epochs", "learning_rate", "batch_size"})
+        own["learning_rate"] = self.learning_rate or 3 * teacher.learning_rate
         fixed = {"frozen_layers": 0, "spread_layers": True, "dropout": False}
         return teacher.model_copy(update=own | fixed | {"encoder": self.encoder or teacher.encoder})

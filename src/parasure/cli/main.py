@@ -128,10 +128,10 @@ def compare(
     precision: Precision = "auto",
 ) -> None:
     """Say how two sentences relate."""
+    from parasure.cli.starting import load_for_one_pair
     from parasure.cli.verdict import describe
-    from parasure.scoring.scorer import Scorer
 
-    scorer = Scorer.load(model, fast, device=device, precision=precision)
+    scorer = load_for_one_pair(model, fast, device, precision)
     result = scorer.score([(sentence1, sentence2)], significance).row(0, named=True)
     typer.echo(describe(result, scorer.bundle.manifest, significance))
 

@@ -32,8 +32,12 @@ def read_json(path: Path) -> Any:
 
 
 def sha256(path: Path) -> str:
+    found = hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        # Beside a busy thread, each piece waits for the GIL, so they are large.
+        while piece := file.read(16 << 20):
+            found.update(piece)
+    return found.hexdigest()
 
 
 def digest(paths: Iterable[Path]) -> str:

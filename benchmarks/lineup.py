@@ -16,6 +16,7 @@ from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
 HERE = Path(__file__).parent
 OURS, PEER = "Parasure", "CrossEncoder"
 _DEFAULT_BATCH = 32  # CrossEncoder's
+_OPENVINO_FILE = "openvino_model.xml"
 
 
 class ContenderError(Exception):
@@ -89,7 +90,7 @@ def exported_peers(
         instructions = "arm64"
     files = {
         "onnx": ("ONNX", "onnx/model.onnx", "onnx/model_int8.onnx"),
-        "openvino": ("OpenVINO", "openvino/openvino_model.xml", "int8/openvino_model.xml"),
+        "openvino": ("OpenVINO", f"openvino/{_OPENVINO_FILE}", f"int8/openvino/{_OPENVINO_FILE}"),
     }
     found = []
     for backend, (title, plain, int8) in files.items():

@@ -12,7 +12,8 @@ from parasure.common.files import read_json
 from parasure.runtime.encoding import Pair, PairEncoder
 from parasure.runtime.hardware import cores
 
-_SIZE, _SECONDS = 1024, 0.5
+_SIZE = 512  # larger matrices leave the cache, and would flatter our share
+_SECONDS = 0.5
 
 
 def measured_rate(precision: str) -> float:

@@ -114,7 +114,7 @@ profiles:
       corpus: null
       paws_train: 500
       paws_validation: 100
-      paws_test: 500
+      paws_test: 300
     binary:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       seed: 0
@@ -126,8 +126,10 @@ profiles:
       class_weight_power: 0.5
       nli_head: true
       freeze_embeddings: true
-      frozen_layers: 6
-      layers: null
+      frozen_layers: 1
+      layers: 6
+      spread_layers: true
+      dropout: false
       max_length: 256
       precision: auto
     paws:
@@ -143,6 +145,7 @@ profiles:
       freeze_embeddings: true
       frozen_layers: 6
       layers: null
+      dropout: false
       max_length: 256
       precision: auto
     nli_encoder: cross-encoder/nli-deberta-v3-xsmall
@@ -159,6 +162,7 @@ profiles:
       freeze_embeddings: true
       frozen_layers: 4
       layers: null
+      dropout: false
       max_length: 256
       precision: auto
     student:

@@ -5,7 +5,7 @@ PEER := .venv/peer/.installed
 # DVC starts each stage with the first `python` on PATH.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test lint bench bench-training install lock
+.PHONY: run study test lint bench bench-training install lock
 
 run: $(INSTALLED)
 ifeq ($(origin PROFILE),command line)
@@ -21,6 +21,9 @@ lint: $(INSTALLED)
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+study: $(INSTALLED)
+	cd studies && dvc repro
 
 bench: $(INSTALLED) $(PEER)
 	.venv/bin/python benchmarks/scoring.py $(ARGS)

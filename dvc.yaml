@@ -223,6 +223,7 @@ stages:
         - src/parasure/common
         - src/parasure/conformal/measures.py
         - src/parasure/conformal/predictors.py
+        - src/parasure/conformal/significance.py
         - src/parasure/corpus/keys.py
         - src/parasure/corpus/schemas.py
         - src/parasure/corpus/splits.py
@@ -235,6 +236,7 @@ stages:
         - src/parasure/runtime/onnx_engine.py
         - src/parasure/runtime/served.py
         - src/parasure/runtime/torch_engine.py
+        - src/parasure/runtime/traits.py
         - src/parasure/runtime/words.py
         - src/parasure/training/model.py
         - src/parasure/training/settings.py
@@ -254,6 +256,7 @@ stages:
       - src/parasure/common
       - src/parasure/conformal/measures.py
       - src/parasure/conformal/predictors.py
+      - src/parasure/conformal/significance.py
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/splits.py
@@ -266,6 +269,7 @@ stages:
       - src/parasure/runtime/onnx_engine.py
       - src/parasure/runtime/served.py
       - src/parasure/runtime/torch_engine.py
+      - src/parasure/runtime/traits.py
       - src/parasure/runtime/words.py
       - src/parasure/training
     outs:
@@ -290,6 +294,7 @@ stages:
       - src/parasure/common
       - src/parasure/conformal/measures.py
       - src/parasure/conformal/predictors.py
+      - src/parasure/conformal/significance.py
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/splits.py
@@ -302,12 +307,63 @@ stages:
       - src/parasure/runtime/onnx_engine.py
       - src/parasure/runtime/served.py
       - src/parasure/runtime/torch_engine.py
+      - src/parasure/runtime/traits.py
       - src/parasure/runtime/words.py
       - src/parasure/training/model.py
       - src/parasure/training/settings.py
       - src/parasure/training/variations.py
     outs:
       - models/exported/fast
+
+  folds:
+    foreach: [spt, binary]
+    do:
+      desc: Train a model for each fold, if the predictor is cross-conformal
+      cmd: python stages/folds.py ${item}
+      deps:
+        - data/splits/train.parquet
+        - data/splits/validation.parquet
+        - data/sources/encoders/${item}.json
+        - data/sources/settings/folds.json
+        - stages/folds.py
+        - src/parasure/__init__.py
+        - src/parasure/bundling/export.py
+        - src/parasure/bundling/faster.py
+        - src/parasure/bundling/folds.py
+        - src/parasure/bundling/forms.py
+        - src/parasure/bundling/quantise.py
+        - src/parasure/common
+        - src/parasure/conformal/measures.py
+        - src/parasure/conformal/predictors.py
+        - src/parasure/conformal/significance.py
+        - src/parasure/corpus/folds.py
+        - src/parasure/corpus/keys.py
+        - src/parasure/corpus/schemas.py
+        - src/parasure/corpus/splits.py
+        - src/parasure/runtime/batching.py
+        - src/parasure/runtime/encoding.py
+        - src/parasure/runtime/hardware.py
+        - src/parasure/runtime/lean.py
+        - src/parasure/runtime/manifest.py
+        - src/parasure/runtime/normalise.py
+        - src/parasure/runtime/onnx_engine.py
+        - src/parasure/runtime/served.py
+        - src/parasure/runtime/torch_engine.py
+        - src/parasure/runtime/traits.py
+        - src/parasure/runtime/words.py
+        - src/parasure/training/checkpoint.py
+        - src/parasure/training/deberta.py
+        - src/parasure/training/device.py
+        - src/parasure/training/dropout.py
+        - src/parasure/training/finetune.py
+        - src/parasure/training/model.py
+        - src/parasure/training/pretrained.py
+        - src/parasure/training/schedule.py
+        - src/parasure/training/settings.py
+      params:
+        - profiles.${profile}.${item}
+      outs:
+        - models/exported/folds/${item}
 
   calibrate:
     foreach:
@@ -321,7 +377,9 @@ stages:
       deps:
         - models/exported/${key}
         - models/exported/${item.with}
+        - models/exported/folds/${key}
         - data/sources/settings/hardware.json
+        - data/splits/train.parquet
         - data/splits/validation.parquet
         - data/splits/calibration.parquet
         - data/raw/corpus.json
@@ -333,27 +391,16 @@ stages:
         - src/parasure/bundling/calibrate.py
         - src/parasure/bundling/forms.py
         - src/parasure/bundling/rows.py
+        - src/parasure/bundling/settings.py
         - src/parasure/common
         - src/parasure/conformal
+        - src/parasure/corpus/folds.py
         - src/parasure/corpus/keys.py
         - src/parasure/corpus/schemas.py
         - src/parasure/corpus/settings.py
         - src/parasure/corpus/splits.py
-        - src/parasure/runtime/batching.py
-        - src/parasure/runtime/bundle.py
-        - src/parasure/runtime/choice.py
-        - src/parasure/runtime/encoding.py
-        - src/parasure/runtime/hardware.py
-        - src/parasure/runtime/lean.py
-        - src/parasure/runtime/manifest.py
-        - src/parasure/runtime/normalise.py
-        - src/parasure/runtime/onnx_engine.py
-        - src/parasure/runtime/reference.py
-        - src/parasure/runtime/served.py
-        - src/parasure/runtime/torch_engine.py
-        - src/parasure/runtime/words.py
-        - src/parasure/storage/locks.py
-        - src/parasure/storage/places.py
+        - src/parasure/runtime
+        - src/parasure/storage
       params:
         - calibration
         - split

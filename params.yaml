@@ -25,8 +25,10 @@ synthesis:
   seed: 0
 
 calibration:
-  predictor: mondrian  # or inductive
+  predictor: mondrian  # or inductive; cross and mondrian_cross train a model for each fold
   measure: softmax  # or logit
+  smoothed: false
+  folds: 10
   keep_rows: true  # in the bundle, so that `parasure adapt` needs nothing else
 
 evaluation:

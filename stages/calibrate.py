@@ -10,6 +10,7 @@ from parasure.common.errors import short_errors
 from parasure.common.files import read_json
 from parasure.common.labels import as_task
 from parasure.common.params import section
+from parasure.corpus.folds import held_out_examples
 from parasure.corpus.settings import SplitSettings
 from parasure.corpus.splits import examples, read_split
 
@@ -22,16 +23,19 @@ with short_errors():
             read_json(Path(f"reports/stages/verifier_{role}.json")) for role in ("binary", "paws")
         ],
     }
-    output = Path(f"models/{task}")
+    output, settings = Path(f"models/{task}"), section("calibration", CalibrationSettings)
     validation = examples(read_split("validation", task), task)
     calibration = examples(read_split("calibration", task), task)
+    held_out = held_out_examples(task, settings.fold_models)
     calibrate(
         Path(f"models/exported/{task}"),
         validation,
         calibration,
-        section("calibration", CalibrationSettings),
+        settings,
         provenance,
         output,
         fast=Path("models/exported/fast") if task == "spt" else None,
+        folds=Path(f"models/exported/folds/{task}") if held_out else None,
+        held_out=held_out,
     )
-    adapt_to_any_gpu(output, HeldOutRows(validation, calibration))
+    adapt_to_any_gpu(output, HeldOutRows(validation, calibration, held_out))

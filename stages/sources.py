@@ -43,6 +43,8 @@ with short_errors():
     own = student.model_dump(exclude={"most_changed"})
     write_json(Path("data/sources/settings/student.json"), {"encoder": start, "student": own})
     write_json(Path("data/sources/settings/cascade.json"), {"most_changed": student.most_changed})
+    # Only this number decides whether fold models train, so another measure retrains none.
+    write_json(Path("data/sources/settings/folds.json"), {"folds": params.calibration.fold_models})
     # A bundle is calibrated for the hardware, so other hardware calibrates it again.
     found = {"processor": hardware.processor(), "gpu": hardware.gpu()}
     write_json(Path("data/sources/settings/hardware.json"), found)

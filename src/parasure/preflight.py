@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from parasure.bundling.calibrate import CalibrationSettings
+from parasure.bundling.settings import CalibrationSettings
 from parasure.common.errors import DataError, ParameterError
 from parasure.common.params import PARAMS_FILE, chosen_profile, read_params, validate
 from parasure.common.settings import Settings

@@ -3,10 +3,9 @@ import sys
 
 import polars as pl
 import pytest
-from typer.testing import CliRunner
 
-from parasure.cli.main import app
 from parasure.tables.reading import read_table
+from support.commands import invoke
 from support.workspace import error_of
 
 TABLE = pl.DataFrame(
@@ -22,12 +21,6 @@ WRITERS = {
     "jsonl": TABLE.write_ndjson,
     "parquet": TABLE.write_parquet,
 }
-
-
-def invoke(*arguments):
-    result = CliRunner().invoke(app, [str(argument) for argument in arguments])
-    assert result.exit_code == 0, result.exception
-    return result
 
 
 @pytest.mark.parametrize("extension", WRITERS)

@@ -10,6 +10,7 @@ import pytest
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
 
+from parasure import Scorer
 from support import corpora
 from support.workspace import Workspace, error_of, stages_run
 
@@ -17,10 +18,8 @@ ALWAYS = {"sources", "record"}
 AFTER_CALIBRATION = {"calibrate@spt", "calibrate@binary", "evaluate", "report", "score@sample"}
 
 
-@pytest.fixture(scope="module")
-def copy(finished, tmp_path_factory):
-    """Each test leaves it up to date, and changes what no other test looks at."""
-    path = tmp_path_factory.mktemp("reruns") / "a workspace"
+def copy_of(finished, folder):
+    path = folder / "a workspace"
 
     def link_weights(source, target):  # DVC replaces an output, and never writes into it
         (os.link if Path(source).stat().st_size > 10**8 else shutil.copy2)(source, target)
@@ -28,6 +27,12 @@ def copy(finished, tmp_path_factory):
     ignore = shutil.ignore_patterns("mlflow.db", "mlruns")
     shutil.copytree(finished[0].path, path, ignore=ignore, copy_function=link_weights)
     return Workspace(path)
+
+
+@pytest.fixture(scope="module")
+def copy(finished, tmp_path_factory):
+    """Each test leaves it up to date, and changes what no other test looks at."""
+    return copy_of(finished, tmp_path_factory.mktemp("reruns"))
 
 
 def mlflow_runs(workspace):
@@ -66,13 +71,27 @@ def test_an_experiment_on_the_five_class_model_leaves_the_splits_alone(copy):
     copy.set({"profiles.smoke.spt.seed": 1})
     stale = copy.run("dvc", "status", "--json").stdout
     (copy.path / "params.yaml").write_text(before)
-    assert set(json.loads(stale)) == ALWAYS | {"finetune"}
+    assert set(json.loads(stale)) == ALWAYS | {"finetune", "folds@spt"}
 
 
-def test_a_profile_from_before_the_student_and_kept_rows_still_runs(workspace):
+def test_a_cross_conformal_predictor_trains_its_folds_once(finished, tmp_path):
+    own = copy_of(finished, tmp_path)
+    own.set({"calibration.predictor": "mondrian_cross", "calibration.folds": 2})
+    assert own.repro("calibrate@binary") == {"sources", "folds@binary", "calibrate@binary"}
+    own.set({"calibration.predictor": "cross", "calibration.smoothed": True})
+    assert own.repro("calibrate@binary") == {"sources", "calibrate@binary"}
+    record = Scorer.load(own.path / "models/binary").bundle.record
+    train = pl.read_parquet(own.path / "data/splits/train.parquet").filter(origin="corpus")
+    assert (record.predictor, record.smoothed) == ("cross", True)
+    assert sum(record.rows.values()) == train.height
+
+
+def test_parameters_without_the_optional_ones_still_run(workspace):
     yaml, file = YAML(), workspace.path / "params.yaml"
     params = yaml.load(file)
-    del params["profiles"]["smoke"]["student"], params["calibration"]["keep_rows"]
+    del params["profiles"]["smoke"]["student"]
+    for name in ("keep_rows", "smoothed", "folds"):
+        del params["calibration"][name]
     yaml.dump(params, file)
     workspace.repro("sources")
     assert workspace.json("data/sources/settings/student.json")["student"]["epochs"] >= 1

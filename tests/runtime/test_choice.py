@@ -103,6 +103,7 @@ def test_a_bundle_of_version_1_scores_and_keeps_its_resume_state(small_copy):
         manifest.update(format_version=1, backends={"onnx-float32": kept})
         del manifest["checks"]
 
+    bundles.as_version_2(small_copy)
     bundles.edit_manifest(small_copy, as_version_1)
     shutil.rmtree(small_copy / "fast")
     scorer = Scorer.load(small_copy)
@@ -111,6 +112,17 @@ def test_a_bundle_of_version_1_scores_and_keeps_its_resume_state(small_copy):
     assert scorer.bundle.fingerprint == digest(small_copy / name for name in names)
     with pytest.raises(ParasureError, match="no calibrated fast model"):
         Scorer.load(small_copy, fast=True)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_bundle_of_version_2_scores_and_is_tested_for_drift(name, small_copy, tmp_path):
+    expected = Scorer.load(small_copy, **FORMS[name]).score(bundles.UNSEEN.pairs)
+    bundles.as_version_2(small_copy)
+    scorer = Scorer.load(small_copy, **FORMS[name])
+    assert scorer.score(bundles.UNSEEN.pairs).equals(expected)
+    pairs_table(100).write_csv(tmp_path / "in.csv")
+    counts = score_file(scorer, tmp_path / "in.csv", tmp_path / "out.csv", 0.1)
+    assert counts["drift"]["finding"] in ("text", "class_mix")  # it has no traits of the text
 
 
 def test_the_number_of_streams_changes_nothing(small_bundle, monkeypatch):

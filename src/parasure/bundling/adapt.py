@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import load_file
 
 from parasure.bundling.calibrate import CalibrationSettings, calibrate_backend
 from parasure.bundling.forms import against_full_model, against_full_precision, describe
@@ -18,17 +17,18 @@ from parasure.common.errors import (
     ParameterError,
 )
 from parasure.conformal.measures import MEASURES, Floats
-from parasure.conformal.predictors import Calibration, prediction_sets
+from parasure.conformal.predictors import is_cross, prediction_sets
 from parasure.conformal.temperature import probabilities
 from parasure.runtime import hardware
 from parasure.runtime.bundle import Bundle
+from parasure.runtime.calibration_file import CalibrationFile
 from parasure.runtime.choice import Wish
 from parasure.runtime.manifest import (
     DEFAULT_BACKEND,
-    INT8_BACKEND,
     MANIFEST_FILE,
     Backend,
     Manifest,
+    backend_name,
     read_manifest,
 )
 from parasure.runtime.reference import check_reference
@@ -39,6 +39,7 @@ from parasure.storage.places import Place
 _OTHER_BATCHING = 7  # pairs at a time
 _SIGNIFICANCE = 0.1
 _PAIRS_CHECKED = 16
+_HOW = {"predictor", "measure", "smoothed"}
 
 
 def adapt(bundle: Path, wish: Wish, rows: HeldOutRows | None = None) -> list[str]:
@@ -46,15 +47,20 @@ def adapt(bundle: Path, wish: Wish, rows: HeldOutRows | None = None) -> list[str
 
     `rows` are needed only if the bundle doesn't hold its own.
     """
-    read_manifest(bundle)
+    manifest = read_manifest(bundle)
     if wish.precision not in _precisions(wish.kind):
         raise ParameterError(
             f"On {wish.kind}, --precision is one of: {', '.join(_precisions(wish.kind))}."
         )
+    # Beside fold models, the single model serves `--fast` alone.
+    has_student = any(backend.cascade for backend in manifest.backends.values())
+    added = []
     with locked(Place.at(bundle / MANIFEST_FILE)):
-        run = _Adaptation(bundle, wish, rows)
-        run.add_full_and_fast()
-    return run.added
+        for portable in dict.fromkeys([manifest.portable] + [DEFAULT_BACKEND] * has_student):
+            run = _Adaptation(bundle, wish, rows, portable)
+            run.add_full_and_fast()
+            added += run.added
+    return added
 
 
 def adapt_to_any_gpu(bundle: Path, rows: HeldOutRows) -> None:
@@ -71,15 +77,18 @@ def _precisions(kind: str) -> tuple[str, ...]:
 
 
 class _Adaptation:
-    def __init__(self, folder: Path, wish: Wish, rows: HeldOutRows | None) -> None:
+    def __init__(self, folder: Path, wish: Wish, rows: HeldOutRows | None, portable: str) -> None:
         self._folder, self._wish = folder, wish
         self._device = wish.kind if wish.device == "auto" else wish.device
-        self._portable = Bundle.load(folder, Wish(device="cpu", precision="float32"))
+        self._portable = Bundle.load_backend(folder, portable)
         self.manifest = self._portable.manifest
         self._rows = rows or self._own_rows()
+        stored = self._portable.stored.fold_truth
+        given = [fold.truth_among(self.manifest.labels) for fold in self._rows.folds]
         first = self._portable.model.run(self._rows.calibration.pairs[:_PAIRS_CHECKED]).logits
         if not (
             np.array_equal(self._truth("calibration"), self._portable.truth)
+            and (not stored or list(map(list, stored)) == list(map(list, given)))
             and np.allclose(first, self._portable.logits[:_PAIRS_CHECKED], rtol=0, atol=1e-3)
         ):
             raise ModelError(
@@ -89,13 +98,13 @@ class _Adaptation:
         self.added: list[str] = []
 
     def add_full_and_fast(self) -> None:
-        known, kind = self.manifest.backends, self._wish.kind
+        known, kind, portable = self.manifest.backends, self._wish.kind, self._portable.backend
         student = next((each for each in known.values() if each.cascade), None)
-        name, model = next(filter(None, map(self._offer, self._forms())), (DEFAULT_BACKEND, None))
+        name, model = next(filter(None, map(self._offer, self._forms())), (portable, None))
         if model is None and kind != "cpu":
             remedy = "Score with --device cpu, or adapt with another --precision."
             raise ModelError(f"{self._folder} loses too much on {self._device}. {remedy}")
-        if student and student.cascade:
+        if student and student.cascade and portable == DEFAULT_BACKEND:
             cascade = student.cascade.model_copy(update={"full": name})
             if kind != "cpu":
                 precision = self.manifest.backends[name].precision
@@ -106,10 +115,15 @@ class _Adaptation:
     def _forms(self) -> list[Backend]:
         """Of the full model, the quickest first."""
         known, kind = self.manifest.backends, self._wish.kind
+        portable = known[self._portable.backend]
         if kind == "cpu":
-            return [known[INT8_BACKEND]] if INT8_BACKEND in known else []
+            int8 = backend_name(kind, "int8", cross=bool(portable.folds))
+            return [known[int8]] if int8 in known else []
         asked = [self._wish.precision] if self._wish.precision != "auto" else ["float16", "float32"]
-        return [known[DEFAULT_BACKEND].in_torch(self._folder, kind, each) for each in asked]
+        if len(asked) > 1 and not self._rows.validation.pairs:
+            say("No validation rows can check half precision. To use it anyway, add --precision.")
+            asked = ["float32"]
+        return [portable.in_torch(self._folder, kind, each) for each in asked]
 
     def _offer(
         self, backend: Backend, full: ServedModel | None = None
@@ -123,16 +137,25 @@ class _Adaptation:
             say(f"{same} is calibrated for {model.engine.hardware()} already.")
             return same, model
         record = self._portable.record
-        settings = CalibrationSettings(predictor=record.predictor, measure=record.measure)
+        settings = CalibrationSettings(**record.model_dump(include=_HOW))
+        checked = bool(self._rows.validation.pairs)
         try:
-            check = self._check(name, model)
+            check = self._check(name, model) if checked else {"rows": 0, "kept": True}
             if not check["kept"]:
                 return None
-            manifest = calibrate_backend(self._folder, manifest, name, model, self._rows, settings)
+            manifest = calibrate_backend(
+                self._folder,
+                manifest,
+                name,
+                model,
+                self._rows,
+                settings,
+                None if checked else record.temperature,
+            )
         except NotFiniteError:
             say(f"{name} overflows, so it is left out.")
             return None
-        if not model.engine.same_in_any_batch:
+        if checked and not model.engine.same_in_any_batch:
             check |= self._steadiness(manifest, name, model)
         self.manifest = manifest.with_check(name, check)
         self.manifest.save(self._folder)
@@ -164,13 +187,14 @@ class _Adaptation:
         """What other batches do to the validation rows' results."""
         record, pairs = manifest.backends[name].calibration, self._rows.validation.pairs
         assert record
-        stored, measure = load_file(self._folder / record.file), MEASURES[record.measure]
-        calibration = Calibration.fit(measure(stored["logits"]), stored["truth"], record.predictor)
+        stored, measure = CalibrationFile.read(self._folder / record.file), MEASURES[record.measure]
+        calibration = stored.fit(record.predictor, record.measure)
         blocks = np.diff([*range(0, len(pairs), _OTHER_BATCHING), len(pairs)]).tolist()
-        both = model.run(pairs).logits, model.run(pairs, None, blocks).logits
-        shares = [probabilities(logits, record.temperature) for logits in both]
+        both = model.run(pairs), model.run(pairs, None, blocks)
+        shares = [probabilities(each.logits, record.temperature) for each in both]
+        ranked: list[Any] = [o.by_fold if is_cross(record.predictor) else o.logits for o in both]
         sets = [
-            prediction_sets(calibration.p_values(measure(each)), _SIGNIFICANCE) for each in both
+            prediction_sets(calibration.p_values(measure(each)), _SIGNIFICANCE) for each in ranked
         ]
         change = float(np.abs(shares[0] - shares[1]).max())
         flipped = float((sets[0] != sets[1]).any(axis=1).mean())
@@ -182,10 +206,12 @@ class _Adaptation:
 
     def _own_rows(self) -> HeldOutRows:
         if not (self._folder / ROWS_FILE).exists():
-            raise ModelError(
-                f"{self._folder} doesn't hold its calibration rows. "
-                "Add --splits with the data/splits folder of the run that made it."
+            remedy = (
+                "Run `parasure calibrate` again, without --no-keep-rows, and adapt that bundle."
+                if "calibrated_on" in self.manifest.provenance
+                else "Add --splits with the data/splits folder of the run that made it."
             )
+            raise ModelError(f"{self._folder} doesn't hold its calibration rows. {remedy}")
         return HeldOutRows.read(self._folder, self.manifest.labels)
 
     def _truth(self, split: str) -> Any:

@@ -1,22 +1,21 @@
 """Calibrating an exported model, through the very function that will score with it."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import save
 
 from parasure.bundling.rows import HeldOutRows
+from parasure.bundling.settings import CalibrationSettings as CalibrationSettings
 from parasure.common.console import progress, say
 from parasure.common.examples import Examples
-from parasure.common.files import replacing
-from parasure.common.settings import Settings
-from parasure.conformal.measures import Measure
-from parasure.conformal.predictors import Predictor
+from parasure.common.files import sha256
+from parasure.conformal.predictors import for_one_model, is_cross
 from parasure.conformal.temperature import fit_temperature
+from parasure.runtime.calibration_file import CalibrationFile
 from parasure.runtime.manifest import (
-    DEFAULT_BACKEND,
     MANIFEST_FILE,
     CalibrationRecord,
     Manifest,
@@ -24,12 +23,7 @@ from parasure.runtime.manifest import (
 )
 from parasure.runtime.reference import reference_logits
 from parasure.runtime.served import ServedModel
-
-
-class CalibrationSettings(Settings):
-    predictor: Predictor
-    measure: Measure
-    keep_rows: bool = True
+from parasure.runtime.traits import traits
 
 
 def calibrate(
@@ -40,10 +34,17 @@ def calibrate(
     provenance: dict[str, Any],
     output: Path,
     fast: Path | None = None,
+    *,
+    folds: Path | None = None,
+    held_out: Sequence[Examples] = (),
 ) -> None:
-    """Copy the bundle to `output`, with the cascade in `fast`, and calibrate each back end."""
-    manifest, rows = read_manifest(exported), HeldOutRows(validation, calibration)
-    for part in filter(None, (exported, fast)):
+    """Copy the bundle to `output`, and calibrate each back end.
+
+    It gets the cascade in `fast`, and the models in `folds`, each of which hasn't seen its rows in
+    `held_out`.
+    """
+    manifest, rows = read_manifest(exported), HeldOutRows(validation, calibration, tuple(held_out))
+    for part in filter(None, (exported, fast, folds)):
         content = read_manifest(part)
         skipped = shutil.ignore_patterns(MANIFEST_FILE)
         shutil.copytree(part, output, False, skipped, shutil.copyfile, dirs_exist_ok=True)
@@ -56,7 +57,7 @@ def calibrate(
     for name in manifest.backends:
         model = ServedModel(output, manifest, name)
         manifest = calibrate_backend(output, manifest, name, model, rows, settings)
-    record = manifest.backends[DEFAULT_BACKEND].calibration
+    record = manifest.backends[manifest.portable].calibration
     assert record
     say(f"Calibration rows: {', '.join(f'{n} {label}' for label, n in record.rows.items())}.")
     if settings.keep_rows:
@@ -72,26 +73,41 @@ def calibrate_backend(
     model: ServedModel,
     rows: HeldOutRows,
     settings: CalibrationSettings,
+    temperature: float | None = None,
 ) -> Manifest:
     """Write its calibration file, and return the manifest that names it, not yet saved.
 
-    The temperature is fitted on validation.
+    Unless it is given, the temperature is fitted on validation. A back end without fold models,
+    such as that of `--fast`, is calibrated inductively whatever the predictor.
     """
-    total = len(rows.validation.pairs) + len(rows.calibration.pairs)
-    with progress(f"Calibrating {manifest.task}, {name}", total) as bar:
-        validation = model.run(rows.validation.pairs, bar.update).logits
-        logits = model.run(rows.calibration.pairs, bar.update).logits
-    truth = rows.calibration.truth_among(manifest.labels)
-    counts = np.bincount(truth, minlength=len(manifest.labels)).tolist()
+    labels, file = manifest.labels, f"calibration/{name}.safetensors"
+    crossed = is_cross(settings.predictor) and bool(manifest.backends[name].folds)
+    folds = rows.folds if crossed else ()
+    used = [rows.calibration, *folds, *([] if temperature else [rows.validation])]
+    with progress(f"Calibrating {manifest.task}, {name}", sum(len(u.pairs) for u in used)) as bar:
+        if not temperature:
+            validation = model.run(rows.validation.pairs, bar.update).logits
+            temperature = fit_temperature(validation, rows.validation.truth_among(labels))
+        outputs = model.run(rows.calibration.pairs, bar.update)
+        stored = CalibrationFile(
+            outputs.logits,
+            rows.calibration.truth_among(labels),
+            traits(rows.calibration.pairs),
+            outputs.by_fold,
+            tuple(model.run_fold(k, fold.pairs, bar.update).logits for k, fold in enumerate(folds)),
+            tuple(fold.truth_among(labels) for fold in folds),
+        )
+    stored.save(bundle / file)
+    truth = np.concatenate(stored.fold_truth) if crossed else stored.truth
     record = CalibrationRecord(
-        file=f"calibration/{name}.safetensors",
-        predictor=settings.predictor,
+        file=file,
+        predictor=settings.predictor if crossed else for_one_model(settings.predictor),
         measure=settings.measure,
-        temperature=fit_temperature(validation, rows.validation.truth_among(manifest.labels)),
-        rows=dict(zip(manifest.labels, counts, strict=True)),
+        smoothed=settings.smoothed,
+        temperature=temperature,
+        rows=dict(zip(labels, np.bincount(truth, minlength=len(labels)).tolist(), strict=True)),
+        sha256=sha256(bundle / file),
     )
-    with replacing(bundle / record.file) as aside:
-        aside.write_bytes(save({"logits": logits, "truth": truth}))
     changes = {
         "calibration": record,
         "hardware": model.engine.hardware(),

@@ -31,7 +31,9 @@ def export(
     trained: Path, task: str, training: dict[str, Any], check_on: Sequence[Pair], output: Path
 ) -> None:
     """Write the bundle, and stop if its logits on `check_on` are not the training code's."""
-    shutil.copytree(trained, output / TRANSFORMERS_FOLDER, dirs_exist_ok=True)
+    (output / TRANSFORMERS_FOLDER).mkdir(parents=True, exist_ok=True)
+    for path in filter(Path.is_file, trained.iterdir()):  # not their modes, which may be private
+        shutil.copyfile(path, output / TRANSFORMERS_FOLDER / path.name)
     model = load_classifier(trained, attn_implementation="eager").eval()
     encoder = PairEncoder(trained, training["recipe"]["max_length"])
     _write_onnx(model, encoder, output / _ONNX_FILE)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,13 +15,18 @@ ROWS_FILE = "calibration/rows.json"
 
 @dataclass(frozen=True)
 class HeldOutRows:
-    validation: Examples
+    validation: Examples  # may be empty
     calibration: Examples
+    folds: tuple[Examples, ...] = ()  # what each model of a cross-conformal predictor didn't see
 
     def save(self, bundle: Path) -> None:
-        content = {
-            name: [[*pair, rows.labels[n]] for pair, n in zip(rows.pairs, rows.truth, strict=True)]
-            for name, rows in (("validation", self.validation), ("calibration", self.calibration))
+        def listed(rows: Examples) -> list[list[str]]:
+            return [[*pair, rows.labels[n]] for pair, n in zip(rows.pairs, rows.truth, strict=True)]
+
+        content: dict[str, Any] = {
+            "validation": listed(self.validation),
+            "calibration": listed(self.calibration),
+            "folds": list(map(listed, self.folds)),
         }
         write_json(bundle / ROWS_FILE, content)
 
@@ -33,6 +38,7 @@ class HeldOutRows:
 
         try:
             content = read_json(bundle / ROWS_FILE)
-            return cls(examples(content["validation"]), examples(content["calibration"]))
+            folds = tuple(map(examples, content.get("folds", ())))
+            return cls(examples(content["validation"]), examples(content["calibration"]), folds)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise damaged(bundle / ROWS_FILE, error) from error

@@ -7,9 +7,10 @@ from parasure.bundling.rows import HeldOutRows
 from parasure.common.console import say
 from parasure.common.errors import ParameterError
 from parasure.common.labels import as_task
+from parasure.corpus.folds import held_out_examples
 from parasure.corpus.splits import examples, read_split
 from parasure.runtime.choice import Wish
-from parasure.runtime.manifest import read_manifest
+from parasure.runtime.manifest import Manifest, read_manifest
 from parasure.storage.places import is_url
 
 
@@ -18,8 +19,17 @@ def adapt_bundle(model: str, wish: Wish, splits: Path | None) -> None:
         raise ParameterError(f"{model} is no local folder. Download it, adapt that, and upload it.")
     folder, rows = Path(model).expanduser(), None
     if splits:
-        task = as_task(read_manifest(folder).task)
-        names = ("validation", "calibration")
-        rows = HeldOutRows(*(examples(read_split(name, task, splits), task) for name in names))
+        rows = _rows_in(splits, read_manifest(folder))
     added = adapt(folder, wish, rows)
     say(f"Added to {folder}: {', '.join(added)}." if added else f"{folder} needed nothing.")
+
+
+def _rows_in(splits: Path, manifest: Manifest) -> HeldOutRows:
+    if "calibrated_on" in manifest.provenance:
+        raise ParameterError(
+            f"This bundle is calibrated on {manifest.calibrated_on}, so leave out --splits."
+        )
+    task, count = as_task(manifest.task), len(manifest.backends[manifest.portable].folds)
+    names = ("validation", "calibration")
+    validation, calibration = (examples(read_split(name, task, splits), task) for name in names)
+    return HeldOutRows(validation, calibration, held_out_examples(task, count, splits))

@@ -8,6 +8,27 @@ from typing import Annotated
 
 import typer
 
+from parasure.cli import labels
+from parasure.cli.options import (
+    DEFAULT_MODEL,
+    AsJson,
+    Columns,
+    Device,
+    Encoding,
+    Fast,
+    Header,
+    KeepGoing,
+    Model,
+    Out,
+    Precision,
+    Quoting,
+    Separator,
+    Sheet,
+    Significance,
+    Sources,
+    Split,
+    Verbatim,
+)
 from parasure.common.errors import short_errors
 
 app = typer.Typer(
@@ -17,64 +38,25 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-DEFAULT_MODEL = "models/spt"
-Model = Annotated[str, typer.Option(metavar="DIR", help="The folder or URL of a model bundle.")]
-Significance = Annotated[
-    float, typer.Option(help="The share of prediction sets that may miss the true label.")
-]
-Fast = Annotated[bool, typer.Option("--fast", help="Let a small model answer the easy pairs.")]
-Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|cuda:N|mps", help="Where to run.")]
-Precision = Annotated[
-    str, typer.Option(metavar="NAME", help="int8, float16, bfloat16, float32, or the quickest.")
-]
-
 
 @app.command()
 def score(
-    source: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="INPUT",
-            help="Files, folders, globs or URLs, hf://OWNER/NAME, or - for standard input.",
-        ),
-    ],
-    output: Annotated[
-        str,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="OUT",
-            help="A .parquet, .csv, .tsv, .jsonl or .xlsx file, or a folder/ for Parquet parts.",
-        ),
-    ],
+    source: Sources,
+    output: Out,
     model: Model = DEFAULT_MODEL,
-    significance: Significance = 0.1,
-    columns: Annotated[
-        tuple[str, str] | None,
-        typer.Option(metavar="A B", help="The text columns, by name or 0-based position."),
-    ] = None,
+    significance: Significance = "0.1",
+    columns: Columns = None,
     fast: Fast = False,
     device: Device = "auto",
     precision: Precision = "auto",
-    verbatim: Annotated[
-        bool,
-        typer.Option("--verbatim", help="In CSV and TSV, don't escape would-be formulas."),
-    ] = False,
-    header: Annotated[
-        str | None, typer.Option(metavar="LINE|none", help="The header's line, from 1.")
-    ] = None,
-    separator: Annotated[
-        str | None, typer.Option(metavar="CHAR", help="Such as ';' or tab.")
-    ] = None,
-    quoting: Annotated[
-        str | None, typer.Option(metavar="csv|backslash|none", help="With none, quotes are text.")
-    ] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
-    split: Annotated[str | None, typer.Option(metavar="NAME", help="A data set's split.")] = None,
-    keep_going: Annotated[
-        bool, typer.Option("--keep-going", help="Go on although most first records are bad.")
-    ] = False,
+    verbatim: Verbatim = False,
+    header: Header = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    split: Split = None,
+    keep_going: KeepGoing = False,
     state: Annotated[
         str | None,
         typer.Option(metavar="DIR", help="A folder or URL for resume state. Default: beside OUT."),
@@ -82,11 +64,10 @@ def score(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="The scheduler of a Dask cluster.")
     ] = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the counts as JSON on standard output.")
-    ] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Score every pair. After an interruption, the same command resumes."""
+    from parasure.conformal.significance import parse_significance
     from parasure.scoring.job import score_file
     from parasure.scoring.scorer import Scorer
     from parasure.tables.options import from_flags
@@ -106,7 +87,7 @@ def score(
         Scorer.load(model, fast, device=device, precision=precision),
         source,
         output,
-        significance,
+        parse_significance(str(significance)),
         columns,
         verbatim,
         options=options,
@@ -122,7 +103,7 @@ def compare(
     sentence1: str,
     sentence2: str,
     model: Model = DEFAULT_MODEL,
-    significance: Significance = 0.1,
+    significance: Significance = "0.1",
     fast: Fast = False,
     device: Device = "cpu",  # starting a GPU takes far longer than one pair
     precision: Precision = "auto",
@@ -130,10 +111,17 @@ def compare(
     """Say how two sentences relate."""
     from parasure.cli.starting import load_for_one_pair
     from parasure.cli.verdict import describe
+    from parasure.conformal.predictors import is_cross
+    from parasure.conformal.significance import parse_significance
 
     scorer = load_for_one_pair(model, fast, device, precision)
-    result = scorer.score([(sentence1, sentence2)], significance).row(0, named=True)
-    typer.echo(describe(result, scorer.bundle.manifest, significance))
+    level, bundle = parse_significance(str(significance)), scorer.bundle
+    result = scorer.score([(sentence1, sentence2)], level).row(0, named=True)
+    typer.echo(describe(result, bundle.manifest, level, is_cross(bundle.record.predictor)))
+
+
+for command in (labels.sample, labels.calibrate, labels.evaluate, labels.select):
+    app.command()(command)
 
 
 @app.command()

@@ -3,15 +3,18 @@
 from typing import Any
 
 from parasure.common.errors import DataError
+from parasure.conformal.significance import Significance, spelt
 from parasure.runtime.manifest import Manifest
 
 
-def describe(result: dict[str, Any], manifest: Manifest, significance: float) -> str:
+def describe(
+    result: dict[str, Any], manifest: Manifest, significance: Significance, cross: bool = False
+) -> str:
     if result["status"] == "rejected":
         raise DataError(f"There is {result['reason']}. Give two sentences.")
     lines = [
         f"{result['prediction']} ({result['status']})",
-        f"Prediction set at significance {significance}: "
+        f"Prediction set at significance {spelt(significance)}: "
         + (", ".join(result["prediction_set"]) or "empty"),
         "",
         f"{'label':<16}{'probability':>11}{'p-value':>10}",
@@ -21,6 +24,9 @@ def describe(result: dict[str, Any], manifest: Manifest, significance: float) ->
     lines.append("")
     if result["truncated"]:
         lines.append(f"The model saw only {manifest.max_length} tokens of this pair.")
-    corpus = manifest.provenance["corpus"]["name"]
-    lines.append(f"The error rate holds for pairs like the calibration pairs (corpus: {corpus}).")
+    like = f"pairs like the calibration pairs (corpus: {manifest.calibrated_on})"
+    if cross:
+        lines.append(f"Cross-conformal sets guarantee twice the significance, for {like}.")
+    else:
+        lines.append(f"The error rate holds for {like}.")
     return "\n".join(lines)

@@ -1,1 +1,1 @@
-"""Conformal p-values, sets and criteria. NumPy arrays in and out."""
+"""Conformal p-values, sets, criteria, selection and drift. NumPy arrays in and out."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from parasure.conformal.measures import Floats, Integers
-from parasure.conformal.predictors import Calibration, Predictor
+from parasure.conformal.predictors import AnyPredictor, Calibration
 
 
 @dataclass(frozen=True)
@@ -44,22 +44,25 @@ def redrawn_validity(
     groups: Integers,
     *,
     calibration_groups: int,
-    predictor: Predictor,
+    predictor: AnyPredictor,
     significances: Sequence[float],
     redraws: int,
     seed: int,
+    smoothing: Floats | None = None,
 ) -> Validity:
     """Validity averaged over random divisions of held-out groups into calibration and test.
 
     The guarantee is about this average. On one test split, the error of a small class swings by
     several points around it. `groups` numbers each row's group from 0, without gaps.
+    `smoothing` has each row's draw for smoothed p-values.
     """
     generator = np.random.default_rng(seed)
     draws = []
     for _ in range(redraws):
         calibrates = (generator.permutation(groups.max() + 1) < calibration_groups)[groups]
         calibration = Calibration.fit(scores[calibrates], truth[calibrates], predictor)
-        p_values = calibration.p_values(scores[~calibrates])
+        own = None if smoothing is None else smoothing[~calibrates]
+        p_values = calibration.p_values(scores[~calibrates], own)
         draws.append(validity(p_values, truth[~calibrates], significances))
     class_errors = np.ma.masked_invalid([draw.class_errors for draw in draws])
     return Validity(

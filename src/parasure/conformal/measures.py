@@ -22,10 +22,10 @@ def softmax_scores(logits: Floats) -> Floats:
     """
     logits = np.asarray(logits, dtype=np.float64)
     others = [
-        np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
-        for label in range(logits.shape[1])
+        np.logaddexp.reduce(np.delete(logits, label, axis=-1), axis=-1)
+        for label in range(logits.shape[-1])
     ]
-    scores: Floats = np.stack(others, axis=1) - logits
+    scores: Floats = np.stack(others, axis=-1) - logits
     return scores
 
 

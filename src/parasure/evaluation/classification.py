@@ -40,8 +40,10 @@ def classification_report(
     count = group.max() + 1
     by_group = np.zeros((count, len(labels), len(labels)))
     np.add.at(by_group, (group, truth, predicted), 1)
-    times_drawn = np.random.default_rng(seed).multinomial(count, [1 / count] * count, bootstraps)
-    whole, resampled = by_group.sum(axis=0), np.tensordot(times_drawn, by_group, axes=1)
+    generator, chances = np.random.default_rng(seed), np.full(count, 1 / count)
+    times_drawn = (generator.multinomial(count, chances) for _ in range(bootstraps))
+    whole = by_group.sum(axis=0)
+    resampled = np.array([np.tensordot(times, by_group, axes=1) for times in times_drawn])
     f1, resampled_f1 = _f1(whole), np.ma.masked_invalid(_f1(resampled))
     commonest = np.full_like(truth, np.bincount(truth).argmax())
     baseline = confusion_matrix(truth, commonest, len(labels))

@@ -11,7 +11,7 @@ import polars as pl
 from parasure.common.console import progress, say
 from parasure.common.labels import IRRELEVANT, Task
 from parasure.conformal.measures import Measure
-from parasure.conformal.predictors import Predictor
+from parasure.conformal.predictors import AnyPredictor, Predictor
 from parasure.corpus.keys import sentence_groups
 from parasure.corpus.schemas import pairs_of
 from parasure.corpus.splits import examples
@@ -19,6 +19,7 @@ from parasure.evaluation.classification import classification_report
 from parasure.evaluation.guarantee import CURVE, HeldOut, assess
 from parasure.evaluation.settings import EvaluationSettings
 from parasure.runtime.bundle import Bundle
+from parasure.runtime.traits import draws
 from parasure.scoring.results import result_schema, scored_rows, warn_of_small_classes
 
 
@@ -48,13 +49,18 @@ def evaluate(
         outputs = bundle.model.run(pairs_of(test), bar.update)
     truth = examples(test, task).truth_among(labels)
     # A synthetic pair joins two groups, so that no redraw has a sentence on both sides.
-    names = sentence_groups(pairs_of(calibration) + pairs_of(test))
+    pairs = pairs_of(calibration) + pairs_of(test)
+    names, stored = sentence_groups(pairs), bundle.stored
+    by_fold: list[Any] = [stored.by_fold, outputs.by_fold]
     held_out = HeldOut(
         labels,
         logits=np.concatenate([bundle.logits, outputs.logits]),
         truth=np.concatenate([bundle.truth, truth]),
         groups=np.unique(names, return_inverse=True)[1],
         is_test=np.arange(len(names)) >= calibration.height,
+        draws=draws(pairs) if record.smoothed else None,
+        by_fold=np.concatenate(by_fold) if stored.fold_truth else None,
+        stored=stored,
     )
 
     def report(rows: Any, left_out: str | None = None) -> dict[str, Any]:
@@ -69,9 +75,10 @@ def evaluate(
         )
 
     figures, curves = assess(held_out, record.predictor, record.measure, settings, CURVE)
+    predictors = get_args(AnyPredictor if stored.fold_truth else Predictor)
     variants = {
         f"{predictor}_{measure}": assess(held_out, predictor, measure, settings)[0]
-        for predictor, measure in product(get_args(Predictor), get_args(Measure))
+        for predictor, measure in product(predictors, get_args(Measure))
     }
     metrics = {
         **report(slice(None)),
@@ -81,6 +88,7 @@ def evaluate(
         "conformal": {
             "predictor": record.predictor,
             "measure": record.measure,
+            "smoothed": record.smoothed,
             "significance": settings.significance,
             **figures,
         },

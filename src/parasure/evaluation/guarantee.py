@@ -10,9 +10,10 @@ import polars as pl
 
 from parasure.conformal import criteria
 from parasure.conformal.measures import MEASURES, Floats, Integers, Measure
-from parasure.conformal.predictors import Calibration, Predictor, forced_predictions
+from parasure.conformal.predictors import AnyPredictor, Calibration, forced_predictions, is_cross
 from parasure.evaluation.classification import macro_f1
 from parasure.evaluation.settings import EvaluationSettings
+from parasure.runtime.calibration_file import CalibrationFile
 
 CURVE = [percent / 100 for percent in range(1, 51)]
 
@@ -26,31 +27,45 @@ class HeldOut:
     truth: Integers
     groups: Integers
     is_test: np.ndarray[Any, np.dtype[np.bool_]]
+    draws: Floats | None = None  # for smoothed p-values
+    # For cross-conformal predictors: each fold model's logits, and those of its own fold.
+    by_fold: Floats | None = None
+    stored: CalibrationFile | None = None
 
 
 def assess(
     rows: HeldOut,
-    predictor: Predictor,
+    predictor: AnyPredictor,
     measure: Measure,
     settings: EvaluationSettings,
     curve: Sequence[float] = (),
 ) -> tuple[dict[str, Any], pl.DataFrame]:
     """The figures at the chosen significance, and the curves over it and `curve`."""
-    scores, test = MEASURES[measure](rows.logits), rows.is_test
-    p_values = Calibration.fit(scores[~test], rows.truth[~test], predictor).p_values(scores[test])
-    truth = rows.truth[test]
-    significances = sorted({*curve, settings.significance})
+    test, significances = rows.is_test, sorted({*curve, settings.significance})
+    if is_cross(predictor):
+        assert rows.stored
+        assert rows.by_fold is not None
+        scores = MEASURES[measure](rows.by_fold)
+        of_all = rows.stored.fit(predictor, measure).p_values(scores, rows.draws)
+        # The folds can't be redrawn without training. Any of these rows may be drawn as a test row.
+        redrawn = criteria.validity(of_all, rows.truth, significances)
+    else:
+        scores = MEASURES[measure](rows.logits)
+        calibration = Calibration.fit(scores[~test], rows.truth[~test], predictor)
+        of_all = calibration.p_values(scores, rows.draws)
+        redrawn = criteria.redrawn_validity(
+            scores,
+            rows.truth,
+            rows.groups,
+            calibration_groups=min(len(np.unique(rows.groups[~test])), rows.groups.max()),
+            predictor=predictor,
+            significances=significances,
+            redraws=settings.redraws,
+            seed=settings.seed,
+            smoothing=rows.draws,
+        )
+    p_values, truth = of_all[test], rows.truth[test]
     on_test = criteria.validity(p_values, truth, significances)
-    redrawn = criteria.redrawn_validity(
-        scores,
-        rows.truth,
-        rows.groups,
-        calibration_groups=min(len(np.unique(rows.groups[~test])), rows.groups.max()),
-        predictor=predictor,
-        significances=significances,
-        redraws=settings.redraws,
-        seed=settings.seed,
-    )
     chosen = significances.index(settings.significance)
     forced = forced_predictions(p_values, rows.logits[test])
     figures = {

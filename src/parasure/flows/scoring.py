@@ -16,7 +16,7 @@ def score(
     source: str,
     output: str,
     model: str = "models/spt",
-    significance: float = 0.1,
+    significance: float | dict[str, float] = 0.1,
     options: ReadOptions | None = None,
     verbatim: bool = False,
     state: str | None = None,

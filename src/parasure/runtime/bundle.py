@@ -8,26 +8,25 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
-
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
+from typing import Any, Self
 
 from parasure.common.errors import HardwareError, MismatchError, ModelError, SpeedWarning
 from parasure.common.files import digest
 from parasure.conformal.measures import MEASURES, Floats, Integers
-from parasure.conformal.predictors import Calibration
+from parasure.conformal.predictors import Calibration, CrossCalibration, is_cross
+from parasure.runtime.calibration_file import CalibrationFile
 from parasure.runtime.choice import Wish, candidates, remedy
 from parasure.runtime.manifest import (
     DEFAULT_BACKEND,
     MANIFEST_FILE,
+    TRANSFORMERS_FOLDER,
     CalibrationRecord,
     Manifest,
-    damaged,
+    known_as,
     read_manifest,
 )
 from parasure.runtime.reference import check_reference
-from parasure.runtime.served import ServedModel
+from parasure.runtime.served import Outputs, ServedModel
 from parasure.storage.places import Location, Place, is_url
 
 Fetch = Callable[[str], None]
@@ -41,11 +40,12 @@ class Bundle:
     # The calibration rows, from which any predictor and measure can be fitted.
     logits: Floats
     truth: Integers
-    calibration: Calibration
+    calibration: Calibration | CrossCalibration
     location: str = ""  # where another process can load it from
     fingerprint: str = ""  # the same for all copies, with this back end
     backend: str = DEFAULT_BACKEND
     wish: Wish = Wish()  # noqa: RUF009 (frozen)
+    file: CalibrationFile | None = None  # all that is stored of those rows
 
     @classmethod
     def load(cls, folder: Location, wish: Wish | None = None) -> Self:
@@ -82,24 +82,16 @@ class Bundle:
 
     @classmethod
     def _read(cls, folder: Path, manifest: Manifest, name: str, device: str, fetch: Fetch) -> Self:
-        backend = manifest.backends.get(name)
-        if backend is None or backend.calibration is None:
-            raise ModelError(f"{folder} holds no calibration for {name}. Copy the bundle again.")
-        record = backend.calibration
-        fetch(record.file)
-        try:
-            rows = load_file(folder / record.file)
-            logits, truth = rows["logits"], rows["truth"]
-        except (OSError, SafetensorError, KeyError) as error:
-            raise damaged(folder / record.file, error) from error
-        calibration = Calibration.fit(MEASURES[record.measure](logits), truth, record.predictor)
+        record, rows = _calibration(folder, manifest, name, fetch)
+        backend, calibration = manifest.backends[name], rows.fit(record.predictor, record.measure)
 
         # With the weights' hashes in the manifest, these decide the logits.
         described, model = [MANIFEST_FILE], None
         for part in [backend.cascade.full, name] if backend.cascade else [name]:
             own = manifest.backends[part]
             described += [f"{own.tokenizer_folder}/{each}.json" for each in ("config", "tokenizer")]
-            for file in (*described[-2:], own.file):
+            configs = (f"{fold}/{TRANSFORMERS_FOLDER}/config.json" for fold in own.folds)
+            for file in (*described[-2:], *configs, *(member.file for member in own.members)):
                 fetch(file)
             model = ServedModel(folder, manifest, part, None if device == "auto" else device, model)
             check_reference(model, part, own)
@@ -107,10 +99,42 @@ class Bundle:
         fingerprint = digest(folder / file for file in described)
         if name != DEFAULT_BACKEND:
             fingerprint = hashlib.sha256(f"{fingerprint} {name}".encode()).hexdigest()
-        return cls(manifest, model, record, logits, truth, calibration, "", fingerprint, name)
+        named: dict[str, Any] = {"fingerprint": fingerprint, "backend": name, "file": rows}
+        return cls(manifest, model, record, rows.logits, rows.truth, calibration, **named)
 
-    def p_values(self, logits: Floats) -> Floats:
-        return self.calibration.p_values(MEASURES[self.record.measure](logits))
+    @property
+    def stored(self) -> CalibrationFile:
+        return self.file or CalibrationFile(self.logits, self.truth)
+
+    def p_values(self, logits: Floats, draws: Floats | None = None) -> Floats:
+        """A cross-conformal predictor takes each fold model's logits."""
+        return self.calibration.p_values(MEASURES[self.record.measure](logits), draws)
+
+    def p_values_of(self, outputs: Outputs) -> Floats:
+        logits = outputs.by_fold if is_cross(self.record.predictor) else outputs.logits
+        assert logits is not None
+        return self.p_values(logits, outputs.draws)
+
+
+def manifest_at(folder: Location) -> Manifest:
+    with _at_hand(folder) as (path, _, _):
+        return read_manifest(path)
+
+
+def calibration_at(folder: Location, name: str) -> tuple[CalibrationRecord, CalibrationFile]:
+    """Of a back end that need not be able to run here."""
+    with _at_hand(folder) as (path, _, fetch):
+        return _calibration(path, read_manifest(path), name, fetch)
+
+
+def _calibration(
+    folder: Path, manifest: Manifest, name: str, fetch: Fetch
+) -> tuple[CalibrationRecord, CalibrationFile]:
+    backend = manifest.backends.get(name)
+    if backend is None or backend.calibration is None:
+        raise ModelError(f"{folder} holds no calibration for {name}. Copy the bundle again.")
+    fetch(backend.calibration.file)
+    return backend.calibration, CalibrationFile.read(folder / backend.calibration.file)
 
 
 @contextmanager
@@ -134,11 +158,9 @@ def _at_hand(folder: Location) -> Iterator[tuple[Path, str, Fetch]]:
                 with (place / name).open() as source, path.open("wb") as target:
                     shutil.copyfileobj(source, target)
 
-        try:
+        with known_as(Path(copy), str(place)):
             fetch(MANIFEST_FILE)
             yield Path(copy), str(folder), fetch
-        except ModelError as error:
-            raise type(error)(str(error).replace(copy, str(place))) from error
 
 
 def _with_remedy(
@@ -146,7 +168,7 @@ def _with_remedy(
 ) -> HardwareError:
     if not isinstance(error, MismatchError):
         return error
-    if name == DEFAULT_BACKEND:
+    if name == manifest.portable:
         return MismatchError(f"{error} Copy the bundle again, or reinstall Parasure.")
     device = manifest.backends[name].device
     own = wish if device == wish.kind != "cpu" else Wish(device=device)

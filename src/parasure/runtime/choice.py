@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from parasure.common.errors import ModelError, ParameterError
 from parasure.runtime import hardware
-from parasure.runtime.manifest import DEFAULT_BACKEND, Manifest
+from parasure.runtime.manifest import CROSS_BACKEND, Manifest
 
 PRECISIONS = ("int8", "float16", "bfloat16", "float32")  # the quickest first
 _DEVICES = re.compile(r"auto|cpu|mps|torch-cpu|cuda(:[0-9]{1,3})?")
@@ -39,6 +39,7 @@ def candidates(manifest: Manifest, wish: Wish, location: str) -> list[str]:
 
     That stands in only on a CPU, and not when the user has named a precision.
     """
+    with_folds = manifest.portable == CROSS_BACKEND and not wish.fast
 
     def matching(kind: str) -> list[str]:
         """Among equals, the latest first."""
@@ -48,15 +49,16 @@ def candidates(manifest: Manifest, wish: Wish, location: str) -> list[str]:
             if backend.calibration
             and backend.device == kind
             and bool(backend.cascade) == wish.fast
+            and bool(backend.folds) == with_folds
             and backend.precision in PRECISIONS
             and wish.precision in ("auto", backend.precision)
         }
         return sorted(found, key=found.__getitem__)
 
-    portable = manifest.backends.get(DEFAULT_BACKEND)
+    portable = manifest.backends.get(manifest.portable)
     if portable is None or portable.calibration is None:
         raise ModelError(
-            f"{location} holds no calibration for the {DEFAULT_BACKEND} back end. "
+            f"{location} holds no calibration for the {manifest.portable} back end. "
             f"Run `dvc repro calibrate`, and use the bundle in models/{manifest.task}."
         )
     if wish.fast and not any(backend.cascade for backend in manifest.backends.values()):
@@ -70,7 +72,7 @@ def candidates(manifest: Manifest, wish: Wish, location: str) -> list[str]:
             f"{location} holds no calibration for {what}, only for {held}. {remedy(wish, location)}"
         )
     if wish.device in ("auto", "cpu") and wish.precision == "auto":
-        names.append(DEFAULT_BACKEND)
+        names.append(manifest.portable)
     return list(dict.fromkeys(names))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, compress, islice, pairwise
 from pathlib import Path
 from typing import Protocol
@@ -17,6 +17,7 @@ from parasure.runtime.batching import Logits, Work
 from parasure.runtime.encoding import EncodedPair, Pair, PairEncoder
 from parasure.runtime.manifest import DEFAULT_BACKEND, Backend, Manifest, damaged
 from parasure.runtime.onnx_engine import OnnxEngine
+from parasure.runtime.traits import draws
 
 Advance = Callable[[int], object]
 _PAIRS_AT_ONCE = 4096  # are computed while as many are tokenised
@@ -33,8 +34,10 @@ class Engine(Protocol):
 
 @dataclass(frozen=True)
 class Outputs:
-    logits: Logits
+    logits: Logits  # of fold models, their mean
     truncated: NDArray[np.bool_]
+    by_fold: Logits | None = None  # pairs by fold models by labels
+    draws: Logits | None = None  # if the calibration is smoothed
 
 
 class ServedModel:
@@ -58,12 +61,18 @@ class ServedModel:
                 f"has {normalise.VERSION}. Upgrade Parasure."
             )
         own = manifest.backends[backend]
-        self._classes, self._cascade = len(manifest.labels), own.cascade
+        self._cascade, self._outputs = own.cascade, manifest.outputs
+        self._classes = sum(map(len, manifest.outputs or ())) or len(manifest.labels)
+        self._smoothed = bool(own.calibration and own.calibration.smoothed)
         with ThreadPoolExecutor(1) as meanwhile:
-            intact = meanwhile.submit(_check_hash, bundle / own.file, own.sha256)
+            checks = [meanwhile.submit(_check_hash, bundle / m.file, m.sha256) for m in own.members]
             self._encoder = PairEncoder(bundle / own.tokenizer_folder, manifest.max_length)
-            intact.result()
-        self.engine = _engine(bundle, own, device or own.device, manifest.max_length)
+            for intact in checks:
+                intact.result()
+        self._engines = [
+            _engine(bundle, each, device or own.device, manifest.max_length) for each in own.members
+        ]
+        self.engine = self._engines[0]  # the others are of its kind
         if own.cascade and not full:
             full = ServedModel(bundle, manifest, own.cascade.full, device)
         self.full = full
@@ -72,6 +81,12 @@ class ServedModel:
         self, pairs: Sequence[Pair], advance: Advance | None = None, blocks: Sequence[int] = ()
     ) -> Outputs:
         """`blocks` are the sizes of runs of pairs whose results must not depend on other runs."""
+        outputs = self._routed(pairs, advance, blocks)
+        return replace(outputs, draws=draws(pairs)) if self._smoothed else outputs
+
+    def _routed(
+        self, pairs: Sequence[Pair], advance: Advance | None, blocks: Sequence[int]
+    ) -> Outputs:
         if not (self._cascade and self.full):
             return self.run_own(pairs, advance, blocks)
         outputs = self.run_own(pairs, None, blocks)
@@ -87,11 +102,24 @@ class ServedModel:
         self, pairs: Sequence[Pair], advance: Advance | None = None, blocks: Sequence[int] = ()
     ) -> Outputs:
         """Without passing any pair on."""
+        return self._through(self._engines, pairs, advance, blocks)
+
+    def run_fold(self, number: int, pairs: Sequence[Pair], advance: Advance | None) -> Outputs:
+        """With one of the fold models alone."""
+        return self._through([self._engines[number]], pairs, advance, ())
+
+    def _through(
+        self,
+        engines: Sequence[Engine],
+        pairs: Sequence[Pair],
+        advance: Advance | None,
+        blocks: Sequence[int],
+    ) -> Outputs:
         edges = list(accumulate(blocks, initial=0))
         if not blocks or self.engine.same_in_any_batch:
             edges = [*range(0, len(pairs), _PAIRS_AT_ONCE), len(pairs)]
         runs = (pairs[a:b] for a, b in pairwise(edges))
-        logits, truncated = [np.empty((0, self._classes))], []
+        logits, truncated = [np.empty((0, len(engines), self._classes))], []
         ready: list[list[EncodedPair]] = []
 
         def tokenise_next() -> None:
@@ -102,15 +130,29 @@ class ServedModel:
             work = Work(
                 self._encoder, ready.pop(), self._classes, advance or _ignore, tokenise_next
             )
-            logits.append(self.engine.logits(work))
+            quiet = replace(work, advance=_ignore, meanwhile=_ignore)
+            found = [engine.logits(quiet) for engine in engines[:-1]] + [engines[-1].logits(work)]
+            logits.append(np.stack(found, axis=1))
             truncated += [pair.truncated for pair in work.pairs]
-        return Outputs(np.concatenate(logits), np.array(truncated, dtype=bool))
+        each = np.concatenate(logits)
+        if self._outputs:
+            each = _merged(each, self._outputs)
+        by_fold = each if len(engines) > 1 else None
+        return Outputs(each.mean(axis=1), np.array(truncated, dtype=bool), by_fold)
 
 
 def margins(logits: Logits) -> Logits:
     """By how much each row's best logit leads."""
     ranked = np.sort(logits, axis=1)
     return ranked[:, -1] - ranked[:, -2]
+
+
+def _merged(logits: Logits, outputs: Sequence[Sequence[int]]) -> Logits:
+    merged = np.zeros((*logits.shape[:-1], len(outputs)))
+    for label, own in enumerate(outputs):
+        if own:
+            merged[..., label] = np.logaddexp.reduce(logits[..., list(own)], axis=-1)
+    return merged
 
 
 def _engine(bundle: Path, backend: Backend, device: str, max_length: int) -> Engine:
@@ -129,5 +171,5 @@ def _check_hash(path: Path, expected: str) -> None:
         raise damaged(path, error) from error
 
 
-def _ignore(_: int) -> None:
+def _ignore(*_: int) -> None:
     pass

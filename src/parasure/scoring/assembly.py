@@ -9,6 +9,7 @@ import polars as pl
 
 from parasure.common.console import progress
 from parasure.conformal.measures import Floats, Integers
+from parasure.conformal.significance import Significance
 from parasure.scoring.results import result_rows, unpacked
 from parasure.scoring.state import Plan, State
 from parasure.tables.columns import beside_results
@@ -17,7 +18,7 @@ from parasure.tables.schemas import conformed
 
 
 def scored_tables(
-    plan: Plan, state: State, significance: float, scratch: Path
+    plan: Plan, state: State, significance: Significance, scratch: Path
 ) -> Iterator[pl.DataFrame]:
     """In order, and all of one schema."""
     schema, start = state.schema(), 0
@@ -34,7 +35,7 @@ def scored_tables(
             outputs[~is_new] = _rows(earlier, numbers[~is_new], state.width)
             earlier.write(new.tobytes())
             results = result_rows(
-                state.bundle, start, records.reasons, unpacked(outputs), significance
+                state.bundle, start, records.reasons, unpacked(outputs, state.bundle), significance
             )
             for at in range(0, part.rows or 1, step):
                 table = conformed(records.table.slice(at, step), schema)

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
@@ -12,12 +12,15 @@ import polars as pl
 
 from parasure.common.console import say
 from parasure.common.errors import HardwareError, SpeedWarning
-from parasure.conformal.predictors import check_significance
+from parasure.conformal.predictors import is_cross
+from parasure.conformal.significance import Significance, by_label
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import candidates
 from parasure.scoring.assembly import scored_tables
+from parasure.scoring.drift import describe_drift, drift_of_job, drift_record
 from parasure.scoring.intake import take_in
 from parasure.scoring.results import STATUSES, warn_of_small_classes
+from parasure.scoring.scored import FORMAT_VERSION
 from parasure.scoring.scorer import Scorer
 from parasure.scoring.shards import Runner, on_this_machine, score_missing
 from parasure.scoring.state import Plan, State
@@ -29,14 +32,12 @@ from parasure.tables.outputs import Output
 
 __all__ = ["FORMAT_VERSION", "STATUSES", "score_file"]
 
-FORMAT_VERSION = 1
-
 
 def score_file(
     scorer: Scorer,
     source: Location | Sequence[Location],
     output: Location,
-    significance: float,
+    significance: Significance,
     columns: Sequence[str | int] | None = None,
     verbatim: bool = False,
     *,
@@ -44,12 +45,12 @@ def score_file(
     state: Location | None = None,
     cluster: Any = None,
 ) -> dict[str, Any]:
-    """Write one result row for each record of `source`, and return the counts.
+    """Write one result row for each record of `source`, and return the counts and any drift.
 
     The same call resumes a job that was interrupted. `state` is a folder for what that needs, and
     `cluster` a Dask scheduler's address or a Dask client.
     """
-    check_significance(significance)
+    by_label(significance, scorer.labels)
     options = options or ReadOptions()
     if columns is not None:
         options = options.model_copy(update={"columns": tuple(columns)})
@@ -68,26 +69,33 @@ def score_file(
                 say(line)
             warn_of_small_classes(bundle, significance)
             kept = _score_missing(plan, kept, run, cluster)
-        bundle = kept.bundle
+        bundle, drift = kept.bundle, drift_of_job(plan, kept)
         about = {
             "format_version": FORMAT_VERSION,
-            "significance": significance,
+            "significance": dict(significance)
+            if isinstance(significance, Mapping)
+            else significance,
             "labels": scorer.labels,
             "columns": plan.parts[0].columns,
             "backend": {
                 "name": bundle.backend,
                 **bundle.manifest.backends[bundle.backend].model_dump(exclude={"reference"}),
             },
+            "drift": drift_record(drift, scorer.labels),
         }
         tables = _counted(scored_tables(plan, kept, significance, scratch), counts)
         target.write(tables, about, verbatim, scratch, check_lock)
         kept.remove()
     tallies = (", ".join(f"{n:,} {name}" for name, n in each.items()) for each in counts.values())
     say(f"{target.place}: {'; '.join(tallies)}. Back end: {bundle.backend}.")
+    say(describe_drift(drift, scorer.labels, bundle.record.predictor))
+    if is_cross(bundle.record.predictor):
+        say("Cross-conformal sets guarantee only an error of twice the significance.")
     return {
         "rows": counts["status"].total(),
         "distinct_pairs": sum(part.new for part in plan.parts),
         **{name: dict(each) for name, each in counts.items()},
+        "drift": about["drift"],
     }
 
 

@@ -9,7 +9,8 @@ import polars as pl
 
 from parasure.common.errors import CalibrationWarning
 from parasure.conformal.measures import Floats
-from parasure.conformal.predictors import forced_predictions, prediction_sets, rows_needed
+from parasure.conformal.predictors import for_one_model, forced_predictions, prediction_sets
+from parasure.conformal.significance import Significance, by_label, rows_needed
 from parasure.conformal.temperature import probabilities
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.served import Outputs
@@ -18,12 +19,26 @@ STATUSES = ("decided", "ambiguous", "outlier", "rejected")
 
 
 def packed(outputs: Outputs) -> Floats:
-    """A row for each pair: its logits, then 1 if it was truncated."""
-    return np.column_stack([outputs.logits, outputs.truncated])
+    """A row for each pair: its logits, 1 if it was truncated, any draw, any fold models' logits."""
+    draws = [] if outputs.draws is None else [outputs.draws]
+    folds = [] if outputs.by_fold is None else list(outputs.by_fold.swapaxes(0, 1))
+    return np.column_stack([outputs.logits, outputs.truncated, *draws, *folds])
 
 
-def unpacked(rows: Floats) -> Outputs:
-    return Outputs(rows[:, :-1], rows[:, -1] == 1)
+def packed_width(bundle: Bundle) -> int:
+    folds = len(bundle.manifest.backends[bundle.backend].folds)
+    return len(bundle.manifest.labels) * (1 + folds) + 1 + bundle.record.smoothed
+
+
+def unpacked(rows: Floats, bundle: Bundle | None = None) -> Outputs:
+    """`bundle` is needed if it has fold models or is smoothed."""
+    if bundle is None:
+        return Outputs(rows[:, :-1], rows[:, -1] == 1)
+    classes, smoothed = len(bundle.manifest.labels), bundle.record.smoothed
+    rest = rows[:, classes + 1 + smoothed :]
+    by_fold = rest.reshape(len(rows), rest.shape[1] // classes, classes) if rest.shape[1] else None
+    draws = rows[:, classes + 1] if smoothed else None
+    return Outputs(rows[:, :classes], rows[:, classes] == 1, by_fold, draws)
 
 
 def result_schema(labels: Sequence[str]) -> pl.Schema:
@@ -45,12 +60,12 @@ def result_schema(labels: Sequence[str]) -> pl.Schema:
 
 
 def scored_rows(
-    bundle: Bundle, rows: Sequence[int], outputs: Outputs, significance: float
+    bundle: Bundle, rows: Sequence[int], outputs: Outputs, significance: Significance
 ) -> pl.DataFrame:
     labels = bundle.manifest.labels
     shares = probabilities(outputs.logits, bundle.record.temperature)
-    p_values = bundle.p_values(outputs.logits)
-    sets = prediction_sets(p_values, significance)
+    p_values = bundle.p_values_of(outputs)
+    sets = prediction_sets(p_values, by_label(significance, labels))
     prediction = outputs.logits.argmax(axis=1)
     ranked = np.sort(p_values, axis=1)
     sizes = sets.sum(axis=1)
@@ -87,7 +102,7 @@ def rejected_rows(labels: Sequence[str], reasons: dict[int, str]) -> pl.DataFram
 
 
 def result_rows(
-    bundle: Bundle, start: int, reasons: pl.Series, outputs: Outputs, significance: float
+    bundle: Bundle, start: int, reasons: pl.Series, outputs: Outputs, significance: Significance
 ) -> pl.DataFrame:
     """The results of the rows from `start` on. `outputs` are those of the rows with no reason."""
     rows, usable = start + np.arange(len(reasons)), reasons.is_null().to_numpy()
@@ -96,16 +111,28 @@ def result_rows(
     return pl.concat([scored, rejected_rows(bundle.manifest.labels, faults)]).sort("row")
 
 
-def warn_of_small_classes(bundle: Bundle, significance: float) -> None:
-    needed = rows_needed(significance)
-    small = [
-        f"{label} ({len(scores)})"
-        for label, scores in zip(bundle.manifest.labels, bundle.calibration.references, strict=True)
-        if len(scores) < needed
-    ]
-    if small:
-        message = (
-            f"At significance {significance}, a label needs {needed} calibration rows to ever be "
-            f"left out of a set. These have fewer, so every set holds them: {', '.join(small)}."
+def warn_of_small_classes(bundle: Bundle, significance: Significance) -> None:
+    """Also of a significance for one label that the predictor can't keep."""
+    labels, record = bundle.manifest.labels, bundle.record
+    levels, lowest = by_label(significance, labels), bundle.calibration.lowest_p_values()
+    by_class = for_one_model(record.predictor) == "mondrian"
+    folds = len(bundle.stored.fold_truth)
+    rows = [record.rows[label] if by_class else sum(record.rows.values()) for label in labels]
+    messages = []
+    for level in sorted(set(levels[lowest > levels].tolist())):
+        small = np.flatnonzero((lowest > levels) & (levels == level))
+        needed = f"{rows_needed(level)} calibration rows" + (" in each fold" if folds else "")
+        outcome = (
+            "be left out of a set other than by chance. These have fewer"
+            if record.smoothed
+            else "ever be left out of a set. These have fewer, so every set holds them"
         )
+        names = ", ".join(f"{labels[n]} ({rows[n]}{' in all' if folds else ''})" for n in small)
+        messages.append(f"At significance {level}, a label needs {needed} to {outcome}: {names}.")
+    if len(set(levels)) > 1 and not by_class:
+        messages.append(
+            f"With {record.predictor} calibration, a label's own significance doesn't bound its "
+            f"error. Only the highest, {levels.max()}, counts, over all rows. Use Mondrian."
+        )
+    for message in messages:
         warnings.warn(message, CalibrationWarning, stacklevel=3)

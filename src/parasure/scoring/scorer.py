@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from parasure.common import console
-from parasure.conformal.predictors import check_significance
+from parasure.conformal.significance import Significance, by_label
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import Wish
 from parasure.runtime.encoding import Pair
@@ -49,7 +49,7 @@ class Scorer:
     def score(
         self,
         pairs: Iterable[Sequence[str | None]] | pl.DataFrame | Any,
-        significance: float = 0.1,
+        significance: Significance = 0.1,
         *,
         columns: Sequence[str | int] | None = None,
         progress: bool = False,
@@ -60,9 +60,10 @@ class Scorer:
         text columns, or gives their positions. A pair with a blank sentence is `rejected`.
 
         On pairs drawn like the calibration pairs, on average at most a share `significance` of
-        the prediction sets misses the true label.
+        the prediction sets misses the true label. A mapping such as
+        `{"contradiction": 0.02, "default": 0.1}` gives labels a significance of their own.
         """
-        check_significance(significance)
+        by_label(significance, self.labels)
         table = as_frame(pairs)
         sentences = Sentences.of(table, text_columns(table.schema, columns))
         warn_of_small_classes(self.bundle, significance)
@@ -74,6 +75,6 @@ class Scorer:
                 self.bundle.model.run(distinct[start : start + _CHUNK_ROWS], bar.update)
                 for start in range(0, len(distinct) or 1, _CHUNK_ROWS)
             ]
-        outputs = unpacked(np.concatenate([packed(run) for run in runs])[which])
+        outputs = unpacked(np.concatenate([packed(run) for run in runs])[which], self.bundle)
         results = result_rows(self.bundle, 0, sentences.reasons, outputs, significance)
         return beside_results(table, results)

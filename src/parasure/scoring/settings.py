@@ -5,8 +5,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from parasure.common.labels import Task
+from parasure.common.errors import ParameterError
+from parasure.common.labels import LABELS, Task
 from parasure.common.settings import Settings
+from parasure.conformal.significance import by_label
 from parasure.tables.options import ReadOptions
 
 # A name becomes part of a stage's name, its command and a file name.
@@ -18,7 +20,15 @@ class ScoredCorpus(ReadOptions):
     path: Annotated[str, Field(pattern="://")] | Path = Field(union_mode="left_to_right")
     task: Task = "spt"
     fast: bool = False
-    significance: float = Field(default=0.1, gt=0, lt=1)
+    significance: float | dict[str, float] = 0.1
+
+    @model_validator(mode="after")
+    def _fits_the_labels(self) -> Self:
+        try:
+            by_label(self.significance, LABELS[self.task])
+        except ParameterError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        return self
 
     @model_validator(mode="after")
     def _has_a_fast_model(self) -> Self:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from parasure.common.console import progress, say
-from parasure.conformal.measures import Floats
+from parasure.conformal.measures import Floats, Integers
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.encoding import Pair
 from parasure.runtime.served import ServedModel
@@ -52,7 +52,7 @@ def score_missing(plan: Plan, state: State, run: Runner) -> None:
 
     def shards() -> Iterator[Shard]:
         for part, missing in gaps:
-            pairs = _new_pairs(part, state)
+            pairs = new_pairs(part, state)
             for gap in missing:
                 start = gap.start
                 blocks = _blocks(pairs[start : gap.stop], state.bundle)
@@ -77,11 +77,11 @@ def _gaps(part: Part, state: State) -> list[range]:
     return gaps
 
 
-def _new_pairs(part: Part, state: State) -> list[Pair]:
-    """In the order of their numbers."""
+def new_pairs(part: Part, state: State, only: Integers | None = None) -> list[Pair]:
+    """In the order of their numbers, or those at the positions `only` in that order."""
     records = state.records(part)
     numbers, rows = np.unique(records.pairs.fill_null(-1).to_numpy(), return_index=True)
-    new = pl.Series(rows[numbers >= part.first_new])
+    new = pl.Series(rows[numbers >= part.first_new][slice(None) if only is None else only])
     first, second = (texts_in(records.table, name).gather(new).to_list() for name in part.columns)
     return list(zip(first, second, strict=True))
 

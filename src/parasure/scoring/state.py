@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,8 +15,10 @@ import polars as pl
 from pydantic import BaseModel
 
 from parasure.common.errors import DataError, ParameterError, first_line
+from parasure.common.files import emptied
 from parasure.conformal.measures import Floats
 from parasure.runtime.bundle import Bundle
+from parasure.scoring.results import packed_width
 from parasure.storage.locks import local_stand_in
 from parasure.storage.places import Location, Place
 from parasure.tables.values import to_json
@@ -72,12 +73,10 @@ class State:
     def scratch(self) -> Iterator[Path]:
         """A local folder for this run alone. Its name is fixed, so a killed run's is cleared."""
         path = (self.folder / "scratch").local or local_stand_in(self.folder)
-        shutil.rmtree(path, ignore_errors=True)
-        path.mkdir(parents=True)
         try:
-            yield path
+            with emptied(path):
+                yield path
         finally:
-            shutil.rmtree(path, ignore_errors=True)
             if self.folder.local:
                 with suppress(OSError):
                     self.folder.local.rmdir()
@@ -144,7 +143,7 @@ class State:
 
     @property
     def width(self) -> int:
-        return len(self.bundle.manifest.labels) + 1
+        return packed_width(self.bundle)
 
     def _shard_folder(self, part: Part) -> Place:
         return self.folder / f"shards/{self.bundle.fingerprint[:32]}/{part.pairs_hash}"

@@ -48,7 +48,7 @@ def read_delimited(file: TextFile, options: ReadOptions) -> Records:
     ]
     rows = _decoded(dialect.rows(file.lines(), max(len(header.cells), len(header.names))), file)
     oddities: Counter[str] = Counter()
-    return Records(found, chunks(rows, header, oddities, separator), oddities)
+    return Records(found, chunks(rows, header, oddities, separator), oddities, delimited=True)
 
 
 def _first_lines(file: TextFile) -> list[str]:

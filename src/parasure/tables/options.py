@@ -1,6 +1,7 @@
 """What a user may say about a file instead of having it found from the content."""
 
 import io
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import ValidationError, field_validator
@@ -47,6 +48,12 @@ class ReadOptions(Settings):
         except LookupError:
             raise ValueError(f"{encoding!r} is unknown. Give one such as utf-8 or cp1251") from None
         return encoding
+
+
+def among_flags(flags: Mapping[str, object]) -> ReadOptions:
+    """From those of a command's options that say how to read."""
+    own = {name: flags[name] for name in ReadOptions.model_fields}
+    return from_flags(**own | {"columns": own["columns"] or None})
 
 
 def from_flags(**flags: object) -> ReadOptions:

@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -12,6 +12,8 @@ from typing import Any, Self
 import polars as pl
 
 from parasure.common.errors import DataError
+from parasure.common.files import emptied
+from parasure.storage.locks import local_stand_in, locked
 from parasure.storage.places import Location, Place
 from parasure.tables.formats import format_of
 from parasure.tables.writing import check_writable, flattened, write_tables
@@ -40,6 +42,16 @@ class Output:
         else:
             format_of(str(place))
         return output
+
+    @contextmanager
+    def held(self) -> Iterator[tuple[Path, Callable[[], None]]]:
+        """Lock it, and yield what `write` needs. A killed run's scratch folder is cleared."""
+        beside = self.place.beside(f".{self.place.name}.scratch")
+        with (
+            locked(self.place) as check_lock,
+            emptied(beside.local or local_stand_in(beside)) as path,
+        ):
+            yield path, check_lock
 
     def check_fits(self, table: pl.DataFrame, start: int) -> None:
         """`table` holds the input's records from number `start` on."""

@@ -35,6 +35,7 @@ class Records:
     found: list[str]
     chunks: Iterator[Chunk]
     oddities: Counter[str] = field(default_factory=Counter)  # complete once the chunks are read
+    delimited: bool = False
 
 
 def is_full(rows: int, columns: int, characters: int) -> bool:

@@ -68,6 +68,11 @@ def flattened(table: pl.DataFrame) -> pl.DataFrame:
     return _with_text(table, lambda kind: not _fits_a_cell(kind))
 
 
+def unescaped(text: pl.Series) -> pl.Series:
+    """Without the apostrophe that CSV and TSV output has before a would-be formula."""
+    return text.str.replace(f"^'({_FORMULA[1:]})", "$1")
+
+
 def _fits_a_cell(kind: pl.DataType) -> bool:
     plain = (pl.String, pl.Boolean, pl.Null, pl.Date, pl.Datetime, pl.Time)
     return kind.is_numeric() or kind in plain

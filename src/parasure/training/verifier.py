@@ -11,6 +11,7 @@ from parasure.common.errors import ModelError
 from parasure.common.examples import Examples
 from parasure.common.files import read_json
 from parasure.common.labels import PARAPHRASE
+from parasure.runtime.batching import Logits
 from parasure.runtime.encoding import Pair, PairEncoder
 from parasure.training.deberta import trim_relative_positions
 from parasure.training.device import choose_compute
@@ -29,6 +30,10 @@ class Verifier:
         self._labels = label_names(self._model)
         max_length = read_json(folder / "tokenizer_config.json")["model_max_length"]
         self._encoder = PairEncoder(folder, max_length)
+
+    def logits(self, pairs: Sequence[Pair], title: str | None = None) -> Logits:
+        with progress(title, len(pairs)) as bar:
+            return predict(self._model, self._encoder, self._encoder.encode(pairs), bar.update)
 
     def calls_paraphrase(
         self, pairs: Sequence[Pair], title: str | None = None

@@ -1,0 +1,197 @@
+"""The commands that work with a user's own labels."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from parasure.cli.options import (
+    DEFAULT_MODEL,
+    AsJson,
+    Columns,
+    Device,
+    Encoding,
+    Fast,
+    Header,
+    KeepGoing,
+    Model,
+    Out,
+    Precision,
+    Quoting,
+    Separator,
+    Sheet,
+    Significance,
+    Sources,
+    Split,
+    Verbatim,
+)
+
+Labelled = Annotated[str, typer.Argument(metavar="LABELLED", help="Pairs with a label each.")]
+LabelColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The labels' column, by name or position.")
+]
+
+
+def sample(
+    context: typer.Context,
+    source: Sources,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="SHEET", help="Such as sheet.xlsx.")
+    ],
+    rows: Annotated[int, typer.Option("--rows", "-n", help="How many to draw.")] = 500,
+    significance: Significance = "0.1",
+    seed: Annotated[int, typer.Option(help="Another gives another sample.")] = 0,
+    model: Annotated[
+        str | None, typer.Option(metavar="DIR", help="A bundle, to name its labels.")
+    ] = None,
+    columns: Columns = None,
+    header: Header = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    split: Split = None,
+    keep_going: KeepGoing = False,
+) -> None:
+    """Draw a random sheet to label, from pairs or from a scored file."""
+    from parasure.conformal.significance import parse_significance
+    from parasure.labelling.sheet import draw_sheet
+    from parasure.runtime.bundle import manifest_at
+    from parasure.tables.options import among_flags
+
+    labels = manifest_at(model).labels if model else None
+    level, options = parse_significance(significance), among_flags(context.params)
+    draw_sheet(source, output, rows, level, labels=labels, seed=seed, options=options)
+
+
+def calibrate(
+    context: typer.Context,
+    labelled: Labelled,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="NEW_BUNDLE", help="A folder to write.")
+    ],
+    model: Annotated[
+        str, typer.Option(metavar="DIR", help="A bundle, or a Hugging Face pair classifier.")
+    ] = DEFAULT_MODEL,
+    label_column: LabelColumn = None,
+    label_map: Annotated[
+        str | None,
+        typer.Option(
+            metavar="OUTPUT=LABEL,...", help="A label for each of a classifier's outputs."
+        ),
+    ] = None,
+    validation: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Other labelled pairs, for the temperature and int8."),
+    ] = None,
+    significance: Annotated[
+        str, typer.Option(metavar="RATE", help="Warn of classes with too few rows for this.")
+    ] = "0.1",
+    predictor: Annotated[
+        str | None, typer.Option(metavar="mondrian|inductive", help="Default: the bundle's.")
+    ] = None,
+    measure: Annotated[
+        str | None, typer.Option(metavar="softmax|logit", help="Default: the bundle's.")
+    ] = None,
+    smoothed: Annotated[
+        bool | None, typer.Option(help="Smooth the p-values. Default: as the bundle does.")
+    ] = None,
+    keep_rows: Annotated[bool, typer.Option(help="Keep the pairs' text in the bundle.")] = True,
+    columns: Columns = None,
+    header: Header = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    split: Split = None,
+    keep_going: KeepGoing = False,
+) -> None:
+    """Make a new bundle whose error rate holds on pairs like these. Nothing is trained."""
+    from parasure.cli.calibrating import calibrate_on
+    from parasure.conformal.significance import parse_significance
+    from parasure.tables.options import among_flags
+
+    how = {"predictor": predictor, "measure": measure, "smoothed": smoothed, "keep_rows": keep_rows}
+    calibrate_on(
+        labelled,
+        output,
+        model,
+        label_map=label_map,
+        label_column=label_column,
+        validation=validation,
+        options=among_flags(context.params),
+        significance=parse_significance(significance),
+        changes={name: value for name, value in how.items() if value is not None},
+    )
+
+
+def evaluate(
+    context: typer.Context,
+    labelled: Labelled,
+    model: Model = DEFAULT_MODEL,
+    significance: Significance = "0.1",
+    label_column: LabelColumn = None,
+    fast: Fast = False,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    as_json: AsJson = False,
+    columns: Columns = None,
+    header: Header = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    split: Split = None,
+    keep_going: KeepGoing = False,
+) -> None:
+    """Measure accuracy, each class's error and the set sizes on labelled pairs."""
+    from parasure.cli.figures import describe_figures
+    from parasure.conformal.significance import parse_significance
+    from parasure.evaluation.labelled import measure
+    from parasure.labelling.labelled import read_labelled
+    from parasure.scoring.scorer import Scorer
+    from parasure.tables.options import among_flags
+
+    level, options = parse_significance(significance), among_flags(context.params)
+    scorer = Scorer.load(model, fast, device=device, precision=precision)
+    rows = read_labelled(labelled, scorer.labels, options, label_column)
+    found = measure(scorer.bundle, rows, level)
+    typer.echo(json.dumps(found) if as_json else describe_figures(found))
+
+
+def select(
+    scored: Annotated[str, typer.Argument(metavar="SCORED", help="What `parasure score` wrote.")],
+    output: Out,
+    label: Annotated[list[str], typer.Option(metavar="A,B", help="The wanted labels.")],
+    fdr: Annotated[
+        float, typer.Option(help="The share of selected rows that may have another label.")
+    ] = 0.05,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="The bundle that scored it. Default: models/TASK."),
+    ] = None,
+    labelled: Annotated[
+        str | None,
+        typer.Option(metavar="SHEET", help="A random sample of SCORED, marked yes or no."),
+    ] = None,
+    label_column: LabelColumn = None,
+    columns: Columns = None,
+    verbatim: Verbatim = False,
+    as_json: AsJson = False,
+) -> None:
+    """Keep the rows with the wanted labels, with a bounded share of mistakes."""
+    from parasure.selection.job import select_file
+
+    counts = select_file(
+        scored,
+        output,
+        ",".join(label).split(","),
+        fdr,
+        model=model,
+        labelled=labelled,
+        label_column=label_column,
+        columns=columns,
+        verbatim=verbatim,
+    )
+    if as_json:
+        typer.echo(json.dumps(counts))

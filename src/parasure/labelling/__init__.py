@@ -1,0 +1,1 @@
+"""Sheets for people to label, and reading what they wrote."""

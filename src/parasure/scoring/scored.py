@@ -1,0 +1,109 @@
+"""Reading a scored file back, in any of the formats that scoring writes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import polars as pl
+
+from parasure.common.errors import DataError
+from parasure.scoring.results import result_schema
+from parasure.storage.places import Place
+from parasure.tables.columns import text_columns
+from parasure.tables.inputs import InputFile
+from parasure.tables.options import ReadOptions
+from parasure.tables.reading import read_records
+from parasure.tables.values import as_text
+from parasure.tables.writing import unescaped
+
+FORMAT_VERSION = 1
+_AS_WRITTEN = ReadOptions(header=1, quoting="csv")
+_NEEDED = ("row", "prediction", "status")
+
+
+@dataclass(frozen=True)
+class ScoredFile:
+    files: Sequence[InputFile]
+    labels: tuple[str, ...]
+    about: dict[str, Any]  # empty unless it is Parquet, as it was written
+    start: pl.DataFrame
+
+    @classmethod
+    def among(cls, files: Sequence[InputFile]) -> Self | None:
+        """None if the first file lacks the result columns."""
+        start = next(read_records(files[0].place, _AS_WRITTEN).chunks).table
+        if not set(_NEEDED) <= set(start.columns):
+            return None
+        results = start.columns[start.columns.index("prediction") :]
+        labels = tuple(name[5:] for name in results if name.startswith("prob_"))
+        return cls(files, labels, _about(files[0].place), start) if len(labels) > 1 else None
+
+    def input_columns(self, table: pl.DataFrame) -> pl.DataFrame:
+        results = result_schema(self.labels)
+        return pl.DataFrame({each.name: each for each in table if each.name not in results})
+
+    def text_columns(self, chosen: Sequence[str | int] | None) -> tuple[str, str]:
+        own = self.input_columns(self.start)
+        stored = self.about.get("columns") or ()
+        known = stored if stored and set(stored) <= set(own.columns) else None
+        return text_columns(own.schema, chosen or known, own)
+
+    def tables(self) -> Iterator[pl.DataFrame]:
+        """With the result columns in their own types again, and the text as it was."""
+        schema = result_schema(self.labels)
+        needed = {*_NEEDED, *(f"prob_{label}" for label in self.labels)}
+        last = -1
+        for file in self.files:
+            records, before = read_records(file.place, _AS_WRITTEN), last
+            for chunk in records.chunks:
+                for fault in chunk.faults.values():
+                    raise _damaged(file.place, fault)
+                if missing := needed - set(chunk.table.columns):
+                    raise _damaged(file.place, f"the column {min(missing)} is missing")
+                columns = {column.name: column for column in chunk.table}
+                if records.delimited:
+                    columns |= {n: unescaped(c) for n, c in columns.items() if c.dtype == pl.String}
+                for name in columns.keys() & schema.keys():
+                    try:
+                        columns[name] = _typed(columns[name], schema[name], columns["status"])
+                    except pl.exceptions.PolarsError as error:
+                        raise _damaged(file.place, f"{name} holds other values") from error
+                rows = columns["row"].drop_nulls().to_numpy()
+                if (rows <= before).any():
+                    raise DataError(
+                        f"{file.place} is from another job than the file before it. "
+                        "Give one scored file at a time."
+                    )
+                last = rows.max(initial=last)
+                yield pl.DataFrame(columns)
+
+
+def _typed(column: pl.Series, kind: pl.DataType, status: pl.Series) -> pl.Series:
+    if column.dtype == kind != pl.String:
+        return column
+    if column.dtype == pl.Null or column.dtype.is_nested() or column.dtype.is_numeric():
+        return column.cast(kind)
+    text = as_text(column).replace("", None)
+    if kind == pl.Boolean:
+        return text.str.to_lowercase() == "true"
+    if kind.is_nested():  # only a rejected row has no set
+        sets = text.str.split("|").fill_null(pl.lit([], kind))
+        return pl.select(pl.when(as_text(status) != "rejected").then(sets)).to_series()
+    return text.cast(kind)
+
+
+def _about(place: Place) -> dict[str, Any]:
+    import pyarrow.parquet as pq  # slow to import
+
+    with place.open() as file:
+        is_parquet = file.read(4) == b"PAR1"
+        metadata = (is_parquet and pq.read_metadata(file).metadata) or {}
+    about: dict[str, Any] = json.loads(metadata.get(b"parasure", "{}"))
+    if about.get("format_version", 0) > FORMAT_VERSION:
+        raise DataError(f"A newer Parasure wrote {place}. Upgrade Parasure.")
+    return about
+
+
+def _damaged(place: Place, fault: str) -> DataError:
+    return DataError(f"{place} is not as `parasure score` wrote it: {fault}. Score it again.")

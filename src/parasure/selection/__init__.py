@@ -1,0 +1,1 @@
+"""Selecting scored rows with a bounded share of mistakes."""

@@ -1,0 +1,102 @@
+"""Evidence for a selection from a labelled random sample of the scored file itself."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from parasure.common.console import say
+from parasure.common.errors import DataError
+from parasure.conformal.measures import Floats
+from parasure.labelling.answers import YES_OR_NO, label_column, read_answers, vocabulary
+from parasure.scoring.scored import ScoredFile
+from parasure.scoring.sentences import texts_in
+from parasure.storage.places import Location, Place
+from parasure.tables.options import ReadOptions
+from parasure.tables.reading import read_records
+from parasure.tables.reservoir import joined
+from parasure.tables.values import as_text
+
+_DRAW = "Draw the sheet from that file with `parasure sample`."
+_MOST_EDITED = 0.1  # a spreadsheet may reformat a few cells
+
+
+class Marks:
+    """The sheet's marked rows. `look_up` finds their scores in the scored file."""
+
+    def __init__(
+        self,
+        sheet: Location,
+        column: str | None,
+        scored: ScoredFile,
+        wanted: Sequence[str],
+        texts: tuple[str, str] | None,
+    ) -> None:
+        self.place, self.wanted = Place.at(sheet), wanted
+        table, name = _read(self.place), str(self.place)
+        words = {word: label in wanted for word, label in vocabulary(scored.labels).items()}
+        words |= YES_OR_NO
+        renamed = [f"{each}_input" for each in scored.start.columns]
+        added = [each for each in table.columns if each not in (*scored.start.columns, *renamed)]
+        column = label_column(table, column, words, name, added)
+        answers = pl.Series(read_answers(table[column], words, name, ["yes/no", *scored.labels]))
+        table = table.filter(answers.is_not_null())
+        rows = as_text(table["row"]).str.strip_chars().cast(pl.Float64, strict=False)
+        if rows.has_nulls() or rows.is_duplicated().any():
+            raise DataError(f"Each marked row of {name} needs its own number in `row`. {_DRAW}")
+        self.rows = rows.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
+        self.yes = answers.drop_nulls().to_numpy()
+        self.scores = np.full(len(self.rows), np.nan)
+        self._found, self._edited = np.zeros(len(self.rows), dtype=int), 0
+        self._texts = {n: texts_in(table, n) for n in texts or () if n in table.columns}
+        self._position = {row: at for at, row in enumerate(self.rows.tolist())}
+        say(
+            f"{name}, column {column!r}: {self.yes.sum():,} rows are {' or '.join(wanted)}, "
+            f"{(~self.yes).sum():,} are not, and {answers.null_count():,} have no mark."
+        )
+
+    def look_up(self, table: pl.DataFrame, scores: Floats) -> Floats:
+        """Returns the scores with NaN for the marked rows, which are no candidates."""
+        marked = np.isin(table["row"].to_numpy(), self.rows)
+        own = table.filter(marked)
+        at = np.array([self._position[row] for row in own["row"]], dtype=int)
+        self.scores[at] = scores[marked]
+        np.add.at(self._found, at, 1)
+        for name, texts in self._texts.items():
+            self._edited += int(_differ(texts.gather(at), texts_in(own, name)).sum())
+        return np.where(marked, np.nan, scores)
+
+    def check(self, scored: object) -> None:
+        """Once the whole file has been looked through."""
+        if (self._found != 1).any():
+            at = int((self._found != 1).argmax())
+            raise DataError(
+                f"{self.place} marks row {self.rows[at]}, which {scored} has "
+                f"{self._found[at]} times. {_DRAW}"
+            )
+        if self._edited > _MOST_EDITED * len(self.rows) * len(self._texts):
+            raise DataError(f"{self.place} has other sentences than {scored} in its rows. {_DRAW}")
+        if np.isnan(self.scores).all():
+            raise DataError(f"{self.place} marks only rejected rows. {_DRAW}")
+
+
+def _read(place: Place) -> pl.DataFrame:
+    if place.kind() != "file":
+        raise DataError(f"There is no file at {place}. Check the path.")
+    chunks = list(read_records(place, ReadOptions(header=1)).chunks)
+    for fault in (fault for chunk in chunks for fault in chunk.faults.values()):
+        raise DataError(f"In {place}, {fault}. Mend it.")
+    table = joined([chunk.table for chunk in chunks])
+    if "row" not in table.columns:
+        raise DataError(f"{place} needs the scored file's column `row`. {_DRAW}")
+    return table
+
+
+def _differ(saved: pl.Series, original: pl.Series) -> pl.Series:
+    """By more than a spreadsheet changes, even one that saves in another encoding."""
+    own, theirs = (
+        each.fill_null("").str.replace_all(r"[^\pL\pN]", "") for each in (saved, original)
+    )
+    own_ascii, their_ascii = (each.str.replace_all(r"[^[:ascii:]]", "") for each in (own, theirs))
+    other_script = 2 * their_ascii.str.len_chars() < theirs.str.len_chars()
+    return (own_ascii != their_ascii) | (other_script & (own != own_ascii) & (own != theirs))

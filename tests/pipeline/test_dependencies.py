@@ -1,6 +1,7 @@
 """DVC reruns a stage only for the files that it lists, so the lists must match the imports."""
 
 import ast
+import os
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,8 @@ from ruamel.yaml import YAML
 ROOT = Path(__file__).parents[2]
 STAGES = {
     name: stage.get("do", stage)
-    for name, stage in YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"].items()
+    for folder in (ROOT, ROOT / "studies")
+    for name, stage in YAML(typ="safe").load(folder / "dvc.yaml")["stages"].items()
 }
 CACHED = [name for name, stage in STAGES.items() if not stage.get("always_changed")]
 
@@ -18,7 +20,7 @@ def files_of(module):
     """The module's file and its packages' files, where they hold more than a docstring."""
     parts = module.split(".")
     for depth in range(1, len(parts) + 1):
-        base = ROOT.joinpath("src", *parts[:depth])
+        base = ROOT.joinpath("studies" if parts[0] == "study" else "src", *parts[:depth])
         for path in (base.with_suffix(".py"), base / "__init__.py"):
             if path.is_file() and len(ast.parse(path.read_text()).body) > 1:
                 yield path
@@ -35,8 +37,14 @@ def imports_of(node):
         yield from imports_of(child)
 
 
+def listed_by(stage):
+    in_study = " -m study." in STAGES[stage]["cmd"]
+    return [os.path.normpath("studies/" * in_study + dep) for dep in STAGES[stage]["deps"]]
+
+
 def code_of(stage):
-    found, waiting = set(), [ROOT / "stages" / f"{stage}.py"]
+    words = STAGES[stage]["cmd"].split()
+    found, waiting = set(), list(files_of(words[2])) if words[1] == "-m" else [ROOT / words[1]]
     while waiting:
         path = waiting.pop()
         if path not in found:
@@ -48,7 +56,7 @@ def code_of(stage):
 
 @pytest.mark.parametrize("stage", CACHED)
 def test_a_stage_lists_all_the_code_that_it_imports(stage):
-    listed = STAGES[stage]["deps"]
+    listed = listed_by(stage)
     code = code_of(stage)
     assert len(code) > 3
     assert sorted(str(path) for path in code if not any(map(path.is_relative_to, listed))) == []
@@ -56,7 +64,7 @@ def test_a_stage_lists_all_the_code_that_it_imports(stage):
 
 @pytest.mark.parametrize("stage", CACHED)
 def test_a_stage_lists_no_code_that_it_does_not_import(stage):
-    listed = [dep for dep in STAGES[stage]["deps"] if dep.startswith("src/")]
+    listed = [dep for dep in listed_by(stage) if dep.startswith(("src/", "studies/study"))]
     code = code_of(stage)
     unused = [dep for dep in listed if not any(path.is_relative_to(dep) for path in code)]
     assert [dep for dep in unused if not dep.endswith("templates")] == []

@@ -1,0 +1,50 @@
+"""The study's stages under the real DVC, on a few rows of a corpus with MRPC's layout."""
+
+import shutil
+
+import polars as pl
+import pytest
+
+from support import corpora
+from support.workspace import ROOT, Workspace, error_of
+
+TRIAL = {"seeds": [0], "folds": [0, 1], "rows": 60, "hub": None, "setup": "paper"}
+
+
+@pytest.fixture
+def study(workspace, small_bert):
+    ignored = shutil.ignore_patterns("data", "runs", "reports", "cache", "tmp", "dvc.lock")
+    shutil.copytree(ROOT / "studies", workspace.path / "studies", ignore=ignored)
+    own = Workspace(workspace.path / "studies")
+    own.set(TRIAL | {"setups.paper.encoder": str(small_bert), "setups.paper.layers": 1})
+    return own
+
+
+def test_a_study_goes_on_stage_by_stage_and_publishes_no_text(study, workspace, tmp_path):
+    corpora.write_mrpc(tmp_path / "corpora/mrpc")
+    variables = {"PARASURE_CORPORA": tmp_path / "corpora", "PYTHONPATH": workspace.path / "src"}
+    assert study.repro("fold@1", **variables) == {"prepare", "fold@1"}
+    assert study.repro(**variables) == {"prepare", "seed@0", "fold@0", "summarise"}
+    assert "studies" not in workspace.run("dvc", "stage", "list", "--all").stdout
+
+    assert len(study.json("reports/paper/metrics.json")) == 8
+    runs = [pl.read_parquet(study.path / f"runs/paper/fold-{n}.parquet") for n in (0, 1)]
+    assert sum(run.filter(role="calibration").height for run in runs) == 60
+    report = study.path / "reports/paper"
+    rows, least = (
+        pl.read_csv(report / f"tables/{n}.csv") for n in ("credibility", "least_credible")
+    )
+    for name in ("cross", "mondrian_cross"):
+        lowest = rows.filter(predictor=name)["credibility"].sort().head(10)
+        assert least.filter(predictor=name)["credibility"].equals(lowest)
+    assert len(list(report.glob("figures/*.png"))) == 3
+    assert not any("Ferry" in path.read_text() for path in report.glob("tables/*"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({"folds": [1, 2]}, "folds must count from 0"), ({}, "MRPC is neither in")],
+)
+def test_a_mistake_stops_it_before_any_training(changes, message, study):
+    study.set(changes)
+    assert message in error_of(study.run("dvc", "repro", check=False))

@@ -415,6 +415,7 @@ stages:
       - models/binary
       - data/splits/calibration.parquet
       - data/splits/test.parquet
+      - data/annotations/behaviour.tsv
       - stages/evaluate.py
       - src/parasure/__init__.py
       - src/parasure/common
@@ -465,6 +466,8 @@ stages:
         - src/parasure/__init__.py
         - src/parasure/common
         - src/parasure/conformal
+        - src/parasure/explain
+        - src/parasure/language
         - src/parasure/runtime
         - src/parasure/scoring
         - src/parasure/storage

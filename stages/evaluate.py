@@ -9,6 +9,7 @@ from parasure.common.labels import LABELS
 from parasure.common.params import section
 from parasure.corpus import schemas
 from parasure.corpus.splits import read_split
+from parasure.evaluation.behaviour import behaviour, read_suite
 from parasure.evaluation.evaluate import evaluate, predictions_schema
 from parasure.evaluation.settings import EvaluationSettings
 from parasure.runtime.bundle import Bundle
@@ -30,6 +31,8 @@ with short_errors():
         if task == "spt":
             fast = Bundle.load(Path(f"models/{task}"), Wish(fast=True))
             metrics[task]["fast"] = evaluate(fast, task, calibration, test, settings).metrics
+            for measured, figures in ((bundle, metrics[task]), (fast, metrics[task]["fast"])):
+                figures["behaviour"] = behaviour(measured, read_suite())
 
         path = Path(f"reports/predictions/{task}.parquet")
         schemas.write(result.predictions, path, predictions_schema(labels))

@@ -17,6 +17,12 @@ with short_errors():
     output = Path(f"data/scored/{name}.parquet")
     # DVC deletes a stage's outputs before it runs, so the resume state is kept apart from them.
     counts = score_file(
-        scorer, corpus.path, output, corpus.significance, options=corpus, state=".checkpoints"
+        scorer,
+        corpus.path,
+        output,
+        corpus.significance,
+        options=corpus,
+        state=".checkpoints",
+        explain=corpus.explain,
     )
     write_json(Path(f"reports/stages/score_{name}.json"), counts)

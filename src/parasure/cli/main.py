@@ -65,6 +65,9 @@ def score(
         str | None, typer.Option(metavar="ADDRESS", help="The scheduler of a Dask cluster.")
     ] = None,
     as_json: AsJson = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the columns explanation and evidence.")
+    ] = False,
 ) -> None:
     """Score every pair. After an interruption, the same command resumes."""
     from parasure.conformal.significance import parse_significance
@@ -93,6 +96,7 @@ def score(
         options=options,
         state=state,
         cluster=cluster,
+        explain=explain,
     )
     if as_json:
         typer.echo(json.dumps(counts))
@@ -107,8 +111,9 @@ def compare(
     fast: Fast = False,
     device: Device = "cpu",  # starting a GPU takes far longer than one pair
     precision: Precision = "auto",
+    explain: Annotated[bool, typer.Option(help="Say why, and mark the words.")] = True,
 ) -> None:
-    """Say how two sentences relate."""
+    """Say how two sentences relate, and why."""
     from parasure.cli.starting import load_for_one_pair
     from parasure.cli.verdict import describe
     from parasure.conformal.predictors import is_cross
@@ -116,7 +121,7 @@ def compare(
 
     scorer = load_for_one_pair(model, fast, device, precision)
     level, bundle = parse_significance(str(significance)), scorer.bundle
-    result = scorer.score([(sentence1, sentence2)], level).row(0, named=True)
+    result = scorer.score([(sentence1, sentence2)], level, explain=explain).row(0, named=True)
     typer.echo(describe(result, bundle.manifest, level, is_cross(bundle.record.predictor)))
 
 

@@ -16,6 +16,7 @@ def load_for_one_pair(model: str, fast: bool, device: str, precision: str) -> "S
     """The scorer is never freed, since that takes a tenth of the command's time."""
     with ThreadPoolExecutor(1) as meanwhile:  # ONNX Runtime loads without the GIL
         scoring = meanwhile.submit(import_module, "parasure.scoring.scorer")
+        meanwhile.submit(import_module, "parasure.explain.grounded")
         bundle = Bundle.load(model, Wish(fast, device, precision))
     scorer: Scorer = scoring.result().Scorer(bundle)
     cycle: list[object] = [scorer]

@@ -1,7 +1,11 @@
 """One pair's result, for a person to read."""
 
+from itertools import groupby
 from typing import Any
 
+import typer
+
+from parasure.common.console import printable
 from parasure.common.errors import DataError
 from parasure.conformal.significance import Significance, spelt
 from parasure.runtime.manifest import Manifest
@@ -17,6 +21,7 @@ def describe(
         f"Prediction set at significance {spelt(significance)}: "
         + (", ".join(result["prediction_set"]) or "empty"),
         "",
+        *(_explanation(result) if "explanation" in result else ()),
         f"{'label':<16}{'probability':>11}{'p-value':>10}",
     ]
     for label in sorted(manifest.labels, key=lambda label: -result[f"prob_{label}"]):
@@ -30,3 +35,23 @@ def describe(
     else:
         lines.append(f"The error rate holds for {like}.")
     return "\n".join(lines)
+
+
+def _explanation(result: dict[str, Any]) -> list[str]:
+    differing = [each for each in result["evidence"] if each["kind"] != "shared"]
+    marked = (
+        f"{side}: "
+        + _marked(result[f"sentence{side}"], [e for e in differing if e["sentence"] == side])
+        for side in (1, 2)
+    )
+    return [*marked, "", result["explanation"], ""]
+
+
+def _marked(text: str, evidence: list[dict[str, Any]]) -> str:
+    """In brackets, and on a terminal also in colour."""
+    inside = {place for each in evidence for place in range(each["start"], each["end"])}
+    pieces = []
+    for is_inside, places in groupby(range(len(text)), inside.__contains__):
+        piece = "".join(printable(text[place]) or " " for place in places)
+        pieces.append(typer.style(f"[{piece}]", fg="yellow", bold=True) if is_inside else piece)
+    return "".join(pieces)

@@ -31,3 +31,10 @@ def progress(
         smoothing=0.05,
         dynamic_ncols=True,
     )
+
+
+def printable(text: str) -> str:
+    """On one line, and with nothing that a terminal would obey."""
+    if text.isprintable():
+        return text
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())

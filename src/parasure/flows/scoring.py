@@ -24,6 +24,7 @@ def score(
     fast: bool = False,
     device: str = "auto",
     precision: str = "auto",
+    explain: bool = False,
 ) -> dict[str, Any]:
     """The parameters are those of `parasure score`. Returns its counts."""
     scorer = Scorer.load(model, fast, device=device, precision=precision)
@@ -37,6 +38,7 @@ def score(
             options=options,
             state=state,
             cluster=client,
+            explain=explain,
         )
 
 

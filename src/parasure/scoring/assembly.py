@@ -10,19 +10,24 @@ import polars as pl
 from parasure.common.console import progress
 from parasure.conformal.measures import Floats, Integers
 from parasure.conformal.significance import Significance
+from parasure.scoring.explained import with_explanations
 from parasure.scoring.results import result_rows, unpacked
+from parasure.scoring.sentences import texts_in
 from parasure.scoring.state import Plan, State
 from parasure.tables.columns import beside_results
 from parasure.tables.records import CHUNK_CELLS
 from parasure.tables.schemas import conformed
 
+_EXPLAINED_ROWS = 5000  # at once, as their evidence is many small Python objects
+
 
 def scored_tables(
-    plan: Plan, state: State, significance: Significance, scratch: Path
+    plan: Plan, state: State, significance: Significance, scratch: Path, explain: bool = False
 ) -> Iterator[pl.DataFrame]:
     """In order, and all of one schema."""
     schema, start = state.schema(), 0
     step = CHUNK_CELLS // len(schema)  # a part can have far fewer columns than all parts together
+    step = min(step, _EXPLAINED_ROWS) if explain else step
     bar = progress("Writing", sum(part.rows for part in plan.parts), "record", delay=2)
     # A repeat's outputs can be in any earlier part. A memory map would count as resident memory.
     with bar, (scratch / "outputs.f8").open("a+b") as earlier:
@@ -39,9 +44,13 @@ def scored_tables(
             )
             for at in range(0, part.rows or 1, step):
                 table = conformed(records.table.slice(at, step), schema)
-                yield beside_results(table, results.slice(at, step))
+                own = results.slice(at, step)
+                if explain:  # of the text as it was scored, before any change of its column's type
+                    texts = (texts_in(records.table.slice(at, step), name) for name in part.columns)
+                    own = with_explanations(own, *texts)
+                yield beside_results(table, own)
+                bar.update(own.height)
             start += part.rows
-            bar.update(part.rows)
 
 
 def _rows(file: IO[bytes], numbers: Integers, width: int) -> Floats:

@@ -44,11 +44,12 @@ def score_file(
     options: ReadOptions | None = None,
     state: Location | None = None,
     cluster: Any = None,
+    explain: bool = False,
 ) -> dict[str, Any]:
     """Write one result row for each record of `source`, and return the counts and any drift.
 
     The same call resumes a job that was interrupted. `state` is a folder for what that needs, and
-    `cluster` a Dask scheduler's address or a Dask client.
+    `cluster` a Dask scheduler's address or a Dask client. `explain` adds explanations.
     """
     by_label(significance, scorer.labels)
     options = options or ReadOptions()
@@ -83,7 +84,7 @@ def score_file(
             },
             "drift": drift_record(drift, scorer.labels),
         }
-        tables = _counted(scored_tables(plan, kept, significance, scratch), counts)
+        tables = _counted(scored_tables(plan, kept, significance, scratch, explain), counts)
         target.write(tables, about, verbatim, scratch, check_lock)
         kept.remove()
     tallies = (", ".join(f"{n:,} {name}" for name, n in each.items()) for each in counts.values())

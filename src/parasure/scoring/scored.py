@@ -8,6 +8,7 @@ from typing import Any, Self
 import polars as pl
 
 from parasure.common.errors import DataError
+from parasure.scoring.explained import EXPLANATION_SCHEMA
 from parasure.scoring.results import result_schema
 from parasure.storage.places import Place
 from parasure.tables.columns import text_columns
@@ -39,8 +40,15 @@ class ScoredFile:
         labels = tuple(name[5:] for name in results if name.startswith("prob_"))
         return cls(files, labels, _about(files[0].place), start) if len(labels) > 1 else None
 
+    @property
+    def result_schema(self) -> pl.Schema:
+        """Before the results, a column named `explanation` is the user's own."""
+        results = self.start.columns[self.start.columns.index("prediction") :]
+        explained = {name: kind for name, kind in EXPLANATION_SCHEMA.items() if name in results}
+        return pl.Schema({**result_schema(self.labels), **explained})
+
     def input_columns(self, table: pl.DataFrame) -> pl.DataFrame:
-        results = result_schema(self.labels)
+        results = self.result_schema
         return pl.DataFrame({each.name: each for each in table if each.name not in results})
 
     def text_columns(self, chosen: Sequence[str | int] | None) -> tuple[str, str]:
@@ -51,7 +59,7 @@ class ScoredFile:
 
     def tables(self) -> Iterator[pl.DataFrame]:
         """With the result columns in their own types again, and the text as it was."""
-        schema = result_schema(self.labels)
+        schema = self.result_schema
         needed = {*_NEEDED, *(f"prob_{label}" for label in self.labels)}
         last = -1
         for file in self.files:
@@ -87,6 +95,8 @@ def _typed(column: pl.Series, kind: pl.DataType, status: pl.Series) -> pl.Series
     text = as_text(column).replace("", None)
     if kind == pl.Boolean:
         return text.str.to_lowercase() == "true"
+    if kind == EXPLANATION_SCHEMA["evidence"]:
+        return text.str.json_decode(kind)
     if kind.is_nested():  # only a rejected row has no set
         sets = text.str.split("|").fill_null(pl.lit([], kind))
         return pl.select(pl.when(as_text(status) != "rejected").then(sets)).to_series()

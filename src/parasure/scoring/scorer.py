@@ -12,6 +12,7 @@ from parasure.conformal.significance import Significance, by_label
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import Wish
 from parasure.runtime.encoding import Pair
+from parasure.scoring.explained import with_explanations
 from parasure.scoring.results import packed, result_rows, unpacked, warn_of_small_classes
 from parasure.scoring.sentences import Sentences
 from parasure.tables.columns import beside_results, text_columns
@@ -53,6 +54,7 @@ class Scorer:
         *,
         columns: Sequence[str | int] | None = None,
         progress: bool = False,
+        explain: bool = False,
     ) -> pl.DataFrame:
         """One row for each pair, in order: the input's columns, then the result columns.
 
@@ -62,6 +64,8 @@ class Scorer:
         On pairs drawn like the calibration pairs, on average at most a share `significance` of
         the prediction sets misses the true label. A mapping such as
         `{"contradiction": 0.02, "default": 0.1}` gives labels a significance of their own.
+
+        `explain` adds the columns `explanation` and `evidence`.
         """
         by_label(significance, self.labels)
         table = as_frame(pairs)
@@ -77,4 +81,6 @@ class Scorer:
             ]
         outputs = unpacked(np.concatenate([packed(run) for run in runs])[which], self.bundle)
         results = result_rows(self.bundle, 0, sentences.reasons, outputs, significance)
+        if explain:
+            results = with_explanations(results, sentences.first, sentences.second)
         return beside_results(table, results)

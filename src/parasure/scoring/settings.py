@@ -20,6 +20,7 @@ class ScoredCorpus(ReadOptions):
     path: Annotated[str, Field(pattern="://")] | Path = Field(union_mode="left_to_right")
     task: Task = "spt"
     fast: bool = False
+    explain: bool = False
     significance: float | dict[str, float] = 0.1
 
     @model_validator(mode="after")

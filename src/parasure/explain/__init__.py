@@ -1,0 +1,1 @@
+"""Saying why a pair got its label, in its own words."""

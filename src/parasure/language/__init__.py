@@ -1,0 +1,1 @@
+"""Reading English without a model: words, quantities, and how two quantities agree."""

@@ -1,0 +1,103 @@
+"""Which quantity of one sentence goes with which of the other, and how the two agree."""
+
+from collections import Counter
+from itertools import combinations, product
+from typing import NamedTuple
+
+from parasure.language.agreement import Relation, relation
+from parasure.language.quantities import CODE, PLAIN, Quantity, quantities
+from parasure.language.words import Sentence, Span
+
+_REACH = 3  # content words on each side
+_MOST = 30  # quantities of each sentence, as each meets each
+# Equal values go together unless much speaks against it. Others need a like setting.
+_BONUS: dict[Relation, float] = {
+    "equal": 5,
+    "converted": 2.5,
+    "rounded": 2.5,
+    "bounded": 0.25,
+    "conflicting": 0,
+}
+_ENOUGH, _ENOUGH_IF_DOUBTFUL = 1, 3
+
+
+class Match(NamedTuple):
+    relation: Relation
+    one: Quantity
+    other: Quantity
+
+
+class _Setting(NamedTuple):
+    quantity: Quantity
+    before: str  # stems, like the others
+    after: str  # the content word that follows at once, such as the thing counted
+    near: frozenset[str]
+
+
+def match_quantities(one: Sentence, other: Sentence) -> list[Match]:
+    """In the order of `one`. A quantity is in at most one match."""
+    left = _settings(one)
+    right = _settings(other) if left else []
+    related = []
+    for a, b in product(left, right):
+        found = relation(a.quantity, b.quantity)
+        if found and a.quantity.units == (CODE,):
+            same = one.written(a.quantity.span) == other.written(b.quantity.span)
+            found = "equal" if same else "conflicting"
+        if found:
+            related.append((a, b, found))
+    rivals = Counter((side, each[side]) for each in related for side in (0, 1))
+
+    # Figures are often given in the same order, as in "rose $2, or 4 percent, to $52".
+    in_order = set(zip(left, right, strict=True)) if len(left) == len(right) > 1 else set()
+
+    def score(a: _Setting, b: _Setting, found: Relation) -> float:
+        is_only = rivals[0, a] == rivals[1, b] == 1
+        counted = a.quantity.units == b.quantity.units == (PLAIN,)
+        likeness = 2 * (a.after == b.after != "") + 0.5 * ((a, b) in in_order)
+        likeness += (1.5 if a.before in a.near else 0.5) * (a.before == b.before)
+        likeness += 2 * len(a.near & b.near) / max(1, min(len(a.near), len(b.near)))
+        likeness += (0.5 if counted else 1) * is_only
+        other_things = counted and a.after and b.after and a.after not in b.near
+        return _BONUS[found] + likeness - bool(other_things and b.after not in a.near)
+
+    taken: list[tuple[_Setting, _Setting, Relation]] = []
+    for points, (a, b, found) in sorted(
+        ((score(*each), each) for each in related), key=lambda each: -each[0]
+    ):
+        doubtful = a.quantity.is_doubtful or b.quantity.is_doubtful
+        enough = points >= (_ENOUGH_IF_DOUBTFUL if doubtful else _ENOUGH)
+        if enough and all(a is not x and b is not y for x, y, _ in taken):
+            taken.append((a, b, found))
+    _uncross(taken)
+    matches = [Match(found, a.quantity, b.quantity) for a, b, found in taken]
+    return sorted(matches, key=lambda match: match.one.span)
+
+
+def _settings(sentence: Sentence) -> list[_Setting]:
+    found = quantities(sentence)[:_MOST]
+    inside = {place for quantity in found for place in quantity.span.places}
+    content = [at for at in sentence.content(Span(0, len(sentence))) if at not in inside]
+    settings = []
+    for quantity in found:
+        start, stop = quantity.span
+        stop += sentence.at(stop) == "-"
+        near = [at for at in content if at < start][-_REACH:]
+        near += [at for at in content if at >= stop][:_REACH]
+        after = sentence.stems[stop] if stop in near else ""
+        stems = frozenset(sentence.stems[at] for at in near)
+        before = sentence.stems[start - 1] if start else ""
+        settings.append(_Setting(quantity, before, after, stems))
+    return settings
+
+
+def _uncross(taken: list[tuple[_Setting, _Setting, Relation]]) -> None:
+    """ "3 dead and 5 hurt" conflicts with "5 dead and 3 hurt", although the values are the same."""
+    for first, second in combinations(range(len(taken)), 2):
+        (a, b, _), (x, y, _) = taken[first], taken[second]
+        nouns = a.after == y.after != x.after == b.after and a.after and b.after
+        ends = a.before == y.before and x.before == b.before
+        if nouns or (ends and {a.before, b.before} == {"from", "to"}):
+            found = relation(a.quantity, y.quantity), relation(x.quantity, b.quantity)
+            if found == ("conflicting", "conflicting"):
+                taken[first], taken[second] = (a, y, "conflicting"), (x, b, "conflicting")

@@ -56,14 +56,50 @@ stages:
     metrics:
       - reports/stages/ingest.json
 
+  corrections:
+    desc: Check the user's corrections of labels
+    cmd: python stages/corrections.py
+    deps:
+      - data/annotations/corrections.csv
+      - data/raw/corpus.parquet
+      - data/raw/corpus.json
+      - stages/corrections.py
+      - src/parasure/__init__.py
+      - src/parasure/audit/corrections.py
+      - src/parasure/common
+      - src/parasure/corpus/corrected.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/labelling/spelling.py
+      - src/parasure/storage/places.py
+      - src/parasure/tables/columnar.py
+      - src/parasure/tables/columns.py
+      - src/parasure/tables/delimited.py
+      - src/parasure/tables/dialects.py
+      - src/parasure/tables/formats.py
+      - src/parasure/tables/frames.py
+      - src/parasure/tables/grid.py
+      - src/parasure/tables/json_records.py
+      - src/parasure/tables/options.py
+      - src/parasure/tables/reading.py
+      - src/parasure/tables/records.py
+      - src/parasure/tables/schemas.py
+      - src/parasure/tables/text.py
+      - src/parasure/tables/values.py
+      - src/parasure/tables/workbooks.py
+    outs:
+      - data/corrections/spt.parquet
+      - data/corrections/binary.parquet
+
   resplit:
     desc: Remove duplicates, split without leaks, and measure leakage
     cmd: python stages/resplit.py
     deps:
       - data/raw/corpus.parquet
+      - data/corrections/binary.parquet
       - stages/resplit.py
       - src/parasure/__init__.py
       - src/parasure/common
+      - src/parasure/corpus/corrected.py
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/leakage.py
       - src/parasure/corpus/resplit.py
@@ -166,9 +202,11 @@ stages:
     deps:
       - data/resplit/pairs.parquet
       - data/synthetic/kept.parquet
+      - data/corrections/spt.parquet
       - stages/assemble.py
       - src/parasure/__init__.py
       - src/parasure/common
+      - src/parasure/corpus/corrected.py
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/leakage.py
       - src/parasure/corpus/schemas.py
@@ -478,6 +516,58 @@ stages:
         - data/scored/${key}.parquet
       metrics:
         - reports/stages/score_${key}.json
+
+  audit:
+    desc: Set other models' verdicts against each label, and rank the doubtful labels
+    cmd: python stages/audit.py
+    deps:
+      - data/splits/train.parquet
+      - data/splits/validation.parquet
+      - data/splits/calibration.parquet
+      - data/splits/test.parquet
+      - data/sources/encoders/spt.json
+      - data/sources/settings/audit.json
+      - models/trained/paws
+      - reports/stages/verifier_paws.json
+      - stages/audit.py
+      - src/parasure/__init__.py
+      - src/parasure/audit/doubts.py
+      - src/parasure/audit/opinions.py
+      - src/parasure/audit/settings.py
+      - src/parasure/common
+      - src/parasure/conformal/measures.py
+      - src/parasure/conformal/predictors.py
+      - src/parasure/conformal/significance.py
+      - src/parasure/corpus/folds.py
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/splits.py
+      - src/parasure/runtime/batching.py
+      - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/lean.py
+      - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/traits.py
+      - src/parasure/runtime/words.py
+      - src/parasure/tables/columns.py
+      - src/parasure/tables/formats.py
+      - src/parasure/tables/spreadsheets.py
+      - src/parasure/tables/values.py
+      - src/parasure/tables/writing.py
+      - src/parasure/training/checkpoint.py
+      - src/parasure/training/deberta.py
+      - src/parasure/training/device.py
+      - src/parasure/training/dropout.py
+      - src/parasure/training/finetune.py
+      - src/parasure/training/model.py
+      - src/parasure/training/pretrained.py
+      - src/parasure/training/schedule.py
+      - src/parasure/training/settings.py
+    params:
+      - profiles.${profile}.spt
+    outs:
+      - reports/audit
+    metrics:
+      - reports/stages/audit.json
 
   record:
     desc: Record the run in MLflow

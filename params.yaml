@@ -110,6 +110,10 @@ profiles:
       learning_rate: 2.0e-4
       batch_size: 16
       most_changed: 0.02
+    audit:
+      rows: null
+      folds: 2
+      epochs: 2
 
   quick:
     rows:
@@ -177,6 +181,10 @@ profiles:
       learning_rate: 2.0e-4
       batch_size: 16
       most_changed: 0.02
+    audit:
+      rows: 100
+      folds: 0
+      epochs: 1
 
   gpu:
     rows:
@@ -240,6 +248,10 @@ profiles:
       learning_rate: 2.0e-4
       batch_size: 16
       most_changed: 0.02
+    audit:
+      rows: null
+      folds: 5
+      epochs: 3
 
   smoke:
     rows:
@@ -303,3 +315,7 @@ profiles:
       learning_rate: 2.0e-4
       batch_size: 16
       most_changed: 0.02
+    audit:
+      rows: 100
+      folds: 0
+      epochs: 1

@@ -6,6 +6,7 @@ from parasure.common.errors import short_errors
 from parasure.common.files import write_json
 from parasure.common.labels import LABELS
 from parasure.corpus import schemas
+from parasure.corpus.corrected import corrected
 from parasure.corpus.leakage import leakage
 from parasure.corpus.splits import SPLITS_FOLDER, assemble
 
@@ -14,7 +15,8 @@ with short_errors():
         schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT),
         schemas.read(Path("data/synthetic/kept.parquet"), schemas.SYNTHETIC),
     )
-    counts = {}
+    rows, corrections = corrected(rows, "spt")
+    counts = {"corrected": corrections}
     for name in schemas.SPLITS:
         split = rows.filter(split=name)
         schemas.write(split, SPLITS_FOLDER / f"{name}.parquet", schemas.SPLIT)

@@ -7,6 +7,7 @@ from parasure.common.errors import short_errors
 from parasure.common.files import write_json
 from parasure.common.params import section
 from parasure.corpus import schemas
+from parasure.corpus.corrected import corrected
 from parasure.corpus.leakage import leakage
 from parasure.corpus.resplit import assign_splits, check_sizes, deduplicate
 from parasure.corpus.settings import SplitSettings
@@ -17,7 +18,7 @@ with short_errors():
     settings = section("split", SplitSettings)
     raw = schemas.read(Path("data/raw/corpus.parquet"), schemas.RAW)
     distinct, conflicts = deduplicate(raw)
-    pairs = assign_splits(distinct, settings)
+    pairs, corrections = corrected(assign_splits(distinct, settings), "binary")
     check_sizes(pairs)
     schemas.write(pairs, Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
     schemas.write(conflicts, CONFLICTS, schemas.RAW)
@@ -30,6 +31,7 @@ with short_errors():
         "conflicting_pairs": conflicts["pair_id"].n_unique(),
         "groups": pairs["group"].n_unique(),
         "rows": {name: pairs.filter(split=name).height for name in schemas.SPLITS},
+        "corrected": corrections,
         "leakage": leaks,
     }
     write_json(Path("reports/stages/resplit.json"), counts)

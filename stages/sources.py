@@ -35,7 +35,7 @@ with short_errors():
             check_fit(encoder, recipe)
         write_json(Path(f"data/sources/encoders/{role}.json"), encoder)
 
-    # A profile may leave the student out, which a stage's `params` can't allow for.
+    # A profile may leave the student and the audit out, which a stage's `params` can't allow for.
     student = profile.student
     start = resolve(student.encoder) if student.encoder else None
     if start:
@@ -43,6 +43,8 @@ with short_errors():
     own = student.model_dump(exclude={"most_changed"})
     write_json(Path("data/sources/settings/student.json"), {"encoder": start, "student": own})
     write_json(Path("data/sources/settings/cascade.json"), {"most_changed": student.most_changed})
+    audit = {"nli": resolve(profile.nli_encoder), "audit": profile.audit.model_dump()}
+    write_json(Path("data/sources/settings/audit.json"), audit)
     # Only this number decides whether fold models train, so another measure retrains none.
     write_json(Path("data/sources/settings/folds.json"), {"folds": params.calibration.fold_models})
     # A bundle is calibrated for the hardware, so other hardware calibrates it again.

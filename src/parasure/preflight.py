@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from parasure.audit.settings import AuditSettings
 from parasure.bundling.settings import CalibrationSettings
 from parasure.common.errors import DataError, ParameterError
 from parasure.common.params import PARAMS_FILE, chosen_profile, read_params, validate
@@ -22,6 +23,7 @@ class Profile(Settings):
     nli_encoder: str
     spt: Recipe
     student: Student = Student()
+    audit: AuditSettings = AuditSettings()
 
 
 class Params(Settings):

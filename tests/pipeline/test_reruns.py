@@ -71,7 +71,7 @@ def test_an_experiment_on_the_five_class_model_leaves_the_splits_alone(copy):
     copy.set({"profiles.smoke.spt.seed": 1})
     stale = copy.run("dvc", "status", "--json").stdout
     (copy.path / "params.yaml").write_text(before)
-    assert set(json.loads(stale)) == ALWAYS | {"finetune", "folds@spt"}
+    assert set(json.loads(stale)) == ALWAYS | {"finetune", "folds@spt", "audit"}
 
 
 def test_a_cross_conformal_predictor_trains_its_folds_once(finished, tmp_path):
@@ -86,10 +86,30 @@ def test_a_cross_conformal_predictor_trains_its_folds_once(finished, tmp_path):
     assert sum(record.rows.values()) == train.height
 
 
+def test_a_correction_reaches_the_splits_and_retrains_only_what_it_bears_on(finished, tmp_path):
+    own = copy_of(finished, tmp_path)
+    file, train = own.path / "data/annotations/corrections.csv", "data/splits/train.parquet"
+    pair = pl.read_parquet(own.path / train).filter(label="precise")["pair_id"][0]
+
+    file.write_text(f"pair_id,label,note\n{pair},imprecise,\n")
+    assert own.repro("assemble") == {"sources", "corrections", "assemble"}
+    assert pl.read_parquet(own.path / train).filter(pair_id=pair)["label"][0] == "imprecise"
+    assert "finetune" in json.loads(own.run("dvc", "status", "--json").stdout)
+
+    file.write_text(f"pair_id,label,note\n{pair},imprecise,only a note is new\n")
+    assert own.repro("assemble") == {"sources", "corrections"}
+
+    # The starter corpus's binary label follows from the five classes.
+    file.write_text(f"pair_id,label,note\n{pair},contradiction,\n")
+    assert own.repro("resplit") == {"sources", "corrections", "resplit"}
+    pairs = pl.read_parquet(own.path / "data/resplit/pairs.parquet")
+    assert pairs.filter(pair_id=pair)["is_paraphrase"].to_list() == [False]
+
+
 def test_parameters_without_the_optional_ones_still_run(workspace):
     yaml, file = YAML(), workspace.path / "params.yaml"
     params = yaml.load(file)
-    del params["profiles"]["smoke"]["student"]
+    del params["profiles"]["smoke"]["student"], params["profiles"]["smoke"]["audit"]
     for name in ("keep_rows", "smoothed", "folds"):
         del params["calibration"][name]
     yaml.dump(params, file)

@@ -17,6 +17,7 @@ from support.workspace import stages_run
 STAGES = {
     "sources",
     "ingest",
+    "corrections",
     "resplit",
     "verifiers@binary",
     "verifiers@paws",
@@ -35,6 +36,7 @@ STAGES = {
     "evaluate",
     "report",
     "score@sample",
+    "audit",
     "record",
 }
 
@@ -160,6 +162,16 @@ def test_dvc_shows_the_metrics_and_plots(workspace, tmp_path):
     assert "redraws_contradiction" in page
     assert "Confusion matrix of binary" in page
     assert done.stderr == ""
+
+
+def test_the_audit_ranks_its_rows_and_has_no_paws_table_without_paws(workspace):
+    ranked = pl.read_csv(workspace.path / "reports/audit/doubtful.csv")
+    figures = workspace.json("reports/stages/audit.json")
+    assert ranked.height == ranked["pair_id"].n_unique() == figures["rows"] == 100
+    assert ranked["p_label"].is_sorted()
+    entailed = (ranked.filter(label="precise")["nli"] == "entailment").mean()
+    assert figures["nli"]["precise"]["entailment"] == entailed > 0.5
+    assert "paws" not in figures
 
 
 def test_the_sample_is_scored(workspace):

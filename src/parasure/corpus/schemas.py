@@ -30,6 +30,7 @@ RESPLIT = pl.Schema({**_LABELLED, "group": _TEXT, "split": _TEXT})
 SYNTHETIC = pl.Schema({"pair_id": _TEXT, "sentence1": _TEXT, "sentence2": _TEXT, "split": _TEXT})
 DROPPED = pl.Schema({**SYNTHETIC, "dropped_by": pl.List(_TEXT)})
 SPLIT = pl.Schema({**_LABELLED, "origin": _TEXT})
+CORRECTIONS = pl.Schema({"pair_id": _TEXT, "label": _TEXT})
 
 
 def write(table: pl.DataFrame, path: Path, schema: pl.Schema) -> None:

@@ -137,5 +137,5 @@ def _new_names(pair: Comparison, side: int) -> list[Span]:
             name, start = Span(start, stop), stop + 1
             if name.places and name.stop - 1 in pair.novel(side, name):
                 names.append(name)
-    matched = {at for each in pair.matches for at in each[1 + side].span.places}
+    matched = {at for _, *both in pair.matches for at in both[side].span.places}
     return [name for name in names if name.start not in matched]

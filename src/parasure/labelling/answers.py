@@ -1,45 +1,23 @@
 """Finding a table's column of labels, and reading them as people write them."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from typing import TypeVar
 
 import polars as pl
 
-from parasure.common.errors import DataError, ParameterError
-from parasure.common.labels import NOT_PARAPHRASE, PARAPHRASE, PARAPHRASE_TYPES
+from parasure.common.errors import DataError
+from parasure.labelling.spelling import fold
 from parasure.scoring.results import result_schema
 from parasure.tables.values import as_text
 
 T = TypeVar("T")
 
 LABEL_COLUMN = "label"
-YES_OR_NO = {
-    **dict.fromkeys(("yes", "y", "true", "1"), True),
-    **dict.fromkeys(("no", "n", "false", "0"), False),
-}
 # Folded, and the likeliest first.
 _USUAL_COLUMNS = ("label", "isparaphrase", "isduplicate", "goldlabel", "labels", "class", "quality")
 _NO_LABEL = ("", "-1")
 _LISTED = 8
-
-
-def vocabulary(labels: Sequence[str]) -> dict[str, str]:
-    """Each label by every folded way to write it."""
-    words = {_folded(label): label for label in labels}
-    words |= {f"{label}paraphrase": label for label in labels if label in PARAPHRASE_TYPES}
-    if set(labels) == {PARAPHRASE, NOT_PARAPHRASE}:
-        words |= {word: PARAPHRASE if yes else NOT_PARAPHRASE for word, yes in YES_OR_NO.items()}
-        words |= dict.fromkeys(("nonparaphrase", "notaparaphrase", "noparaphrase"), NOT_PARAPHRASE)
-    return words
-
-
-def named_label(name: str, labels: Sequence[str]) -> str:
-    if (label := vocabulary(labels).get(_folded(name))) is None:
-        raise ParameterError(f"{name!r} is no label of this file. Use: {', '.join(labels)}.")
-    return label
 
 
 def label_column(
@@ -66,14 +44,14 @@ def label_column(
 
     # In a scored file, the input's columns come before `row`. `parasure sample` adds one after it.
     after = table.columns[table.columns.index("row") :] if "row" in table.columns else []
-    own = [each for each in after if _folded(each) == LABEL_COLUMN]
+    own = [each for each in after if fold(each) == LABEL_COLUMN]
     if own and any(word not in _NO_LABEL for word in _words(table[own[0]])):
         return own[0]
     if len(found := holding_labels(likely)) == 1:
         return found[0]
     if own:
         return own[0]
-    if usual := [each for u in _USUAL_COLUMNS for each in table.columns if _folded(each) == u]:
+    if usual := [each for u in _USUAL_COLUMNS for each in table.columns if fold(each) == u]:
         return (holding_labels(usual) or usual)[0]
     results = result_schema(())
     if len(found := holding_labels([each for each in table.columns if each not in results])) == 1:
@@ -105,13 +83,5 @@ def read_answers(
 
 def _words(column: pl.Series) -> list[str]:
     texts = as_text(column.fill_nan(None) if column.dtype.is_float() else column).fill_null("")
-    folded = {text: _folded(text) for text in texts.unique()}
+    folded = {text: fold(text) for text in texts.unique()}
     return [folded[text] for text in texts]
-
-
-def _folded(text: str) -> str:
-    """Without case, spaces, hyphens and underscores. A whole number is its plain digits."""
-    with suppress(ValueError):
-        number = float(text)
-        return str(int(number)) if number.is_integer() else text.strip()
-    return re.sub(r"[\s_-]", "", text).casefold() or text.strip()

@@ -10,7 +10,8 @@ import polars as pl
 from parasure.common.console import say
 from parasure.common.errors import DataError
 from parasure.common.examples import Examples
-from parasure.labelling.answers import label_column, read_answers, vocabulary
+from parasure.labelling.answers import label_column, read_answers
+from parasure.labelling.spelling import vocabulary
 from parasure.scoring.source import Tally, read_pairs
 from parasure.storage.places import Location, Place
 from parasure.tables.inputs import find_inputs

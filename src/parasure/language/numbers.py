@@ -82,7 +82,7 @@ def _fraction(sentence: Sentence, start: int) -> Number | None:
     ):
         above, below = (_small(each) for each in (word, sentence.at(place)))
     elif (below := _PARTS.get(sentence.at(place).removesuffix("s"), 0)) and word.isalpha():
-        above = 1 if word in ARTICLES else _in_words((word,))[0]
+        above = 1 if word in ARTICLES else int(_in_words((word,))[0])
         follows = sentence.words[place + 1 : place + 2]
         if word in ARTICLES and below != 2 and follows and follows[0].is_content:
             below *= sentence.at(place + 1) in _SCALES  # "a third day"
@@ -126,7 +126,7 @@ def _spelt(sentence: Sentence, start: int) -> Number | None:
     return Number(value, step, kept[count - 1] + 1, "ordinal" if is_ordinal else "cardinal")
 
 
-class _Word(Token):
+class _Word(Token):  # type: ignore[misc]  # text2num has no type stubs
     def __init__(self, word: str) -> None:
         self.word = word
 

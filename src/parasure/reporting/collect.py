@@ -11,7 +11,7 @@ from parasure.corpus.schemas import SPLITS
 from parasure.corpus.splits import SPLITS_FOLDER
 from parasure.reporting.tracking import Run, git_tags
 
-_STAGES = ("ingest", "resplit", "verifier_binary", "verifier_paws", "verify", "assemble")
+_STAGES = ("ingest", "resplit", "verifier_binary", "verifier_paws", "verify", "assemble", "audit")
 _REPORTS = ("metrics.json", "index.html", "figures", "plots")
 
 

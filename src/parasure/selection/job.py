@@ -14,7 +14,7 @@ from parasure.common.errors import DataError, ParameterError
 from parasure.common.labels import LABELS
 from parasure.conformal.measures import Floats
 from parasure.conformal.selection import Selector, check_fdr
-from parasure.labelling.answers import named_label
+from parasure.labelling.spelling import named_label
 from parasure.scoring.drift import SAMPLE_PAIRS
 from parasure.scoring.scored import FORMAT_VERSION, ScoredFile
 from parasure.selection.evidence import (

@@ -8,7 +8,8 @@ import polars as pl
 from parasure.common.console import say
 from parasure.common.errors import DataError
 from parasure.conformal.measures import Floats
-from parasure.labelling.answers import YES_OR_NO, label_column, read_answers, vocabulary
+from parasure.labelling.answers import label_column, read_answers
+from parasure.labelling.spelling import YES_OR_NO, vocabulary
 from parasure.scoring.scored import ScoredFile
 from parasure.scoring.sentences import texts_in
 from parasure.storage.places import Location, Place

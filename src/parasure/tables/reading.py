@@ -37,10 +37,13 @@ def read_records(place: Place, options: ReadOptions) -> Records:
     return records
 
 
-def read_table(path: Path) -> pl.DataFrame:
-    """A whole file with its header in line 1. A bad record is an error."""
+def read_table(path: Path, any_separator: bool = False) -> pl.DataFrame:
+    """A whole file with its header in line 1. A bad record is an error.
+
+    The extension gives the separator, unless `any_separator` lets the content decide.
+    """
     tables, common = [], CommonSchema()
-    for chunk in _with_header(path).chunks:
+    for chunk in _with_header(path, any_separator).chunks:
         for fault in chunk.faults.values():
             raise DataError(f"In {path}, {fault}. Mend or remove it.")
         tables.append(chunk.table)
@@ -62,8 +65,8 @@ def read_text(path: Path) -> str:
         raise DataError(f"{path}, line {line}, is not UTF-8. Save the file as UTF-8.") from error
 
 
-def _with_header(path: Path) -> Records:
+def _with_header(path: Path, any_separator: bool = False) -> Records:
     if not path.is_file():
         raise DataError(f"There is no file at {path}. Check the path.")
-    separator = SEPARATORS.get(extension_of(path.name)[1:])
+    separator = None if any_separator else SEPARATORS.get(extension_of(path.name)[1:])
     return read_records(Place.at(path), ReadOptions(header=1, separator=separator))

@@ -1,0 +1,1 @@
+"""Finding doubtful labels, and reading the corrections that a user makes."""

@@ -127,10 +127,20 @@ def test_a_conflict_is_named_even_against_the_label():
     assert "Against this label, the values differ: “8 crates” in the first" in text
 
 
+def test_other_wording_is_not_offered_beside_a_real_detail():
+    first = "The co-op will mend the pier, said Ana Reyes."
+    second = "The coop will repair the pier."
+    evidence = explain(first, second, "imprecise").evidence
+    assert [each["text"] for each in evidence if each["kind"] != "shared"] == ["said Ana Reyes"]
+
+
 def test_doubts_name_the_set():
     assert doubts("decided", "precise", ["precise"], False) == ""
     assert "holds precise and imprecise" in doubts(
         "ambiguous", "precise", ["precise", "imprecise"], False
+    )
+    assert "leaves it out, and holds relevant" in doubts(
+        "ambiguous", "precise", ["relevant"], False
     )
     assert "is empty" in doubts("outlier", "precise", [], False)
     assert "only part" in doubts("ambiguous", "precise", ["precise"], True)

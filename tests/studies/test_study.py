@@ -41,6 +41,17 @@ def test_a_study_goes_on_stage_by_stage_and_publishes_no_text(study, workspace, 
     assert not any("Ferry" in path.read_text() for path in report.glob("tables/*"))
 
 
+def test_a_seed_from_another_worker_is_not_trained_again(study, workspace, tmp_path):
+    corpora.write_mrpc(tmp_path / "corpora/mrpc")
+    variables = {"PARASURE_CORPORA": tmp_path / "corpora", "PYTHONPATH": workspace.path / "src"}
+    study.set({"folds": []})
+    study.run("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
+    worker = Workspace(shutil.copytree(workspace.path, tmp_path / "worker") / "studies")
+    assert worker.repro("seed@0", **variables) == {"prepare", "seed@0"}
+    worker.run("dvc", "push", "--run-cache")
+    assert study.repro("--pull", **variables) == {"prepare", "summarise"}
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [({"folds": [1, 2]}, "folds must count from 0"), ({}, "MRPC is neither in")],

@@ -25,6 +25,7 @@ Kind = Literal[
     "added",
     "replaced",
 ]
+_SLIGHT = 2  # less weight than one name, or two other words
 _OPENING_MARKS, _CLOSING_MARKS = frozenset("$€£¥₹#"), frozenset("%")
 
 
@@ -67,8 +68,14 @@ class Comparison:
         sentence, others = self.sentences[side], self.stems[1 - side]
         return [at for at in sentence.content(span) if sentence.stems[at] not in others]
 
+    def main_differences(self) -> list[Finding]:
+        """Without the slight ones, which are mostly other wording, unless there is no other."""
+        ranked = self.differences
+        enough = max([_SLIGHT, *(0.3 * weight for weight in ranked.values())])
+        return [finding for finding, weight in ranked.items() if weight >= enough] or [*ranked][:1]
+
     @cached_property
-    def differences(self) -> list[Finding]:
+    def differences(self) -> dict[Finding, float]:
         """Words that one sentence adds, or has in place of the other's. The weightiest first."""
         left, right = (
             {
@@ -82,18 +89,31 @@ class Comparison:
         slots = [(self.alignment.same_slot(a, b), a, b) for a in left for b in right]
         for sides, a, b in sorted(slots, key=lambda slot: -slot[0]):
             if sides and a in left and b in right:
-                low, high = sorted((left.pop(a), right.pop(b)))
-                found.append((high - 0.6 * low, self.finding("replaced", a, b)))
+                one, other = left.pop(a), right.pop(b)
+                if self._letters(0, a) == self._letters(1, b):  # "e-mail" and "email"
+                    continue
+                # Each side's words may be synonyms of the other's, and so count for less.
+                one, other = one - 0.6 * min(one, other), other - 0.6 * min(one, other)
+                if sides == 2:
+                    found.append((max(one, other), self.finding("replaced", a, b)))
+                else:
+                    found.append((one, self.finding("added", a, None)))
+                    found.append((other, self.finding("added", None, b)))
         found += [(weight, self.finding("added", gap, None)) for gap, weight in left.items()]
         found += [(weight, self.finding("added", None, gap)) for gap, weight in right.items()]
-        found.sort(key=lambda each: -each[0])
-        return [finding for weight, finding in found if weight >= 0.3 * found[0][0]]
+        return {finding: weight for weight, finding in sorted(found, key=lambda each: -each[0])}
+
+    def _letters(self, side: int, gap: Span) -> str:
+        sentence = self.sentences[side]
+        words = sentence.written(trimmed(sentence, gap, keep_opening=False)).lower()
+        return words if any(map(str.isdigit, words)) else "".join(filter(str.isalpha, words))
 
     def _weight(self, side: int, gap: Span) -> float:
         """A name or a number is a fact, while another word may be a synonym."""
         words = [(at, self.sentences[side].words[at]) for at in self.novel(side, gap)]
         return sum(
-            1 + bool((at and word.is_capital) or word.plain[0].isdigit()) for at, word in words
+            1 + bool((at and word.is_capital and word.plain[1:]) or word.plain[0].isdigit())
+            for at, word in words
         )
 
     def finding(self, kind: Kind, *spans: Span | None) -> Finding:

@@ -83,7 +83,7 @@ def explain(first: str, second: str, label: str) -> Explanation:
         return _PHRASES[finding.kind].format(*quotes, side=_SIDES[own[0]["sentence"]])
 
     common = sorted((next(spans(each)) for each in shared), key=lambda each: each["start"])
-    quotes = _listed([_quoted(each["text"]) for each in common])
+    quotes = _listed([*dict.fromkeys(_quoted(each["text"]) for each in common)])
     parts = [
         f"The sentences share {quotes}." if shared else "The sentences share no content word.",
         _VERDICTS.get(label, ""),
@@ -103,7 +103,10 @@ def doubts(status: str, prediction: str, prediction_set: Sequence[str], truncate
     if status == "outlier":
         parts.append("No label fits this pair well: the prediction set is empty.")
     elif list(prediction_set) != [prediction]:
-        parts.append(f"The label is ambiguous: the prediction set holds {_listed(prediction_set)}.")
+        holds = "holds" if prediction in prediction_set else "leaves it out, and holds"
+        parts.append(
+            f"The label is ambiguous: the prediction set {holds} {_listed(prediction_set)}."
+        )
     if truncated:
         parts.append("The model saw only part of this pair.")
     return "".join(f" {part}" for part in parts)
@@ -124,7 +127,7 @@ def _reasons(
         found = _first(chain(conflicting, *(islice(each, 1) for each in plain)))
         found = found or list(conflicts.swapped_roles(pair))
         if label == NOT_PARAPHRASE:
-            found = found or _first(pair.differences)
+            found = found or _first(pair.main_differences())
             return found, "" if found else none_found, []
         # These are common in paraphrases too, so they count only when nothing else does.
         weaker = chain(
@@ -135,7 +138,7 @@ def _reasons(
         if found := found or list(islice(weaker, 1)):
             return found, "", []
         missing = "No evidence for that was found: no conflicting value, negation, name or role."
-        return _first(chain(compatible, pair.differences)), missing, []
+        return _first(chain(compatible, pair.main_differences())), missing, []
     if label == IRRELEVANT:
         return _first(_of_each_side(pair)), "", []
     if label == "relevant":
@@ -147,15 +150,18 @@ def _reasons(
         found = _first(chain(equal, compatible, reworded or pair.differences))
         return found, "" if shares or found else none_found, conflicting[:1]
     if label not in _VERDICTS:  # a user's own label
-        return _first(chain(conflicting, compatible, pair.differences)), "", []
-    found = _first(chain(compatible, pair.differences))
+        return _first(chain(conflicting, compatible, pair.main_differences())), "", []
+    found = _first(chain(compatible, pair.main_differences()))
     return found, "" if found or (shares and label == PARAPHRASE) else none_found, conflicting[:1]
 
 
 def _of_each_side(pair: Comparison) -> list[Finding]:
-    """The weightiest difference in each sentence."""
-    tops = (next((f for f in pair.differences if f.spans[side]), None) for side in (0, 1))
-    return [finding for finding in dict.fromkeys(tops) if finding]
+    """The longest difference in each sentence."""
+    tops = []
+    for side in (0, 1):
+        own = {f: len(pair.novel(side, span)) for f in pair.differences if (span := f.spans[side])}
+        tops += sorted(own, key=lambda finding: -own[finding])[:1]
+    return tops
 
 
 def _first(findings: Iterable[Finding]) -> list[Finding]:

@@ -5,7 +5,7 @@ PEER := .venv/peer/.installed
 # DVC starts each stage with the first `python` on PATH.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run study test lint bench bench-training install lock
+.PHONY: run study ablation test lint bench bench-training install lock
 
 run: $(INSTALLED)
 ifeq ($(origin PROFILE),command line)
@@ -23,7 +23,10 @@ lint: $(INSTALLED)
 	.venv/bin/lint-imports
 
 study: $(INSTALLED)
-	cd studies && dvc repro
+	cd studies && dvc repro && python -m study.papers
+
+ablation: $(INSTALLED)
+	cd studies && python -m study.ablation $(ARGS)
 
 bench: $(INSTALLED) $(PEER)
 	.venv/bin/python benchmarks/scoring.py $(ARGS)

@@ -131,12 +131,24 @@ stages:
         - src/parasure/corpus/keys.py
         - src/parasure/corpus/schemas.py
         - src/parasure/corpus/splits.py
+        - src/parasure/language
         - src/parasure/runtime/batching.py
         - src/parasure/runtime/encoding.py
         - src/parasure/runtime/lean.py
+        - src/parasure/runtime/model_input.py
         - src/parasure/runtime/normalise.py
         - src/parasure/runtime/words.py
-        - src/parasure/training
+        - src/parasure/training/checkpoint.py
+        - src/parasure/training/deberta.py
+        - src/parasure/training/device.py
+        - src/parasure/training/dropout.py
+        - src/parasure/training/finetune.py
+        - src/parasure/training/model.py
+        - src/parasure/training/optimiser.py
+        - src/parasure/training/pretrained.py
+        - src/parasure/training/schedule.py
+        - src/parasure/training/settings.py
+        - src/parasure/training/verifier.py
       params:
         - profiles.${profile}.${key}
       outs:
@@ -178,9 +190,11 @@ stages:
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/settings.py
       - src/parasure/corpus/synthesis.py
+      - src/parasure/language
       - src/parasure/runtime/batching.py
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/lean.py
+      - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/words.py
       - src/parasure/training/deberta.py
@@ -196,6 +210,51 @@ stages:
     metrics:
       - reports/stages/verify.json
 
+  augment:
+    desc: Make more training rows, by the labelling guide's rules and from other corpora
+    cmd: python stages/augment.py
+    deps:
+      - data/resplit/pairs.parquet
+      - data/corrections/spt.parquet
+      - data/raw/paws.parquet
+      - data/annotations/starter_pairs.jsonl
+      - data/sources/settings/augment.json
+      - stages/augment.py
+      - src/parasure/__init__.py
+      - src/parasure/augmentation
+      - src/parasure/common
+      - src/parasure/corpus/corrected.py
+      - src/parasure/corpus/hub.py
+      - src/parasure/corpus/ingest.py
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/local.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/settings.py
+      - src/parasure/corpus/sources.py
+      - src/parasure/corpus/splits.py
+      - src/parasure/language
+      - src/parasure/runtime/normalise.py
+      - src/parasure/storage/places.py
+      - src/parasure/tables/columnar.py
+      - src/parasure/tables/columns.py
+      - src/parasure/tables/delimited.py
+      - src/parasure/tables/dialects.py
+      - src/parasure/tables/formats.py
+      - src/parasure/tables/frames.py
+      - src/parasure/tables/grid.py
+      - src/parasure/tables/json_records.py
+      - src/parasure/tables/options.py
+      - src/parasure/tables/reading.py
+      - src/parasure/tables/records.py
+      - src/parasure/tables/schemas.py
+      - src/parasure/tables/text.py
+      - src/parasure/tables/values.py
+      - src/parasure/tables/workbooks.py
+    outs:
+      - data/augmented/rows.parquet
+    metrics:
+      - reports/stages/augment.json
+
   assemble:
     desc: Write the four splits
     cmd: python stages/assemble.py
@@ -203,6 +262,7 @@ stages:
       - data/resplit/pairs.parquet
       - data/synthetic/kept.parquet
       - data/corrections/spt.parquet
+      - data/augmented/rows.parquet
       - stages/assemble.py
       - src/parasure/__init__.py
       - src/parasure/common
@@ -232,12 +292,23 @@ stages:
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/splits.py
+      - src/parasure/language
       - src/parasure/runtime/batching.py
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/lean.py
+      - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/words.py
-      - src/parasure/training
+      - src/parasure/training/checkpoint.py
+      - src/parasure/training/deberta.py
+      - src/parasure/training/device.py
+      - src/parasure/training/dropout.py
+      - src/parasure/training/finetune.py
+      - src/parasure/training/model.py
+      - src/parasure/training/optimiser.py
+      - src/parasure/training/pretrained.py
+      - src/parasure/training/schedule.py
+      - src/parasure/training/settings.py
     params:
       - profiles.${profile}.spt
     outs:
@@ -265,11 +336,13 @@ stages:
         - src/parasure/corpus/keys.py
         - src/parasure/corpus/schemas.py
         - src/parasure/corpus/splits.py
+        - src/parasure/language
         - src/parasure/runtime/batching.py
         - src/parasure/runtime/encoding.py
         - src/parasure/runtime/hardware.py
         - src/parasure/runtime/lean.py
         - src/parasure/runtime/manifest.py
+        - src/parasure/runtime/model_input.py
         - src/parasure/runtime/normalise.py
         - src/parasure/runtime/onnx_engine.py
         - src/parasure/runtime/served.py
@@ -298,18 +371,31 @@ stages:
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/splits.py
+      - src/parasure/language
       - src/parasure/runtime/batching.py
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/hardware.py
       - src/parasure/runtime/lean.py
       - src/parasure/runtime/manifest.py
+      - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/onnx_engine.py
       - src/parasure/runtime/served.py
       - src/parasure/runtime/torch_engine.py
       - src/parasure/runtime/traits.py
       - src/parasure/runtime/words.py
-      - src/parasure/training
+      - src/parasure/training/checkpoint.py
+      - src/parasure/training/deberta.py
+      - src/parasure/training/device.py
+      - src/parasure/training/distil.py
+      - src/parasure/training/dropout.py
+      - src/parasure/training/finetune.py
+      - src/parasure/training/model.py
+      - src/parasure/training/optimiser.py
+      - src/parasure/training/pretrained.py
+      - src/parasure/training/schedule.py
+      - src/parasure/training/settings.py
+      - src/parasure/training/variations.py
     outs:
       - models/trained/student
 
@@ -336,11 +422,13 @@ stages:
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/splits.py
+      - src/parasure/language
       - src/parasure/runtime/batching.py
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/hardware.py
       - src/parasure/runtime/lean.py
       - src/parasure/runtime/manifest.py
+      - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/onnx_engine.py
       - src/parasure/runtime/served.py
@@ -363,6 +451,7 @@ stages:
         - data/splits/validation.parquet
         - data/sources/encoders/${item}.json
         - data/sources/settings/folds.json
+        - data/augmented/rows.parquet
         - stages/folds.py
         - src/parasure/__init__.py
         - src/parasure/bundling/export.py
@@ -378,11 +467,13 @@ stages:
         - src/parasure/corpus/keys.py
         - src/parasure/corpus/schemas.py
         - src/parasure/corpus/splits.py
+        - src/parasure/language
         - src/parasure/runtime/batching.py
         - src/parasure/runtime/encoding.py
         - src/parasure/runtime/hardware.py
         - src/parasure/runtime/lean.py
         - src/parasure/runtime/manifest.py
+        - src/parasure/runtime/model_input.py
         - src/parasure/runtime/normalise.py
         - src/parasure/runtime/onnx_engine.py
         - src/parasure/runtime/served.py
@@ -395,6 +486,7 @@ stages:
         - src/parasure/training/dropout.py
         - src/parasure/training/finetune.py
         - src/parasure/training/model.py
+        - src/parasure/training/optimiser.py
         - src/parasure/training/pretrained.py
         - src/parasure/training/schedule.py
         - src/parasure/training/settings.py
@@ -431,12 +523,16 @@ stages:
         - src/parasure/bundling/rows.py
         - src/parasure/bundling/settings.py
         - src/parasure/common
-        - src/parasure/conformal
+        - src/parasure/conformal/measures.py
+        - src/parasure/conformal/predictors.py
+        - src/parasure/conformal/significance.py
+        - src/parasure/conformal/temperature.py
         - src/parasure/corpus/folds.py
         - src/parasure/corpus/keys.py
         - src/parasure/corpus/schemas.py
         - src/parasure/corpus/settings.py
         - src/parasure/corpus/splits.py
+        - src/parasure/language
         - src/parasure/runtime
         - src/parasure/storage
       params:
@@ -457,11 +553,20 @@ stages:
       - stages/evaluate.py
       - src/parasure/__init__.py
       - src/parasure/common
-      - src/parasure/conformal
+      - src/parasure/conformal/criteria.py
+      - src/parasure/conformal/measures.py
+      - src/parasure/conformal/predictors.py
+      - src/parasure/conformal/significance.py
+      - src/parasure/conformal/temperature.py
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/splits.py
-      - src/parasure/evaluation
+      - src/parasure/evaluation/behaviour.py
+      - src/parasure/evaluation/classification.py
+      - src/parasure/evaluation/evaluate.py
+      - src/parasure/evaluation/guarantee.py
+      - src/parasure/evaluation/settings.py
+      - src/parasure/language
       - src/parasure/runtime
       - src/parasure/scoring/results.py
       - src/parasure/storage/places.py
@@ -503,13 +608,37 @@ stages:
         - stages/score.py
         - src/parasure/__init__.py
         - src/parasure/common
-        - src/parasure/conformal
+        - src/parasure/conformal/drift.py
+        - src/parasure/conformal/measures.py
+        - src/parasure/conformal/predictors.py
+        - src/parasure/conformal/significance.py
+        - src/parasure/conformal/temperature.py
         - src/parasure/explain
+        - src/parasure/generation
         - src/parasure/language
         - src/parasure/runtime
         - src/parasure/scoring
         - src/parasure/storage
-        - src/parasure/tables
+        - src/parasure/tables/columnar.py
+        - src/parasure/tables/columns.py
+        - src/parasure/tables/delimited.py
+        - src/parasure/tables/dialects.py
+        - src/parasure/tables/formats.py
+        - src/parasure/tables/frames.py
+        - src/parasure/tables/grid.py
+        - src/parasure/tables/hub.py
+        - src/parasure/tables/inputs.py
+        - src/parasure/tables/json_records.py
+        - src/parasure/tables/options.py
+        - src/parasure/tables/outputs.py
+        - src/parasure/tables/reading.py
+        - src/parasure/tables/records.py
+        - src/parasure/tables/schemas.py
+        - src/parasure/tables/spreadsheets.py
+        - src/parasure/tables/text.py
+        - src/parasure/tables/values.py
+        - src/parasure/tables/workbooks.py
+        - src/parasure/tables/writing.py
       params:
         - score.corpora.${key}
       outs:
@@ -525,7 +654,6 @@ stages:
       - data/splits/validation.parquet
       - data/splits/calibration.parquet
       - data/splits/test.parquet
-      - data/sources/encoders/spt.json
       - data/sources/settings/audit.json
       - models/trained/paws
       - reports/stages/verifier_paws.json
@@ -542,9 +670,11 @@ stages:
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/splits.py
+      - src/parasure/language
       - src/parasure/runtime/batching.py
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/lean.py
+      - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/traits.py
       - src/parasure/runtime/words.py
@@ -559,15 +689,130 @@ stages:
       - src/parasure/training/dropout.py
       - src/parasure/training/finetune.py
       - src/parasure/training/model.py
+      - src/parasure/training/optimiser.py
       - src/parasure/training/pretrained.py
       - src/parasure/training/schedule.py
       - src/parasure/training/settings.py
+      - src/parasure/training/verifier.py
     params:
       - profiles.${profile}.spt
     outs:
       - reports/audit
     metrics:
       - reports/stages/audit.json
+
+  explainer:
+    desc: Train the generated explainer
+    cmd: python stages/explainer.py
+    deps:
+      - data/splits/train.parquet
+      - data/splits/validation.parquet
+      - data/raw/corpus.json
+      - data/annotations/mrpc_spt_explanations.tsv
+      - data/annotations/mrpc_spt_labels.tsv
+      - data/annotations/starter_pairs.jsonl
+      - data/sources/settings/explainer.json
+      - stages/explainer.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/corpus/hub.py
+      - src/parasure/corpus/ingest.py
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/local.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/settings.py
+      - src/parasure/corpus/sources.py
+      - src/parasure/corpus/splits.py
+      - src/parasure/explainer/rows.py
+      - src/parasure/explainer/settings.py
+      - src/parasure/explainer/train.py
+      - src/parasure/generation
+      - src/parasure/language
+      - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/model_input.py
+      - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/words.py
+      - src/parasure/storage/places.py
+      - src/parasure/tables/columnar.py
+      - src/parasure/tables/columns.py
+      - src/parasure/tables/delimited.py
+      - src/parasure/tables/dialects.py
+      - src/parasure/tables/formats.py
+      - src/parasure/tables/frames.py
+      - src/parasure/tables/grid.py
+      - src/parasure/tables/json_records.py
+      - src/parasure/tables/options.py
+      - src/parasure/tables/reading.py
+      - src/parasure/tables/records.py
+      - src/parasure/tables/schemas.py
+      - src/parasure/tables/text.py
+      - src/parasure/tables/values.py
+      - src/parasure/tables/workbooks.py
+      - src/parasure/training/checkpoint.py
+      - src/parasure/training/device.py
+      - src/parasure/training/dropout.py
+      - src/parasure/training/optimiser.py
+      - src/parasure/training/pretrained.py
+      - src/parasure/training/schedule.py
+      - src/parasure/training/settings.py
+    outs:
+      - models/explainer
+
+  evaluate_explainer:
+    desc: Measure the generated explainer on the test split
+    cmd: python stages/evaluate_explainer.py
+    deps:
+      - models/explainer
+      - data/splits/test.parquet
+      - data/annotations/mrpc_spt_explanations.tsv
+      - data/annotations/mrpc_spt_labels.tsv
+      - data/annotations/starter_pairs.jsonl
+      - data/sources/settings/explainer_test.json
+      - stages/evaluate_explainer.py
+      - src/parasure/__init__.py
+      - src/parasure/common
+      - src/parasure/corpus/hub.py
+      - src/parasure/corpus/ingest.py
+      - src/parasure/corpus/keys.py
+      - src/parasure/corpus/local.py
+      - src/parasure/corpus/schemas.py
+      - src/parasure/corpus/settings.py
+      - src/parasure/corpus/sources.py
+      - src/parasure/corpus/splits.py
+      - src/parasure/explain/inventions.py
+      - src/parasure/explainer
+      - src/parasure/generation
+      - src/parasure/language
+      - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/model_input.py
+      - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/words.py
+      - src/parasure/storage/places.py
+      - src/parasure/tables/columnar.py
+      - src/parasure/tables/columns.py
+      - src/parasure/tables/delimited.py
+      - src/parasure/tables/dialects.py
+      - src/parasure/tables/formats.py
+      - src/parasure/tables/frames.py
+      - src/parasure/tables/grid.py
+      - src/parasure/tables/json_records.py
+      - src/parasure/tables/options.py
+      - src/parasure/tables/reading.py
+      - src/parasure/tables/records.py
+      - src/parasure/tables/schemas.py
+      - src/parasure/tables/text.py
+      - src/parasure/tables/values.py
+      - src/parasure/tables/workbooks.py
+      - src/parasure/training/checkpoint.py
+      - src/parasure/training/device.py
+      - src/parasure/training/dropout.py
+      - src/parasure/training/optimiser.py
+      - src/parasure/training/schedule.py
+      - src/parasure/training/settings.py
+    outs:
+      - reports/explainer.parquet
+    metrics:
+      - reports/stages/explainer.json
 
   record:
     desc: Record the run in MLflow

@@ -85,11 +85,16 @@ profiles:
       max_length: 256
       precision: auto
     nli_encoder: cross-encoder/nli-deberta-v3-xsmall
-    spt:
-      encoder: cross-encoder/nli-deberta-v3-xsmall
+    augment:
+      edited: 2500
+      starter: null
+      paws: 400
       seed: 0
-      epochs: 3
-      learning_rate: 6.0e-5
+    spt:
+      encoder: cross-encoder/nli-deberta-v3-base
+      seed: 0
+      epochs: 2
+      learning_rate: 4.0e-5
       batch_size: 16
       warmup: 0.1
       weight_decay: 0.01
@@ -100,20 +105,35 @@ profiles:
       layers: null
       max_length: 256
       precision: auto
+      marks: true
+      last_epoch: true
     student:
-      encoder: null
-      layers: 6
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      layers: 12
       train_rows: null
-      extra_pairs: 6000
+      extra_pairs: 1500
       seed: 0
       epochs: 2
-      learning_rate: 2.0e-4
+      learning_rate: 1.0e-4
       batch_size: 16
       most_changed: 0.02
+      frozen_layers: 4
     audit:
       rows: null
       folds: 2
       epochs: 2
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      learning_rate: 6.0e-5
+    explainer:
+      model: google/flan-t5-small
+      seed: 0
+      label_rows: 1000
+      rows: 900
+      validation_rows: 64
+      test_rows: 200
+      epochs: 2
+      learning_rate: 7.0e-4
+      batch_size: 8
 
   quick:
     rows:
@@ -155,6 +175,11 @@ profiles:
       max_length: 256
       precision: auto
     nli_encoder: cross-encoder/nli-deberta-v3-xsmall
+    augment:
+      edited: 800
+      starter: 400
+      paws: 0
+      seed: 0
     spt:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       seed: 0
@@ -171,6 +196,8 @@ profiles:
       dropout: false
       max_length: 256
       precision: auto
+      marks: true
+      last_epoch: true
     student:
       encoder: null
       layers: 4
@@ -185,6 +212,16 @@ profiles:
       rows: 100
       folds: 0
       epochs: 1
+    explainer:
+      model: google/flan-t5-small
+      seed: 0
+      label_rows: 0
+      rows: 240
+      validation_rows: 16
+      test_rows: 16
+      epochs: 1
+      learning_rate: 7.0e-4
+      batch_size: 8
 
   gpu:
     rows:
@@ -223,6 +260,11 @@ profiles:
       max_length: 256
       precision: auto
     nli_encoder: cross-encoder/nli-deberta-v3-base
+    augment:
+      edited: 5000
+      starter: null
+      paws: 2000
+      seed: 0
     spt:
       encoder: cross-encoder/nli-deberta-v3-large
       seed: 0
@@ -238,6 +280,8 @@ profiles:
       layers: null
       max_length: 256
       precision: auto
+      marks: true
+      last_epoch: true
     student:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       layers: 12
@@ -252,6 +296,16 @@ profiles:
       rows: null
       folds: 5
       epochs: 3
+    explainer:
+      model: google/flan-t5-large
+      seed: 0
+      label_rows: null
+      rows: null
+      validation_rows: null
+      test_rows: null
+      epochs: 10
+      learning_rate: 1.0e-5
+      batch_size: 4
 
   smoke:
     rows:
@@ -290,6 +344,11 @@ profiles:
       max_length: 256
       precision: auto
     nli_encoder: cross-encoder/nli-deberta-v3-xsmall
+    augment:
+      edited: 50
+      starter: 0
+      paws: 8
+      seed: 0
     spt:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       seed: 0
@@ -305,6 +364,8 @@ profiles:
       layers: null
       max_length: 256
       precision: auto
+      marks: true
+      last_epoch: true
     student:
       encoder: null
       layers: 1
@@ -319,3 +380,13 @@ profiles:
       rows: 100
       folds: 0
       epochs: 1
+    explainer:
+      model: google/flan-t5-small
+      seed: 0
+      label_rows: 8
+      rows: 16
+      validation_rows: 4
+      test_rows: 4
+      epochs: 1
+      learning_rate: 7.0e-4
+      batch_size: 8

@@ -1,4 +1,4 @@
-"""Write the four splits: the corpus's pairs and the verified irrelevant ones."""
+"""Write the four splits: the corpus's pairs, the verified irrelevant ones, and the added ones."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from parasure.common.labels import LABELS
 from parasure.corpus import schemas
 from parasure.corpus.corrected import corrected
 from parasure.corpus.leakage import leakage
-from parasure.corpus.splits import SPLITS_FOLDER, assemble
+from parasure.corpus.splits import ADDED_FILE, SPLITS_FOLDER, assemble, with_added
 
 with short_errors():
     rows = assemble(
@@ -16,6 +16,8 @@ with short_errors():
         schemas.read(Path("data/synthetic/kept.parquet"), schemas.SYNTHETIC),
     )
     rows, corrections = corrected(rows, "spt")
+    added = schemas.read(ADDED_FILE, schemas.ADDED)
+    rows = with_added(rows, added)
     counts = {"corrected": corrections}
     for name in schemas.SPLITS:
         split = rows.filter(split=name)

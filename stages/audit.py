@@ -13,7 +13,7 @@ from parasure.common.errors import short_errors
 from parasure.common.files import read_json, write_json
 from parasure.common.params import profile_section
 from parasure.corpus.schemas import SPLITS, pairs_of
-from parasure.corpus.splits import examples, limit_rows, read_split
+from parasure.corpus.splits import examples, limit_rows, read_split, without_added
 from parasure.runtime.traits import traits
 from parasure.tables.writing import write_table
 from parasure.training.pretrained import locate
@@ -24,9 +24,9 @@ OUTPUT = Path("reports/audit/doubtful.csv")
 with short_errors():
     chosen = read_json(Path("data/sources/settings/audit.json"))
     settings = AuditSettings(**chosen["audit"])
-    recipe = profile_section("spt", Recipe).model_copy(update={"epochs": settings.epochs})
+    recipe = settings.recipe(profile_section("spt", Recipe))
     rows = pl.concat(read_split(name, "spt").with_columns(split=pl.lit(name)) for name in SPLITS)
-    rows = limit_rows(rows.filter(pl.col("origin").is_in(["corpus", "synthetic"])), settings.rows)
+    rows = limit_rows(without_added(rows), settings.rows)
     pairs, nli, length = pairs_of(rows), locate(chosen["nli"]), recipe.max_length
 
     outside = {"nli": ask(nli, pairs, length, "Auditing by NLI", in_order=True)}
@@ -36,7 +36,7 @@ with short_errors():
         outside["paws"] = ask(Path("models/trained/paws"), pairs, length, "Auditing by PAWS")
     opinions = [traits(pairs), *(each.to_numpy() for each in outside.values())]
     if settings.folds:
-        encoder = locate(read_json(Path("data/sources/encoders/spt.json")))
+        encoder = locate(chosen["encoder"])
         validation = examples(read_split("validation", "spt"), "spt")
         opinions.append(
             fold_opinions(encoder, rows, validation, recipe, settings.folds, Path(".checkpoints"))

@@ -18,14 +18,15 @@ with short_errors():
     from parasure.bundling.folds import export_folds
     from parasure.common.params import profile_section
     from parasure.corpus.folds import cross_folds
-    from parasure.corpus.splits import examples, read_split
+    from parasure.corpus.splits import examples, read_split, with_sources
     from parasure.training.pretrained import locate
     from parasure.training.settings import Recipe
 
+    folds = cross_folds(with_sources(read_split("train", task)), count)
     export_folds(
         locate(read_json(Path(f"data/sources/encoders/{task}.json"))),
         task,
-        [examples(fold.train, task) for fold in cross_folds(read_split("train", task), count)],
+        [examples(fold.train, task) for fold in folds],
         examples(read_split("validation", task), task),
         profile_section(task, Recipe),
         checkpoints=Path(".checkpoints"),

@@ -7,8 +7,7 @@ from parasure.common.errors import short_errors
 from parasure.common.files import write_json
 from parasure.corpus.ingest import choose_corpus
 from parasure.corpus.sources import kept_source, refresh
-from parasure.preflight import check_params
-from parasure.runtime import hardware
+from parasure.preflight import check_params, stage_settings
 from parasure.training.pretrained import check_fit, resolve
 
 STORE = Path("data/sources/corpora")
@@ -35,18 +34,5 @@ with short_errors():
             check_fit(encoder, recipe)
         write_json(Path(f"data/sources/encoders/{role}.json"), encoder)
 
-    # A profile may leave the student and the audit out, which a stage's `params` can't allow for.
-    student = profile.student
-    start = resolve(student.encoder) if student.encoder else None
-    if start:
-        check_fit(start, student.recipe(profile.spt).model_copy(update={"layers": None}))
-    own = student.model_dump(exclude={"most_changed"})
-    write_json(Path("data/sources/settings/student.json"), {"encoder": start, "student": own})
-    write_json(Path("data/sources/settings/cascade.json"), {"most_changed": student.most_changed})
-    audit = {"nli": resolve(profile.nli_encoder), "audit": profile.audit.model_dump()}
-    write_json(Path("data/sources/settings/audit.json"), audit)
-    # Only this number decides whether fold models train, so another measure retrains none.
-    write_json(Path("data/sources/settings/folds.json"), {"folds": params.calibration.fold_models})
-    # A bundle is calibrated for the hardware, so other hardware calibrates it again.
-    found = {"processor": hardware.processor(), "gpu": hardware.gpu()}
-    write_json(Path("data/sources/settings/hardware.json"), found)
+    for name, content in stage_settings(params, profile).items():
+        write_json(Path(f"data/sources/settings/{name}.json"), content)

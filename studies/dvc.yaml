@@ -24,9 +24,11 @@ stages:
         - ../src/parasure/corpus/keys.py
         - ../src/parasure/corpus/schemas.py
         - ../src/parasure/corpus/splits.py
+        - ../src/parasure/language
         - ../src/parasure/runtime/batching.py
         - ../src/parasure/runtime/encoding.py
         - ../src/parasure/runtime/lean.py
+        - ../src/parasure/runtime/model_input.py
         - ../src/parasure/runtime/normalise.py
         - ../src/parasure/runtime/words.py
         - ../src/parasure/training/checkpoint.py
@@ -35,6 +37,7 @@ stages:
         - ../src/parasure/training/dropout.py
         - ../src/parasure/training/finetune.py
         - ../src/parasure/training/model.py
+        - ../src/parasure/training/optimiser.py
         - ../src/parasure/training/pretrained.py
         - ../src/parasure/training/schedule.py
         - ../src/parasure/training/settings.py
@@ -61,9 +64,11 @@ stages:
         - ../src/parasure/corpus/keys.py
         - ../src/parasure/corpus/schemas.py
         - ../src/parasure/corpus/splits.py
+        - ../src/parasure/language
         - ../src/parasure/runtime/batching.py
         - ../src/parasure/runtime/encoding.py
         - ../src/parasure/runtime/lean.py
+        - ../src/parasure/runtime/model_input.py
         - ../src/parasure/runtime/normalise.py
         - ../src/parasure/runtime/words.py
         - ../src/parasure/training/checkpoint.py
@@ -72,6 +77,7 @@ stages:
         - ../src/parasure/training/dropout.py
         - ../src/parasure/training/finetune.py
         - ../src/parasure/training/model.py
+        - ../src/parasure/training/optimiser.py
         - ../src/parasure/training/pretrained.py
         - ../src/parasure/training/schedule.py
         - ../src/parasure/training/settings.py
@@ -103,7 +109,9 @@ stages:
       - ../src/parasure/corpus/schemas.py
       - ../src/parasure/corpus/splits.py
       - ../src/parasure/evaluation/classification.py
+      - ../src/parasure/language
       - ../src/parasure/runtime/encoding.py
+      - ../src/parasure/runtime/model_input.py
       - ../src/parasure/runtime/normalise.py
       - ../src/parasure/runtime/traits.py
       - ../src/parasure/runtime/words.py
@@ -117,3 +125,87 @@ stages:
       - reports/${setup}/figures
     metrics:
       - reports/${setup}/metrics.json
+
+  split:
+    foreach: ${splits}
+    do:
+      desc: Measure the binary model under one rule of splitting
+      cmd: python -m study.splits ${item}
+      deps:
+        - data/pairs.parquet
+        - data/encoder.json
+        - study/runs.py
+        - study/settings.py
+        - study/splits.py
+        - ../src/parasure/__init__.py
+        - ../src/parasure/common
+        - ../src/parasure/corpus/keys.py
+        - ../src/parasure/corpus/leakage.py
+        - ../src/parasure/corpus/resplit.py
+        - ../src/parasure/corpus/schemas.py
+        - ../src/parasure/corpus/settings.py
+        - ../src/parasure/corpus/splits.py
+        - ../src/parasure/language
+        - ../src/parasure/runtime/batching.py
+        - ../src/parasure/runtime/encoding.py
+        - ../src/parasure/runtime/lean.py
+        - ../src/parasure/runtime/model_input.py
+        - ../src/parasure/runtime/normalise.py
+        - ../src/parasure/runtime/words.py
+        - ../src/parasure/training/checkpoint.py
+        - ../src/parasure/training/deberta.py
+        - ../src/parasure/training/device.py
+        - ../src/parasure/training/dropout.py
+        - ../src/parasure/training/finetune.py
+        - ../src/parasure/training/model.py
+        - ../src/parasure/training/optimiser.py
+        - ../src/parasure/training/pretrained.py
+        - ../src/parasure/training/schedule.py
+        - ../src/parasure/training/settings.py
+        - ../src/parasure/training/verifier.py
+      params:
+        - setups.${setup}
+      metrics:
+        - reports/splits/${setup}-${item}.json
+
+  baseline:
+    foreach: ${baselines}
+    do:
+      desc: Train one of the ontology paper's five-class baselines
+      cmd: python -m study.baseline ${item}
+      deps:
+        - ../data/splits/train.parquet
+        - ../data/splits/validation.parquet
+        - ../data/splits/test.parquet
+        - study/settings.py
+        - study/baseline.py
+        - ../src/parasure/__init__.py
+        - ../src/parasure/common
+        - ../src/parasure/conformal/measures.py
+        - ../src/parasure/corpus/keys.py
+        - ../src/parasure/corpus/schemas.py
+        - ../src/parasure/corpus/splits.py
+        - ../src/parasure/evaluation/classification.py
+        - ../src/parasure/language
+        - ../src/parasure/runtime/batching.py
+        - ../src/parasure/runtime/encoding.py
+        - ../src/parasure/runtime/lean.py
+        - ../src/parasure/runtime/model_input.py
+        - ../src/parasure/runtime/normalise.py
+        - ../src/parasure/runtime/words.py
+        - ../src/parasure/training/checkpoint.py
+        - ../src/parasure/training/deberta.py
+        - ../src/parasure/training/device.py
+        - ../src/parasure/training/dropout.py
+        - ../src/parasure/training/finetune.py
+        - ../src/parasure/training/model.py
+        - ../src/parasure/training/optimiser.py
+        - ../src/parasure/training/pretrained.py
+        - ../src/parasure/training/schedule.py
+        - ../src/parasure/training/settings.py
+        - ../src/parasure/training/verifier.py
+      params:
+        - rows
+        - baseline_recipes.${item}
+      metrics:
+        - reports/baselines/${item}.json

@@ -3,16 +3,20 @@
 from typing import Any
 
 from parasure.audit.settings import AuditSettings
+from parasure.augmentation.settings import AugmentSettings
 from parasure.bundling.settings import CalibrationSettings
 from parasure.common.errors import DataError, ParameterError
 from parasure.common.params import PARAMS_FILE, chosen_profile, read_params, validate
 from parasure.common.settings import Settings
 from parasure.corpus.settings import CorpusSettings, RowLimits, SplitSettings, SynthesisSettings
 from parasure.evaluation.settings import EvaluationSettings
+from parasure.explainer.settings import ExplainerSettings
 from parasure.reporting.settings import TrackingSettings
+from parasure.runtime import hardware
 from parasure.scoring.intake import check_start
 from parasure.scoring.settings import ScoreSettings
 from parasure.storage.places import Place
+from parasure.training.pretrained import check_fit, resolve
 from parasure.training.settings import Recipe, Student
 
 
@@ -24,6 +28,8 @@ class Profile(Settings):
     spt: Recipe
     student: Student = Student()
     audit: AuditSettings = AuditSettings()
+    augment: AugmentSettings = AugmentSettings()
+    explainer: ExplainerSettings = ExplainerSettings()
 
 
 class Params(Settings):
@@ -54,3 +60,34 @@ def check_params() -> tuple[Params, Profile]:
         except DataError as error:
             raise ParameterError(f"{PARAMS_FILE}: score.corpora.{name}: {error}") from error
     return params, validate(params.profiles[chosen], Profile, f"profiles.{chosen}")
+
+
+def stage_settings(params: Params, profile: Profile) -> dict[str, dict[str, Any]]:
+    """What stages depend on in place of DVC's `params`, which can't allow for a missing one.
+
+    Each holds no more than its stage needs, so that a change reruns little.
+    """
+    student, explainer = profile.student, profile.explainer
+    start = resolve(student.encoder) if student.encoder else None
+    if start:
+        check_fit(start, student.recipe(profile.spt).model_copy(update={"layers": None}))
+    auditing = profile.audit.recipe(profile.spt)
+    check_fit(auditor := resolve(auditing.encoder), auditing)
+    return {
+        "augment": profile.augment.model_dump(),
+        "student": {"encoder": start, "student": student.model_dump(exclude={"most_changed"})},
+        "cascade": {"most_changed": student.most_changed},
+        "audit": {
+            "nli": resolve(profile.nli_encoder),
+            "encoder": auditor,
+            "audit": profile.audit.model_dump(),
+        },
+        "explainer": {
+            "model": resolve(explainer.model) if explainer.model else None,
+            "explainer": explainer.model_dump(exclude={"test_rows"}),
+        },
+        "explainer_test": {"test_rows": explainer.test_rows},
+        "folds": {"folds": params.calibration.fold_models},
+        # A bundle is calibrated for the hardware, so other hardware calibrates it again.
+        "hardware": {"processor": hardware.processor(), "gpu": hardware.gpu()},
+    }

@@ -32,6 +32,8 @@ def relations(one, other):
         ("two dozen", 24, "count"),
         ("a dozen", 12, "count"),
         ("a hundred and ten", 110, "count"),
+        ("$70-million", 7e7, "dollars"),
+        ("16/32", 0.5, "share"),
         ("two-thirds", 2 / 3, "share"),
         ("one in five", 0.2, "share"),
         ("12 per cent", 12, "share"),
@@ -79,6 +81,9 @@ def test_a_range_shares_its_unit_and_a_rate_is_no_second_quantity():
         ("rounded", "$2.48 billion", "about $2.5 billion"),
         ("rounded", "3.8 percent", "4 percent"),
         ("rounded", "1,240", "1,200"),
+        ("equal", "a fortnight", "two weeks"),
+        ("conflicting", "a mile", "10 miles"),
+        ("conflicting", "twice", "3.5"),
         ("rounded", "97", "nearly 100"),
         ("rounded", "32%", "a third"),
         ("bounded", "more than 100", "112"),
@@ -118,6 +123,7 @@ def test_two_quantities_agree_as_the_guide_says(relation, one, other):
 @pytest.mark.parametrize(
     ("one", "other"),
     [
+        ("The mother-of-two was hurt.", "The woman, 31, was hurt."),
         ("The fee is $40.", "The fee is €37."),
         ("The walk is 5 km.", "The walk takes 2 hours."),
         ("The farm has 12 cows.", "Four tractors stand in the shed."),

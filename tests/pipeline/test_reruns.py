@@ -92,7 +92,7 @@ def test_a_correction_reaches_the_splits_and_retrains_only_what_it_bears_on(fini
     pair = pl.read_parquet(own.path / train).filter(label="precise")["pair_id"][0]
 
     file.write_text(f"pair_id,label,note\n{pair},imprecise,\n")
-    assert own.repro("assemble") == {"sources", "corrections", "assemble"}
+    assert own.repro("assemble") == {"sources", "corrections", "augment", "assemble"}
     assert pl.read_parquet(own.path / train).filter(pair_id=pair)["label"][0] == "imprecise"
     assert "finetune" in json.loads(own.run("dvc", "status", "--json").stdout)
 
@@ -109,12 +109,17 @@ def test_a_correction_reaches_the_splits_and_retrains_only_what_it_bears_on(fini
 def test_parameters_without_the_optional_ones_still_run(workspace):
     yaml, file = YAML(), workspace.path / "params.yaml"
     params = yaml.load(file)
-    del params["profiles"]["smoke"]["student"], params["profiles"]["smoke"]["audit"]
+    smoke = params["profiles"]["smoke"]
+    del smoke["student"], smoke["audit"], smoke["augment"], smoke["explainer"]
+    del smoke["spt"]["marks"], smoke["spt"]["last_epoch"]
     for name in ("keep_rows", "smoothed", "folds"):
         del params["calibration"][name]
     yaml.dump(params, file)
     workspace.repro("sources")
     assert workspace.json("data/sources/settings/student.json")["student"]["epochs"] >= 1
+    for stage in ("explainer", "evaluate_explainer"):
+        workspace.run("python", f"stages/{stage}.py")
+    assert workspace.json("reports/stages/explainer.json") == {"rows": 0}
 
 
 def test_corpora_that_appear_are_used_and_stay_in_use(workspace, tmp_path):

@@ -23,6 +23,7 @@ STAGES = {
     "verifiers@paws",
     "synthesize",
     "verify",
+    "augment",
     "assemble",
     "finetune",
     "export@spt",
@@ -37,6 +38,8 @@ STAGES = {
     "report",
     "score@sample",
     "audit",
+    "explainer",
+    "evaluate_explainer",
     "record",
 }
 
@@ -65,6 +68,8 @@ def test_the_splits_have_the_contracts_columns_and_a_fifth_of_irrelevant_pairs(w
         rows = pl.read_parquet(workspace.path / f"data/splits/{name}.parquet")
         columns = ["pair_id", "sentence1", "sentence2", "label", "is_paraphrase", "origin"]
         assert rows.columns == columns
+        assert ("augmented" in rows["origin"]) == (name == "train")
+        rows = rows.filter(pl.col("origin") != "augmented")
         assert ((rows["origin"] == "synthetic") == (rows["label"] == "irrelevant")).all()
         assert abs((rows["origin"] == "synthetic").sum() - rows.height / 5) < 1
     assert set(workspace.json("reports/stages/assemble.json")["leakage"].values()) == {0}
@@ -129,7 +134,7 @@ def test_the_fast_model_is_measured_as_a_predictor_of_its_own(workspace):
 def test_a_bundle_names_what_made_it(workspace, task):
     manifest = workspace.json(f"models/{task}/manifest.json")
     provenance = manifest["provenance"]
-    assert manifest["format_version"] == 3
+    assert manifest["format_version"] == 4
     assert provenance["corpus"]["name"] == workspace.json("reports/metrics.json")["corpus"]
     assert (provenance["corpus"]["name"], provenance["corpus"]["terms"]) == (
         "starter",
@@ -172,6 +177,17 @@ def test_the_audit_ranks_its_rows_and_has_no_paws_table_without_paws(workspace):
     entailed = (ranked.filter(label="precise")["nli"] == "entailment").mean()
     assert figures["nli"]["precise"]["entailment"] == entailed > 0.5
     assert "paws" not in figures
+
+
+def test_the_explainer_is_measured_on_test_rows_and_recorded(workspace):
+    written = pl.read_parquet(workspace.path / "reports/explainer.parquet")
+    test = pl.read_parquet(workspace.path / "data/splits/test.parquet")
+    assert set(written["pair_id"]) <= set(test["pair_id"])
+    figures = workspace.json("reports/stages/explainer.json")
+    client = MlflowClient(f"sqlite:///{workspace.path / 'mlflow.db'}")
+    (run,) = client.search_runs([client.get_experiment_by_name("parasure").experiment_id])
+    assert run.data.metrics["explainer/loss"] == figures["loss"] > 0
+    assert figures["rows"] == written.height == 4
 
 
 def test_the_sample_is_scored(workspace):

@@ -1,5 +1,6 @@
 """The study's stages under the real DVC, on a few rows of a corpus with MRPC's layout."""
 
+import json
 import shutil
 
 import polars as pl
@@ -8,7 +9,7 @@ import pytest
 from support import corpora
 from support.workspace import ROOT, Workspace, error_of
 
-TRIAL = {"seeds": [0], "folds": [0, 1], "rows": 60, "hub": None, "setup": "paper"}
+TRIAL = {"seeds": [0], "folds": [0, 1], "rows": 60, "hub": None, "setup": "paper", "splits": []}
 
 
 @pytest.fixture
@@ -50,6 +51,52 @@ def test_a_seed_from_another_worker_is_not_trained_again(study, workspace, tmp_p
     assert worker.repro("seed@0", **variables) == {"prepare", "seed@0"}
     worker.run("dvc", "push", "--run-cache")
     assert study.repro("--pull", **variables) == {"prepare", "summarise"}
+
+
+def test_the_papers_tables_hold_what_was_run_and_mark_the_rest(
+    study, workspace, finished, small_bert, tmp_path
+):
+    corpora.write_mrpc(tmp_path / "corpora/mrpc")
+    shutil.copytree(finished[0].path / "data/splits", workspace.path / "data/splits")
+    variables = {"PARASURE_CORPORA": tmp_path / "corpora", "PYTHONPATH": workspace.path / "src"}
+    small = {"encoder": str(small_bert), "layers": 1, "epochs": 1}
+    study.set({f"baseline_recipes.base.{name}": value for name, value in small.items()})
+    study.set({"splits": ["groups"], "baselines": ["base"]})
+    study.repro("split@groups", "baseline@base", **variables)
+    study.run("python", "-m", "study.papers", **variables)
+    split, base = (
+        study.json(f"reports/{n}.json") for n in ("splits/paper-groups", "baselines/base")
+    )
+    assert split["leaked_test_pairs"] == 0
+    tables = (study.path / "reports/papers.md").read_text()
+    assert f"| groups | not given | {split['accuracy']:.3f} |" in tables
+    assert f"| 0.863 / 0.743 | {base['accuracy']:.3f} / {base['macro_f1']:.3f} |" in tables
+    assert "| DeBERTa-v3-large | 0.885 / 0.771 | not run |" in tables
+    assert tables.count("rest on different labels") == 3
+
+
+def test_the_ablation_trains_each_arm_once_and_never_reads_calibration_or_test_rows(
+    study, workspace, finished, small_bert
+):
+    for name in ("splits/train.parquet", "splits/validation.parquet", "raw/paws.parquet"):
+        (workspace.path / "data" / name).parent.mkdir(exist_ok=True)
+        shutil.copy(finished[0].path / "data" / name, workspace.path / "data" / name)
+    recipe = {
+        "encoder": str(small_bert),
+        "layers": 1,
+        "seed": 0,
+        "epochs": 1,
+        "learning_rate": 1e-3,
+    }
+    arms = {"a": {"augment": {"edited": 50}}, "b": {"teacher": "a"}, "c": {"second_task": True}}
+    content = {"recipe": recipe, "arms": arms, "ensembles": [["a", "c"]]}
+    (study.path / "ablation.yaml").write_text(json.dumps(content))
+    command, path = ("python", "-m", "study.ablation"), workspace.path / "src"
+    assert "Training b" not in study.run(*command, "a", PYTHONPATH=path).stderr
+    assert "Training a" not in study.run(*command, PYTHONPATH=path).stderr
+    table = pl.read_csv(study.path / "reports/ablation.csv")
+    assert table["arm"].to_list() == ["a", "b", "c", "a + c"]
+    assert table["rules"].to_list() == pytest.approx(table[:, -16:].mean_horizontal(), abs=1e-3)
 
 
 @pytest.mark.parametrize(

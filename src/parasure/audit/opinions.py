@@ -8,8 +8,6 @@ import numpy as np
 import polars as pl
 from scipy.special import log_softmax
 
-from parasure.common.console import progress
-from parasure.common.errors import ModelError
 from parasure.common.examples import Examples
 from parasure.common.labels import LABELS
 from parasure.conformal.measures import Floats
@@ -18,28 +16,18 @@ from parasure.corpus.keys import draw
 from parasure.corpus.schemas import pairs_of
 from parasure.corpus.splits import examples
 from parasure.runtime.encoding import Pair
-from parasure.training.deberta import trim_relative_positions
-from parasure.training.device import choose_compute
 from parasure.training.finetune import finetune
-from parasure.training.model import copy_tokenizer, label_names, load_classifier, predict
 from parasure.training.settings import Recipe
+from parasure.training.verifier import Verifier
 
 
 def ask(
     folder: Path, pairs: Sequence[Pair], max_length: int, title: str, in_order: bool = False
 ) -> pl.DataFrame:
     """The model's log-probability of each of its labels. An NLI model needs `in_order`."""
-    model, compute = load_classifier(folder), choose_compute()
-    compute.place(model)
-    trim_relative_positions(model)
-    with tempfile.TemporaryDirectory() as copy:
-        encoder = copy_tokenizer(folder, max_length, Path(copy))
-    inputs = encoder.encode_in_order(pairs) if in_order else encoder.encode(pairs)
-    with progress(title, len(pairs)) as bar, compute.autocast():
-        logits = predict(model, encoder, inputs, bar.update)
-    if not np.isfinite(logits).all():
-        raise ModelError(f"{folder} overflows in {compute.precision}. Name another encoder.")
-    return pl.DataFrame(log_softmax(logits, axis=1), label_names(model), orient="row")
+    model = Verifier(folder, "auto", max_length)
+    logits = model.logits(pairs, title, in_order)
+    return pl.DataFrame(log_softmax(logits, axis=1), model.labels, orient="row")
 
 
 def fold_opinions(

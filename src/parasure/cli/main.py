@@ -15,6 +15,7 @@ from parasure.cli.options import (
     Columns,
     Device,
     Encoding,
+    Explainer,
     Fast,
     Header,
     KeepGoing,
@@ -68,6 +69,7 @@ def score(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the columns explanation and evidence.")
     ] = False,
+    explainer: Explainer = None,
 ) -> None:
     """Score every pair. After an interruption, the same command resumes."""
     from parasure.conformal.significance import parse_significance
@@ -97,6 +99,7 @@ def score(
         state=state,
         cluster=cluster,
         explain=explain,
+        explainer=explainer,
     )
     if as_json:
         typer.echo(json.dumps(counts))
@@ -112,6 +115,7 @@ def compare(
     device: Device = "cpu",  # starting a GPU takes far longer than one pair
     precision: Precision = "auto",
     explain: Annotated[bool, typer.Option(help="Say why, and mark the words.")] = True,
+    explainer: Explainer = None,
 ) -> None:
     """Say how two sentences relate, and why."""
     from parasure.cli.starting import load_for_one_pair
@@ -119,9 +123,10 @@ def compare(
     from parasure.conformal.predictors import is_cross
     from parasure.conformal.significance import parse_significance
 
-    scorer = load_for_one_pair(model, fast, device, precision)
+    scorer = load_for_one_pair(model, fast, device, precision, explain)
     level, bundle = parse_significance(str(significance)), scorer.bundle
-    result = scorer.score([(sentence1, sentence2)], level, explain=explain).row(0, named=True)
+    pair, explainer = (sentence1, sentence2), explainer if explain else None
+    result = scorer.score([pair], level, explain=explain, explainer=explainer).row(0, named=True)
     typer.echo(describe(result, bundle.manifest, level, is_cross(bundle.record.predictor)))
 
 

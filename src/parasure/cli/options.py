@@ -19,6 +19,12 @@ Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|cuda:N|mps", help="W
 Precision = Annotated[
     str, typer.Option(metavar="NAME", help="int8, float16, bfloat16, float32, or the quickest.")
 ]
+Explainer = Annotated[
+    str | None,
+    typer.Option(
+        metavar="grounded|generated|DIR", help="Explain in fixed phrases, or with a trained model."
+    ),
+]
 
 Sources = Annotated[
     list[str],

@@ -10,6 +10,11 @@ from parasure.common.errors import DataError
 from parasure.conformal.significance import Significance, spelt
 from parasure.runtime.manifest import Manifest
 
+_NOTES: dict[str | None, list[str]] = {
+    "generated": ["(A model wrote this, and may be wrong about which sentence says what.)"],
+    "grounded": ["(The generated text failed its checks, so this is the grounded one.)"],
+}
+
 
 def describe(
     result: dict[str, Any], manifest: Manifest, significance: Significance, cross: bool = False
@@ -44,7 +49,7 @@ def _explanation(result: dict[str, Any]) -> list[str]:
         + _marked(result[f"sentence{side}"], [e for e in differing if e["sentence"] == side])
         for side in (1, 2)
     )
-    return [*marked, "", result["explanation"], ""]
+    return [*marked, "", result["explanation"], *_NOTES.get(result.get("explained_by"), ()), ""]
 
 
 def _marked(text: str, evidence: list[dict[str, Any]]) -> str:

@@ -10,10 +10,7 @@ from parasure.common.examples import Examples
 from parasure.common.labels import Task
 from parasure.corpus.keys import draw, sentence_groups, sentence_key
 from parasure.corpus.schemas import pairs_of
-from parasure.corpus.splits import SPLITS_FOLDER, examples, read_split
-
-# Only these are drawn as new pairs are. Augmented and auxiliary rows are not.
-_CALIBRATING = ("corpus", "synthetic")
+from parasure.corpus.splits import SPLITS_FOLDER, examples, read_split, without_added
 
 
 @dataclass(frozen=True)
@@ -25,9 +22,10 @@ class Fold:
 def cross_folds(rows: pl.DataFrame, count: int) -> list[Fold]:
     """Each row that may calibrate is held out once, with its whole sentence group.
 
-    No row trains a fold's model if it shares a sentence with that fold.
+    No row trains a fold's model if it shares a sentence with that fold, or if one of its
+    `sources` does.
     """
-    calibrating = rows.filter(pl.col("origin").is_in(_CALIBRATING))
+    calibrating = without_added(rows)
     groups = sentence_groups(pairs_of(calibrating))
     shuffled = sorted(set(groups), key=lambda group: draw(0, f"fold:{group}"))
     if len(shuffled) < count:
@@ -37,13 +35,25 @@ def cross_folds(rows: pl.DataFrame, count: int) -> list[Fold]:
         )
     fold_of = {group: position % count for position, group in enumerate(shuffled)}
     numbers = pl.Series([fold_of[group] for group in groups])
-    keys = [set(map(sentence_key, pair)) for pair in pairs_of(rows)]
+    keys = _sentence_keys(rows)
     folds = []
     for number in range(count):
         held_out = calibrating.filter(numbers == number)
         unseen = {sentence_key(sentence) for pair in pairs_of(held_out) for sentence in pair}
         folds.append(Fold(rows.filter([unseen.isdisjoint(own) for own in keys]), held_out))
     return folds
+
+
+def _sentence_keys(rows: pl.DataFrame) -> list[set[str]]:
+    """Of each row's own sentences, and of those of its sources."""
+    keys = [set(map(sentence_key, pair)) for pair in pairs_of(rows)]
+    if "sources" not in rows.columns:
+        return keys
+    by_id = dict(zip(rows["pair_id"], keys, strict=True))
+    return [
+        own.union(*(by_id.get(source, ()) for source in (sources or "").split()))
+        for own, sources in zip(keys, rows["sources"], strict=True)
+    ]
 
 
 def held_out_examples(task: Task, count: int, folder: Path = SPLITS_FOLDER) -> tuple[Examples, ...]:

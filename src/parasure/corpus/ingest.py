@@ -53,13 +53,14 @@ def read_corpus(name: str, store: Path, annotations: Path) -> pl.DataFrame:
     if name == "mrpc":
         table = _join_labels(kept_table("mrpc", store), annotations / "mrpc_spt_labels.tsv")
     else:
-        table = _read_labelled(annotations / "starter_pairs.jsonl", "sentence1", "sentence2")
-        table = table.with_columns(
-            is_paraphrase=pl.col("label").is_in(PARAPHRASE_TYPES),
-            official_split=pl.lit(None, pl.String),
-        )
+        table = read_starter(annotations).with_columns(official_split=pl.lit(None, pl.String))
     ids = pl.Series([pair_id(*pair) for pair in pairs_of(table)])
     return table.with_columns(pair_id=ids).select(schemas.RAW.names())
+
+
+def read_starter(annotations: Path) -> pl.DataFrame:
+    table = read_annotations(annotations / "starter_pairs.jsonl", "sentence1", "sentence2")
+    return table.with_columns(is_paraphrase=pl.col("label").is_in(PARAPHRASE_TYPES))
 
 
 def annotation_key(first: str, second: str) -> str:
@@ -102,7 +103,7 @@ def read_paws(store: Path, limits: RowLimits) -> tuple[pl.DataFrame, dict[str, A
 
 
 def _join_labels(mrpc: pl.DataFrame, path: Path) -> pl.DataFrame:
-    labels = dict(_read_labelled(path, "pair_key").iter_rows())
+    labels = dict(read_annotations(path, "pair_key").iter_rows())
     found = [labels.get(annotation_key(*pair)) for pair in pairs_of(mrpc)]
     if None in found:
         raise DataError(
@@ -113,7 +114,7 @@ def _join_labels(mrpc: pl.DataFrame, path: Path) -> pl.DataFrame:
     return mrpc.with_columns(label=pl.Series(found))
 
 
-def _read_labelled(path: Path, *columns: str) -> pl.DataFrame:
+def read_annotations(path: Path, *columns: str) -> pl.DataFrame:
     table = read_table(path)
     needed = [*columns, "label"]
     if not set(needed) <= set(table.columns) or any(table[name].has_nulls() for name in needed):

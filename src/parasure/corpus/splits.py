@@ -11,6 +11,7 @@ from parasure.corpus import schemas
 from parasure.corpus.keys import draw, pair_id
 
 SPLITS_FOLDER = Path("data/splits")
+ADDED_FILE = Path("data/augmented/rows.parquet")
 
 
 def assemble(pairs: pl.DataFrame, synthetic: pl.DataFrame) -> pl.DataFrame:
@@ -22,10 +23,27 @@ def assemble(pairs: pl.DataFrame, synthetic: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(part.select(*schemas.SPLIT.names(), "split") for part in (own, made))
 
 
+def with_added(rows: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
+    """`added` are the augment stage's rows, which only ever train."""
+    new = added.join(rows, "pair_id", "anti", maintain_order="left")
+    return pl.concat([rows, new.with_columns(split=pl.lit("train")).select(rows.columns)])
+
+
 def read_split(name: str, task: Task, folder: Path = SPLITS_FOLDER) -> pl.DataFrame:
-    """The binary task has no synthetic rows: easy pairs would hide its errors on real ones."""
+    """The binary task has the corpus's own rows only: easy pairs would hide its errors."""
     rows = schemas.read(folder / f"{name}.parquet", schemas.SPLIT)
     return rows.filter(origin="corpus") if task == "binary" else rows
+
+
+def with_sources(rows: pl.DataFrame, path: Path = ADDED_FILE) -> pl.DataFrame:
+    """With the column `sources`, by which folds keep an augmented row with its source."""
+    added = schemas.read(path, schemas.ADDED).select("pair_id", "sources")
+    return rows.join(added, "pair_id", "left", maintain_order="left")
+
+
+def without_added(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows that are drawn as new pairs are. Augmented and auxiliary rows are not."""
+    return rows.filter(pl.col("origin").is_in(["corpus", "synthetic"]))
 
 
 def limit_rows(table: pl.DataFrame, most: int | None) -> pl.DataFrame:

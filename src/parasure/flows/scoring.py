@@ -25,6 +25,7 @@ def score(
     device: str = "auto",
     precision: str = "auto",
     explain: bool = False,
+    explainer: str | None = None,
 ) -> dict[str, Any]:
     """The parameters are those of `parasure score`. Returns its counts."""
     scorer = Scorer.load(model, fast, device=device, precision=precision)
@@ -39,6 +40,7 @@ def score(
             state=state,
             cluster=client,
             explain=explain,
+            explainer=explainer,
         )
 
 

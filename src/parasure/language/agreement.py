@@ -15,6 +15,8 @@ _UNHEDGED_ROUNDING = 0.05  # 1,240 as "1,200", but not 12 as "10"
 _ABOUT, _ROUGHEST = 0.1, 0.2
 _LOOSE_CONVERSION = 0.03
 _ROUGHEST_DEGREES = 2
+# "A decade" is a number of years, as "a dozen" is of things.
+_NUMBER_WORDS = ({"year", "10*year"}, {"year", "100*year"}, {"week", "2*week"})
 
 
 def relation(one: Quantity, other: Quantity) -> Relation | None:
@@ -40,7 +42,8 @@ def _relation(one: Quantity, unit: Unit, other: Quantity, other_unit: Unit) -> R
     gap, size = abs(one.value - value), max(abs(one.value), abs(value))
     is_converted = unit != other_unit and unit.dimension not in ("share", "count")
     if isclose(one.value, value, rel_tol=1e-9) and len(hedges) == 1:
-        return "converted" if is_converted else "equal"
+        is_respelled = {unit.size, other_unit.size} in _NUMBER_WORDS
+        return "converted" if is_converted and not is_respelled else "equal"
     half_step = max(one.step, step) / 2
     if is_converted and unit.dimension == TEMPERATURE:
         allowed = min(max(half_step, 0.6), _ROUGHEST_DEGREES) * (2 if "about" in hedges else 1)
@@ -52,7 +55,7 @@ def _relation(one: Quantity, unit: Unit, other: Quantity, other_unit: Unit) -> R
     elif isclose(one.step, step):
         allowed = 0
     else:
-        has_decimals = not (one.value.is_integer() and other.value.is_integer())
+        has_decimals = one.value % 1 or other.value % 1
         allowed = half_step if has_decimals else min(half_step, _UNHEDGED_ROUNDING * size)
     if hedges & {"least", "most"}:
         slack = allowed if is_converted or "about" in hedges else 0

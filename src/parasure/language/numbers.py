@@ -12,6 +12,7 @@ _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "million": 1e6, "billio
 _SCALES |= {"trillion": 1e12, "bn": 1e9, "mn": 1e6}
 _MONEY_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}  # "$5m", but "5m" may be metres
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "eighth": 8, "tenth": 10}
+_BINARY_PARTS = (16, 32, 64)  # of inches and of bond prices, while "9/11" is a date
 _SIGNS = ("-", "\u2212")
 _MOST_DIGITS, _MOST_WORDS = 15, 12
 ARTICLES = ("a", "an")
@@ -43,6 +44,7 @@ def _unsigned(sentence: Sentence, start: int, is_money: bool) -> Number | None:
     scales = _SCALES | _MONEY_SCALES if is_money else _SCALES
     while True:
         place = after_joint(sentence, found)
+        place += sentence.at(place) == "-" and sentence.touches_previous(place)  # "$70-million"
         if (scale := scales.get(sentence.at(place))) is None:
             return found
         found = Number(found.value * scale, found.step * (scale if scale != 12 else 1), place + 1)
@@ -81,6 +83,7 @@ def _fraction(sentence: Sentence, start: int) -> Number | None:
         sentence.at(place + 1),
     ):
         above, below = (_small(each) for each in (word, sentence.at(place)))
+        below *= below < 10 or below in _BINARY_PARTS
     elif (below := _PARTS.get(sentence.at(place).removesuffix("s"), 0)) and word.isalpha():
         above = 1 if word in ARTICLES else int(_in_words((word,))[0])
         follows = sentence.words[place + 1 : place + 2]
@@ -94,7 +97,7 @@ def _fraction(sentence: Sentence, start: int) -> Number | None:
 
 
 def _small(word: str) -> int:
-    return int(word) if word.isascii() and word.isdigit() and len(word) == 1 else 0
+    return int(word) if word.isascii() and word.isdigit() and len(word) <= 2 else 0
 
 
 def _digits(sentence: Sentence, start: int) -> Number | None:
@@ -122,7 +125,7 @@ def _spelt(sentence: Sentence, start: int) -> Number | None:
     value, count, is_ordinal = _in_words(words)
     if count > 1 and words[count - 1].removesuffix("s") == "second" and words[count:]:
         value, count, is_ordinal = _in_words(words[: count - 1])  # "a thirty-second advert"
-    step = _step(str(int(value))) if value.is_integer() else 0.1
+    step = 0.1 if value % 1 else _step(str(int(value)))
     return Number(value, step, kept[count - 1] + 1, "ordinal" if is_ordinal else "cardinal")
 
 

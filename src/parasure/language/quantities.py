@@ -61,7 +61,7 @@ class Quantity:
     step: float = 1
     units: tuple[Unit, ...] = (PLAIN,)  # each way to read its unit
     hedge: Hedge = "exact"
-    is_doubtful: bool = False  # as "one" and "second" often are no numbers
+    is_doubtful: bool = False  # as "one", "second" and "mother-of-two" often count nothing
 
 
 def quantities(sentence: Sentence) -> list[Quantity]:
@@ -150,8 +150,15 @@ def _amount(sentence: Sentence, start: int, free: int) -> Quantity | None:
     if units[0].dimension == "duration":
         number = and_a_half(sentence, number._replace(stop=stop))
         stop = number.stop
-    doubtful = word in _SELDOM_NUMBERS and stop == start + 1
+    in_a_compound = (
+        units == (PLAIN,) and word.isalpha() and "-" in _neighbours(sentence, start, stop)
+    )
+    doubtful = in_a_compound or (word in _SELDOM_NUMBERS and stop == start + 1)
     return Quantity(Span(start, stop), number.value, number.step, units, is_doubtful=doubtful)
+
+
+def _neighbours(sentence: Sentence, start: int, stop: int) -> tuple[str, str]:
+    return sentence.at(start - 1), sentence.at(stop)
 
 
 def _without_digits(sentence: Sentence, start: int, free: int) -> Quantity | None:
@@ -216,5 +223,5 @@ def _hedged(sentence: Sentence, quantity: Quantity, free: int) -> Quantity:
     for first in range(max(free, start - 3), start):
         hedge = _HEDGES.get(tuple(sentence.plain[first:start]))
         if hedge and (dimension not in POINTS or (hedge == "about" and dimension == "clock")):
-            return replace(quantity, span=Span(first, stop), hedge=hedge)
+            return replace(quantity, span=Span(first, stop), hedge=hedge, is_doubtful=False)
     return quantity

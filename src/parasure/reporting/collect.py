@@ -11,7 +11,17 @@ from parasure.corpus.schemas import SPLITS
 from parasure.corpus.splits import SPLITS_FOLDER
 from parasure.reporting.tracking import Run, git_tags
 
-_STAGES = ("ingest", "resplit", "verifier_binary", "verifier_paws", "verify", "assemble", "audit")
+_STAGES = (
+    "ingest",
+    "resplit",
+    "verifier_binary",
+    "verifier_paws",
+    "verify",
+    "augment",
+    "assemble",
+    "audit",
+    "explainer",
+)
 _REPORTS = ("metrics.json", "index.html", "figures", "plots")
 
 
@@ -23,6 +33,7 @@ def collect_run() -> Run:
     manifests = {task: Path(f"models/{task}/manifest.json") for task in LABELS}
     roles = (*LABELS, "paws", "student")
     trainings = {role: Path(f"models/trained/{role}/training.json") for role in roles}
+    trainings["explainer"] = Path("models/explainer/explainer.json")
     made_by = {task: read_json(path)["provenance"] for task, path in manifests.items()}
     corpus, verifiers = made_by["spt"]["corpus"], made_by["spt"]["verifiers"]
     tags: dict[str, Any] = {

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from parasure.common.errors import ModelError, first_line
 from parasure.common.files import read_json
+from parasure.runtime.model_input import marker
 from parasure.runtime.normalise import canonical_pair, normalise
 from parasure.runtime.words import Ids, WordTokenizer, as_ids
 
@@ -30,7 +31,8 @@ class PairEncoder:
     def __init__(self, folder: Path, max_length: int) -> None:
         path = folder / "config.json"
         try:
-            self._padding_id = read_json(path).get("pad_token_id") or 0
+            config = read_json(path)
+            self._padding_id = config.get("pad_token_id") or 0
             path = folder / "tokenizer.json"
             self._tokenizer = Tokenizer.from_file(str(path))
         except Exception as error:  # tokenizers raises nothing narrower
@@ -38,6 +40,7 @@ class PairEncoder:
                 f"Can't read {path} ({first_line(error)}). "
                 "Use a model that has this file, or copy it again."
             ) from error
+        self._mark = marker(config, folder)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a sentence is text
@@ -69,7 +72,7 @@ class PairEncoder:
         return {"input_ids": ids, "attention_mask": mask, "token_type_ids": segments}
 
     def _encode(self, pairs: list[Pair]) -> list[EncodedPair]:
-        ids = self._words.ids([sentence for pair in pairs for sentence in pair])
+        ids = self._words.ids([sentence for pair in pairs for sentence in self._mark(*pair)])
         return list(map(self._joined, ids[::2], ids[1::2]))
 
     def _joined(self, first: Ids, second: Ids) -> EncodedPair:

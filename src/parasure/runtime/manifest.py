@@ -13,7 +13,7 @@ from parasure.common.files import read_json, sha256, write_json
 from parasure.conformal.measures import Measure
 from parasure.conformal.predictors import AnyPredictor
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST_FILE = "manifest.json"
 TRANSFORMERS_FOLDER = "transformers"
 FAST_FOLDER = "fast"

@@ -1,6 +1,7 @@
 """A job's last step: each record beside the result of its pair."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -11,6 +12,7 @@ from parasure.common.console import progress
 from parasure.conformal.measures import Floats, Integers
 from parasure.conformal.significance import Significance
 from parasure.scoring.explained import with_explanations
+from parasure.scoring.generated import Writer
 from parasure.scoring.results import result_rows, unpacked
 from parasure.scoring.sentences import texts_in
 from parasure.scoring.state import Plan, State
@@ -19,15 +21,23 @@ from parasure.tables.records import CHUNK_CELLS
 from parasure.tables.schemas import conformed
 
 _EXPLAINED_ROWS = 5000  # at once, as their evidence is many small Python objects
+_GENERATED_ROWS = 256  # which is the most that an interruption loses
 
 
 def scored_tables(
-    plan: Plan, state: State, significance: Significance, scratch: Path, explain: bool = False
+    plan: Plan,
+    state: State,
+    significance: Significance,
+    scratch: Path,
+    explain: bool = False,
+    writer: Writer | None = None,
 ) -> Iterator[pl.DataFrame]:
     """In order, and all of one schema."""
     schema, start = state.schema(), 0
     step = CHUNK_CELLS // len(schema)  # a part can have far fewer columns than all parts together
     step = min(step, _EXPLAINED_ROWS) if explain else step
+    step = min(step, _GENERATED_ROWS) if writer else step
+    generate = partial(writer.texts, kept=state.folder / "generated") if writer else None
     bar = progress("Writing", sum(part.rows for part in plan.parts), "record", delay=2)
     # A repeat's outputs can be in any earlier part. A memory map would count as resident memory.
     with bar, (scratch / "outputs.f8").open("a+b") as earlier:
@@ -46,8 +56,10 @@ def scored_tables(
                 table = conformed(records.table.slice(at, step), schema)
                 own = results.slice(at, step)
                 if explain:  # of the text as it was scored, before any change of its column's type
-                    texts = (texts_in(records.table.slice(at, step), name) for name in part.columns)
-                    own = with_explanations(own, *texts)
+                    first, second = (
+                        texts_in(records.table.slice(at, step), n) for n in part.columns
+                    )
+                    own = with_explanations(own, first, second, generate)
                 yield beside_results(table, own)
                 bar.update(own.height)
             start += part.rows

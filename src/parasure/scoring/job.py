@@ -18,6 +18,7 @@ from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import candidates
 from parasure.scoring.assembly import scored_tables
 from parasure.scoring.drift import describe_drift, drift_of_job, drift_record
+from parasure.scoring.generated import Explainer
 from parasure.scoring.intake import take_in
 from parasure.scoring.results import STATUSES, warn_of_small_classes
 from parasure.scoring.scored import FORMAT_VERSION
@@ -45,13 +46,16 @@ def score_file(
     state: Location | None = None,
     cluster: Any = None,
     explain: bool = False,
+    explainer: Explainer | None = None,
 ) -> dict[str, Any]:
     """Write one result row for each record of `source`, and return the counts and any drift.
 
     The same call resumes a job that was interrupted. `state` is a folder for what that needs, and
-    `cluster` a Dask scheduler's address or a Dask client. `explain` adds explanations.
+    `cluster` a Dask scheduler's address or a Dask client. `explain` and `explainer` are as in
+    `Scorer.score`.
     """
     by_label(significance, scorer.labels)
+    writer, explain = scorer.writer(explainer), explain or bool(explainer)
     options = options or ReadOptions()
     if columns is not None:
         options = options.model_copy(update={"columns": tuple(columns)})
@@ -84,7 +88,7 @@ def score_file(
             },
             "drift": drift_record(drift, scorer.labels),
         }
-        tables = _counted(scored_tables(plan, kept, significance, scratch, explain), counts)
+        tables = _counted(scored_tables(plan, kept, significance, scratch, explain, writer), counts)
         target.write(tables, about, verbatim, scratch, check_lock)
         kept.remove()
     tallies = (", ".join(f"{n:,} {name}" for name, n in each.items()) for each in counts.values())

@@ -8,7 +8,7 @@ from typing import Any, Self
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.scoring.explained import EXPLANATION_SCHEMA
+from parasure.scoring.explained import GENERATED_SCHEMA
 from parasure.scoring.results import result_schema
 from parasure.storage.places import Place
 from parasure.tables.columns import text_columns
@@ -44,7 +44,7 @@ class ScoredFile:
     def result_schema(self) -> pl.Schema:
         """Before the results, a column named `explanation` is the user's own."""
         results = self.start.columns[self.start.columns.index("prediction") :]
-        explained = {name: kind for name, kind in EXPLANATION_SCHEMA.items() if name in results}
+        explained = {name: kind for name, kind in GENERATED_SCHEMA.items() if name in results}
         return pl.Schema({**result_schema(self.labels), **explained})
 
     def input_columns(self, table: pl.DataFrame) -> pl.DataFrame:
@@ -95,7 +95,7 @@ def _typed(column: pl.Series, kind: pl.DataType, status: pl.Series) -> pl.Series
     text = as_text(column).replace("", None)
     if kind == pl.Boolean:
         return text.str.to_lowercase() == "true"
-    if kind == EXPLANATION_SCHEMA["evidence"]:
+    if kind == GENERATED_SCHEMA["evidence"]:
         return text.str.json_decode(kind)
     if kind.is_nested():  # only a rejected row has no set
         sets = text.str.split("|").fill_null(pl.lit([], kind))

@@ -13,6 +13,7 @@ from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import Wish
 from parasure.runtime.encoding import Pair
 from parasure.scoring.explained import with_explanations
+from parasure.scoring.generated import GROUNDED, Explainer, Writer
 from parasure.scoring.results import packed, result_rows, unpacked, warn_of_small_classes
 from parasure.scoring.sentences import Sentences
 from parasure.tables.columns import beside_results, text_columns
@@ -26,6 +27,7 @@ class Scorer:
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
+        self._writers: dict[Explainer, Writer] = {}
 
     @classmethod
     def load(
@@ -55,6 +57,7 @@ class Scorer:
         columns: Sequence[str | int] | None = None,
         progress: bool = False,
         explain: bool = False,
+        explainer: Explainer | None = None,
     ) -> pl.DataFrame:
         """One row for each pair, in order: the input's columns, then the result columns.
 
@@ -65,9 +68,11 @@ class Scorer:
         the prediction sets misses the true label. A mapping such as
         `{"contradiction": 0.02, "default": 0.1}` gives labels a significance of their own.
 
-        `explain` adds the columns `explanation` and `evidence`.
+        `explain` adds the columns `explanation` and `evidence`. So does `explainer`, which is
+        `grounded`, `generated`, or the folder of a generated explainer.
         """
         by_label(significance, self.labels)
+        writer = self.writer(explainer)
         table = as_frame(pairs)
         sentences = Sentences.of(table, text_columns(table.schema, columns))
         warn_of_small_classes(self.bundle, significance)
@@ -81,6 +86,15 @@ class Scorer:
             ]
         outputs = unpacked(np.concatenate([packed(run) for run in runs])[which], self.bundle)
         results = result_rows(self.bundle, 0, sentences.reasons, outputs, significance)
-        if explain:
-            results = with_explanations(results, sentences.first, sentences.second)
+        if explain or explainer:
+            generate = writer.texts if writer else None
+            results = with_explanations(results, sentences.first, sentences.second, generate)
         return beside_results(table, results)
+
+    def writer(self, explainer: Explainer | None) -> Writer | None:
+        """A generated explainer, loaded once. The grounded one needs none."""
+        if explainer is None or explainer == GROUNDED:
+            return None
+        if explainer not in self._writers:
+            self._writers[explainer] = Writer(explainer, self.bundle)
+        return self._writers[explainer]

@@ -9,10 +9,8 @@ import numpy as np
 import torch
 from sklearn.metrics import f1_score
 from torch.nn import functional
-from transformers import get_linear_schedule_with_warmup
 
 from parasure.common.console import progress, say
-from parasure.common.errors import ModelError
 from parasure.common.examples import Examples
 from parasure.common.files import digest
 from parasure.runtime.batching import Logits
@@ -23,6 +21,7 @@ from parasure.training.deberta import trim_relative_positions
 from parasure.training.device import choose_compute
 from parasure.training.dropout import cheapen_dropout
 from parasure.training.model import copy_tokenizer, forward, predict, prepare
+from parasure.training.optimiser import Optimiser
 from parasure.training.schedule import class_weights, shuffled_batches
 from parasure.training.settings import Recipe
 
@@ -47,14 +46,14 @@ def finetune(
     title: str,
     teacher: Logits | None = None,
 ) -> dict[str, Any]:
-    """Train, save the epoch with the best validation macro F1 in `output`, and describe the run.
+    """Train, save the best epoch in `output`, and describe the run.
 
     A killed run goes on from its last checkpoint. On a CPU it ends with the same weights as an
     unbroken run. The last checkpoint stays, for the caller to delete when its own work is safe.
 
     With `teacher`, another model's logits for `train`, it learns those instead of the labels.
     """
-    encoder = copy_tokenizer(pretrained, recipe.max_length, output)
+    encoder = copy_tokenizer(pretrained, recipe.max_length, output, recipe.marks)
     run = _Run(pretrained, encoder, train, validation, recipe, teacher)
     checkpoint = Checkpoint(checkpoint_file, run.fingerprint())
     if state := checkpoint.load():
@@ -119,23 +118,8 @@ class _Run:
         weights = class_weights(train.truth, len(train.labels), recipe.class_weight_power)
         self.class_weights = torch.tensor(weights, dtype=torch.float32, device=self.compute.device)
 
-        self.trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
-        matrices = [p for p in self.trained.values() if p.ndim > 1]
-        vectors = [p for p in self.trained.values() if p.ndim <= 1]
-        groups: list[dict[str, Any]] = [
-            {"params": matrices},
-            {"params": vectors, "weight_decay": 0},
-        ]
-        self.optimiser = torch.optim.AdamW(
-            groups,
-            lr=recipe.learning_rate,
-            weight_decay=recipe.weight_decay,
-            fused=True,
-        )
-        self.schedule = get_linear_schedule_with_warmup(
-            self.optimiser, int(recipe.warmup * len(self.batches)), len(self.batches)
-        )
-        self.scaler = self.compute.loss_scaler()
+        rates = recipe.learning_rate, recipe.warmup, recipe.weight_decay
+        self.optimiser = Optimiser(self.model, self.compute, len(self.batches), *rates)
 
         self.step = 0
         self.epoch_loss = 0.0
@@ -149,18 +133,7 @@ class _Run:
         batch = self.encoder.pad([self.inputs[row] for row in rows])
         with self.compute.autocast():
             total = self._loss(forward(self.model, batch, self.lean), rows)
-        if not total.isfinite():
-            raise ModelError(
-                f"The loss is not a finite number at step {self.step + 1}. "
-                "Lower learning_rate in params.yaml, or set precision: float32."
-            )
-        self.scaler.scale(total / self.recipe.batch_size).backward()
-        self.scaler.unscale_(self.optimiser)
-        torch.nn.utils.clip_grad_norm_(self.trained.values(), 1.0)
-        self.scaler.step(self.optimiser)
-        self.scaler.update()
-        self.schedule.step()
-        self.optimiser.zero_grad()
+        self.optimiser.step(total / self.recipe.batch_size)
         self.epoch_loss += total.item() / len(self.inputs)
         self.step += 1
 
@@ -183,11 +156,13 @@ class _Run:
         self.history.append(epoch)
         self.epoch_loss = 0.0
         if self.best_epoch() is epoch:
-            self.best_weights = self._weights()
+            self.best_weights = self.optimiser.weights()
         return epoch
 
     def best_epoch(self) -> Epoch:
-        """Among equals, the one that has trained longest."""
+        """By validation macro F1, and among equals the one that has trained longest."""
+        if self.recipe.last_epoch:
+            return self.history[-1]
         return max(self.history, key=lambda epoch: (epoch.validation_macro_f1, epoch.epoch))
 
     def fingerprint(self) -> str:
@@ -213,21 +188,12 @@ class _Run:
             "step": self.step,
             "epoch_loss": self.epoch_loss,
             "history": [asdict(epoch) for epoch in self.history],
-            "weights": self._weights(),
             "best_weights": self.best_weights,
-            "optimiser": self.optimiser.state_dict(),
-            "schedule": self.schedule.state_dict(),
-            "scaler": self.scaler.state_dict(),
+            **self.optimiser.state(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.step, self.epoch_loss = state["step"], state["epoch_loss"]
         self.history = [Epoch(**epoch) for epoch in state["history"]]
-        self.model.load_state_dict(state["weights"], strict=False)
         self.best_weights = state["best_weights"]
-        self.optimiser.load_state_dict(state["optimiser"])
-        self.schedule.load_state_dict(state["schedule"])
-        self.scaler.load_state_dict(state["scaler"])
-
-    def _weights(self) -> dict[str, torch.Tensor]:
-        return {name: p.detach().to("cpu", copy=True) for name, p in self.trained.items()}
+        self.optimiser.restore(state)

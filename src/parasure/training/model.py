@@ -22,6 +22,7 @@ from parasure.runtime.batching import Logits, compute_logits
 from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
 from parasure.runtime.lean import Lean
 from parasure.runtime.lean import input_names as input_names
+from parasure.runtime.model_input import MARKS_KEY, MARKS_VERSION
 from parasure.training.settings import Recipe
 
 # A new output starts from the checkpoint's output of the same name, or with `nli_head` from these.
@@ -52,10 +53,13 @@ def load_classifier(folder: Path, **config: Any) -> PreTrainedModel:
     return model
 
 
-def copy_tokenizer(source: Path, max_length: int, folder: Path) -> PairEncoder:
+def copy_tokenizer(
+    source: Path, max_length: int, folder: Path, marks: bool | None = None
+) -> PairEncoder:
     """Save the tokenizer with its length limit, and return the encoder of that saved copy.
 
     `transformers` rebuilds a tokenizer as it loads, so the copy is what scoring will see.
+    `marks` says whether the model is to read marked quantities; None leaves it as it is.
     """
     try:
         tokenizer = AutoTokenizer.from_pretrained(source, model_max_length=max_length)
@@ -68,6 +72,8 @@ def copy_tokenizer(source: Path, max_length: int, folder: Path) -> PairEncoder:
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise ModelError(f"{source} has no tokenizer files. Save the tokenizer beside the model.")
     tokenizer.save_pretrained(folder)
+    if marks is not None:
+        _note_marks(config, marks)
     config.save_pretrained(folder)
     return PairEncoder(folder, max_length)
 
@@ -82,6 +88,7 @@ def prepare(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedMo
     model = load_classifier(folder)
     _replace_head(model, labels, _NLI_RELATIVES if recipe.nli_head else {})
     _cut_and_freeze(model, recipe)
+    _note_marks(model.config, recipe.marks)
     return model
 
 
@@ -104,6 +111,11 @@ def predict(
 
     lean = Lean(model).freeze(encoder.max_length)
     return compute_logits(run, encoder, pairs, len(label_names(model)), advance)
+
+
+def _note_marks(config: Any, marks: bool) -> None:
+    if marks or hasattr(config, MARKS_KEY):
+        setattr(config, MARKS_KEY, MARKS_VERSION if marks else 0)
 
 
 @torch.no_grad()

@@ -24,6 +24,8 @@ class Recipe(Settings):
     layers: int | None = Field(default=None, ge=1)
     spread_layers: bool = False
     dropout: bool = True
+    last_epoch: bool = False
+    marks: bool = False
     max_length: int = Field(default=256, ge=16)
     precision: Precision = "auto"
 
@@ -33,6 +35,7 @@ class Student(Settings):
 
     encoder: str | None = Field(default=None, min_length=1)  # None starts from the teacher
     layers: int | None = Field(default=6, ge=1)
+    frozen_layers: int = Field(default=0, ge=0)
     train_rows: int | None = Field(default=None, ge=1)
     extra_pairs: int = Field(default=6000, ge=0)
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -42,7 +45,7 @@ class Student(Settings):
     most_changed: float = Field(default=0.02, ge=0, le=1)
 
     def recipe(self, teacher: Recipe) -> Recipe:
-        own = self.model_dump(include={"layers", "seed", "epochs", "learning_rate", "batch_size"})
+        own = self.model_dump(include={"layers", "frozen_layers", "seed", "epochs", "batch_size"})
         own["learning_rate"] = self.learning_rate or 3 * teacher.learning_rate
-        fixed = {"frozen_layers": 0, "spread_layers": True, "dropout": False}
+        fixed = {"spread_layers": True, "dropout": False}
         return teacher.model_copy(update=own | fixed | {"encoder": self.encoder or teacher.encoder})

@@ -1,5 +1,6 @@
 """Asking a fine-tuned paraphrase model, or a pretrained NLI model, if pairs are paraphrases."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,39 +17,53 @@ from parasure.runtime.encoding import Pair, PairEncoder
 from parasure.training.deberta import trim_relative_positions
 from parasure.training.device import choose_compute
 from parasure.training.model import copy_tokenizer, label_names, load_classifier, predict
+from parasure.training.settings import Precision
 
 _ENTAILMENT = "entailment"
 
 
 class Verifier:
-    """Runs in float32 everywhere, so that the splits depend little on the hardware."""
+    """By default in float32, so that the splits depend little on the hardware.
 
-    def __init__(self, folder: Path) -> None:
-        self._model = load_classifier(folder)
-        choose_compute().place(self._model)
+    A model that Parasure didn't save needs `max_length`.
+    """
+
+    def __init__(
+        self, folder: Path, precision: Precision = "float32", max_length: int | None = None
+    ) -> None:
+        self._model, self._compute = load_classifier(folder), choose_compute(precision)
+        self._compute.place(self._model)
         trim_relative_positions(self._model)
-        self._labels = label_names(self._model)
-        max_length = read_json(folder / "tokenizer_config.json")["model_max_length"]
-        self._encoder = PairEncoder(folder, max_length)
+        self.labels = label_names(self._model)
+        if max_length is None:
+            max_length = read_json(folder / "tokenizer_config.json")["model_max_length"]
+            self._encoder = PairEncoder(folder, max_length)
+        else:
+            with tempfile.TemporaryDirectory() as copy:
+                self._encoder = copy_tokenizer(folder, max_length, Path(copy))
 
-    def logits(self, pairs: Sequence[Pair], title: str | None = None) -> Logits:
-        with progress(title, len(pairs)) as bar:
-            return predict(self._model, self._encoder, self._encoder.encode(pairs), bar.update)
+    def logits(
+        self, pairs: Sequence[Pair], title: str | None = None, in_order: bool = False
+    ) -> Logits:
+        """An NLI model needs `in_order`."""
+        inputs = (self._encoder.encode_in_order if in_order else self._encoder.encode)(pairs)
+        with progress(title, len(pairs)) as bar, self._compute.autocast():
+            return predict(self._model, self._encoder, inputs, bar.update)
 
     def calls_paraphrase(
         self, pairs: Sequence[Pair], title: str | None = None
     ) -> NDArray[np.bool_]:
         """To an NLI model, a pair is a paraphrase if either sentence entails the other."""
-        if PARAPHRASE in self._labels:
+        if PARAPHRASE in self.labels:
             label, views = PARAPHRASE, [self._encoder.encode(pairs)]
         else:
             swapped = [(second, first) for first, second in pairs]
             label, views = _ENTAILMENT, [self._encoder.encode_in_order(v) for v in (pairs, swapped)]
         calls = np.zeros(len(pairs), dtype=bool)
-        with progress(title, len(views) * len(pairs)) as bar:
+        with progress(title, len(views) * len(pairs)) as bar, self._compute.autocast():
             for view in views:
                 logits = predict(self._model, self._encoder, view, bar.update)
-                calls |= logits.argmax(axis=1) == self._labels.index(label)
+                calls |= logits.argmax(axis=1) == self.labels.index(label)
         return calls
 
     def accuracy(self, examples: Examples, title: str) -> float:

@@ -1,0 +1,1 @@
+"""More training rows: edits of training pairs by the labelling guide, and other corpora."""

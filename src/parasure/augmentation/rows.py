@@ -1,0 +1,28 @@
+"""All the rows that the augment stage adds to the training split."""
+
+import polars as pl
+
+from parasure.augmentation.augment import augment
+from parasure.augmentation.auxiliary import apart_from, paws_rows, starter_rows
+from parasure.augmentation.settings import AugmentSettings
+
+_NEEDED = ("pair_id", "label", "sentence1", "sentence2")
+
+
+def added_rows(
+    train: pl.DataFrame,
+    unseen: pl.DataFrame,
+    starter: pl.DataFrame,
+    paws: pl.DataFrame,
+    settings: AugmentSettings,
+) -> pl.DataFrame:
+    """No row repeats one of `train`, or shares a sentence with `unseen`, the other splits.
+
+    So the starter corpus adds nothing when it is the run's own corpus.
+    """
+    known = pl.concat(part.select(_NEEDED) for part in (train, unseen))
+    starter = apart_from(starter_rows(starter, settings.starter), known)
+    paws = apart_from(paws_rows(paws, settings.paws), known)
+    sources = pl.concat(part.select(_NEEDED) for part in (train, starter))
+    edited = apart_from(augment(sources, settings.edited, settings.seed), unseen)
+    return pl.concat([starter, paws, edited]).unique("pair_id", keep="first", maintain_order=True)

@@ -1,0 +1,48 @@
+"""Whether a free text states a number or a name that neither sentence has."""
+
+from math import isclose
+
+from parasure.language.quantities import CODE, PLAIN, RANK, Quantity, quantities
+from parasure.language.words import Sentence
+
+# Words that start a sentence of an explanation, beside function words.
+_OPENINGS = frozenset(("both", "only", "neither", "one", "nothing", "apart", "despite"))
+_ENDS = (".", "!", "?", ":", '"', "")
+
+
+def inventions(text: str, first: str, second: str) -> list[str]:
+    """Those parts of `text`. A number may be spelt in another way."""
+    said, given = Sentence(text), [Sentence(first), Sentence(second)]
+    known = [quantity for sentence in given for quantity in quantities(sentence)]
+    words = {word for sentence in given for word in sentence.plain}
+    found, counted = [], set[int]()
+    for quantity in quantities(said):
+        counted.update(place for place in quantity.span.places if said.at(place)[0].isdigit())
+        if quantity.units == (CODE,):
+            is_known = said.at(quantity.span.start) in words
+        else:
+            is_known = _is_of_the_pair(quantity, said) or any(_same(quantity, k) for k in known)
+        if not is_known:
+            found.append(said.written(quantity.span))
+    for place, word in enumerate(said.words):
+        opens = said.at(place - 1) in _ENDS and (word.plain in _OPENINGS or not word.is_content)
+        has_digits = any(map(str.isdigit, word.plain)) and place not in counted
+        if (has_digits or (word.is_capital and not opens)) and word.plain not in words:
+            found.append(said.text[slice(*said.offsets[place])])
+    return found
+
+
+def _same(one: Quantity, other: Quantity) -> bool:
+    is_bare = (PLAIN,) in (one.units, other.units)
+    return isclose(one.value, other.value) and (is_bare or not {*one.units}.isdisjoint(other.units))
+
+
+def _is_of_the_pair(quantity: Quantity, said: Sentence) -> bool:
+    """As in "the second sentence", "the two differ" and "only one says"."""
+    start, stop = quantity.span
+    if stop > start + 1 or quantity.units not in ((PLAIN,), (RANK,)):
+        return False
+    word, before = said.at(start), said.at(start - 1)
+    if word == "two":
+        return before == "the" or said.at(stop) in ("sentences", "different")
+    return word in ("one", "first", "second")

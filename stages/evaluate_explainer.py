@@ -1,0 +1,35 @@
+"""Measure the generated explainer on the test rows that have an explanation."""
+
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from parasure.common.console import say
+from parasure.common.errors import short_errors
+from parasure.common.files import read_json, write_json
+from parasure.corpus import schemas
+from parasure.corpus.splits import read_split
+from parasure.explainer.measure import WRITTEN, measure
+from parasure.explainer.rows import explained
+from parasure.generation.generator import Generator
+from parasure.generation.prompts import ABOUT_FILE
+from parasure.training.device import choose_compute
+
+EXPLAINER = Path("models/explainer")
+TEXTS, FIGURES = Path("reports/explainer.parquet"), Path("reports/stages/explainer.json")
+
+with short_errors():
+    if not (EXPLAINER / ABOUT_FILE).exists():
+        schemas.write(pl.DataFrame(schema=WRITTEN), TEXTS, WRITTEN)
+        write_json(FIGURES, {"rows": 0})
+        sys.exit()
+    most = read_json(Path("data/sources/settings/explainer_test.json"))["test_rows"]
+    generator = Generator(EXPLAINER, choose_compute().device)
+    figures, written = measure(generator, explained(read_split("test", "spt"), most))
+    schemas.write(written, TEXTS, WRITTEN)
+    write_json(FIGURES, figures)
+    say(
+        "The explainer gets {label_accuracy:.0%} of {rows} test labels right, and invents a "
+        "number or a name in {invents:.0%}.".format(**figures)
+    )

@@ -1,0 +1,46 @@
+"""Train the generated explainer, on training rows alone, if the profile names a model."""
+
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from parasure.common.errors import DataError, short_errors
+from parasure.common.files import read_json, write_json
+from parasure.common.labels import LABELS
+from parasure.corpus.splits import limit_rows, read_split
+from parasure.explainer.rows import explained
+from parasure.explainer.settings import ExplainerSettings
+from parasure.explainer.train import lessons, train_explainer
+from parasure.generation.prompts import ABOUT_FILE, FORMAT_VERSION
+from parasure.training.pretrained import locate
+
+OUTPUT, CHECKPOINT = Path("models/explainer"), Path(".checkpoints/explainer.pt")
+
+with short_errors():
+    chosen = read_json(Path("data/sources/settings/explainer.json"))
+    if not chosen["model"]:
+        write_json(OUTPUT / "none.json", {})
+        sys.exit()
+    settings, train = ExplainerSettings(**chosen["explainer"]), read_split("train", "spt")
+    rows = explained(train, settings.rows)
+    validation = explained(read_split("validation", "spt"), settings.validation_rows)
+    if rows.is_empty() or validation.is_empty():
+        raise DataError(
+            "The training or the validation rows have no explanation to learn from. "
+            "Raise rows.corpus in params.yaml."
+        )
+    unedited = train.filter(pl.col("origin") != "augmented")
+    training = train_explainer(
+        locate(chosen["model"]),
+        lessons(limit_rows(unedited, settings.label_rows)),
+        lessons(rows),
+        lessons(validation),
+        settings,
+        folder=OUTPUT,
+        checkpoint_file=CHECKPOINT,
+    )
+    about = {"format_version": FORMAT_VERSION, "labels": LABELS["spt"]}
+    corpus = read_json(Path("data/raw/corpus.json"))
+    write_json(OUTPUT / ABOUT_FILE, {**about, "corpus": corpus, **chosen, **training})
+    CHECKPOINT.unlink()

@@ -12,6 +12,7 @@ from typing import Any
 from parasure.common.console import say
 from parasure.runtime import hardware
 from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
+from parasure.runtime.model_input import Marker
 
 HERE = Path(__file__).parent
 OURS, PEER = "Parasure", "CrossEncoder"
@@ -31,6 +32,7 @@ class Contender:
     batch_sizes: tuple[int, ...] = (_DEFAULT_BATCH,)  # it gets the quickest of them
     batch_size: int = _DEFAULT_BATCH
     last: dict[str, Any] = field(default_factory=dict)
+    prepare: Marker = lambda first, second: (first, second)  # which is not timed
 
     def start(self, log: Path) -> float:
         """The seconds from starting the process to the first pair's result."""
@@ -45,7 +47,8 @@ class Contender:
 
     def score(self, pairs: list[tuple[str, str]]) -> dict[str, Any]:
         try:
-            request = json.dumps({"pairs": pairs, "batch_size": self.batch_size})
+            prepared = [self.prepare(*pair) for pair in pairs]
+            request = json.dumps({"pairs": prepared, "batch_size": self.batch_size})
             print(request, file=self._process.stdin, flush=True)
             self.last = json.loads(self._process.stdout.readline())
         except (OSError, ValueError) as error:

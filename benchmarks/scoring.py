@@ -18,13 +18,14 @@ from sklearn.metrics import f1_score
 
 from parasure.common.console import progress, say
 from parasure.common.errors import short_errors
-from parasure.common.files import write_json
+from parasure.common.files import read_json, write_json
 from parasure.common.labels import IRRELEVANT, as_task
 from parasure.corpus.schemas import pairs_of
 from parasure.corpus.splits import examples, read_split
 from parasure.runtime import hardware
 from parasure.runtime.encoding import Pair, PairEncoder
 from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
+from parasure.runtime.model_input import marker
 from parasure.runtime.normalise import canonical_pair
 
 _SHORT_WORDS, _JOINED = 6, 4
@@ -108,6 +109,8 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
     contenders = line_up(bundle, device)
     if device == "cpu" and arguments.peer_python.exists():
         contenders += exported_peers(bundle, arguments.peer_python, samples, scratch)
+    for peer in (each for each in contenders if not each.name.startswith(OURS)):
+        peer.prepare = marker(read_json(folder / "config.json"), folder)
     start_up, failed = {}, {}
     with ExitStack() as running:
         for each in contenders:

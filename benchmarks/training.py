@@ -14,7 +14,7 @@ from parasure.common.errors import short_errors
 from parasure.common.examples import Examples
 from parasure.common.files import write_json
 from parasure.common.params import profile_section
-from parasure.corpus.splits import examples, limit_rows, read_split
+from parasure.corpus.splits import examples, limit_rows, read_split, without_added
 from parasure.runtime import hardware
 from parasure.runtime.normalise import canonical_pair
 from parasure.training.device import choose_compute
@@ -88,12 +88,17 @@ def main() -> None:
     trainers = {"parasure": ours, "trainer": stock, "trainer-half": stock_in_half_precision}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--run", nargs="+", choices=trainers, default=list(trainers))
+    parser.add_argument("--encoder", default="cross-encoder/nli-deberta-v3-xsmall")
+    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--learning-rate", type=float, default=6e-5)
     parser.add_argument("--rows", type=int, help="train on a sample of this many")
     parser.add_argument("--output", type=Path, default=Path("reports/benchmarks/training.json"))
     arguments = parser.parse_args()
-    recipe = profile_section("spt", Recipe)
+    own = {name: getattr(arguments, name) for name in ("encoder", "epochs", "learning_rate")}
+    # `Trainer` gets plain text and the corpus's own rows, so we do too.
+    recipe = profile_section("spt", Recipe).model_copy(update=own | {"marks": False})
     encoder = locate(resolve(recipe.encoder))
-    train = examples(limit_rows(read_split("train", "spt"), arguments.rows), "spt")
+    train = examples(limit_rows(without_added(read_split("train", "spt")), arguments.rows), "spt")
     validation = examples(read_split("validation", "spt"), "spt")
     result = {"processor": hardware.processor(), "rows": len(train.pairs), "epochs": recipe.epochs}
     result |= {"frozen_layers": recipe.frozen_layers, **asdict(choose_compute(recipe.precision))}

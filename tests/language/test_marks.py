@@ -60,4 +60,7 @@ def test_the_released_marks_have_not_changed():
     pairs = [(row["sentence1"], row["sentence2"]) for row in map(json.loads, lines)]
     pairs += pairs_of(read_suite(ROOT / "studies/rule_pairs.tsv"))
     found = json.dumps([marked(*canonical_pair(*pair)) for pair in pairs])
-    assert (MARKS_VERSION, hashlib.sha256(found.encode()).hexdigest()[:16]) == (1, "DIGEST")
+    assert (MARKS_VERSION, hashlib.sha256(found.encode()).hexdigest()[:16]) == (
+        1,
+        "e837d6061695b660",
+    )

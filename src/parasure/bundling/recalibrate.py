@@ -14,7 +14,7 @@ from parasure.bundling.settings import CalibrationSettings
 from parasure.common.console import say
 from parasure.common.errors import HardwareError, ModelError, NotFiniteError, ParameterError
 from parasure.common.examples import Examples
-from parasure.common.files import emptied
+from parasure.common.files import emptied, swap_in
 from parasure.runtime.manifest import (
     FAST_FOLDER,
     FOLDS_FOLDER,
@@ -131,11 +131,6 @@ def recalibrate(
 def _replacing_folder(output: Path) -> Iterator[Path]:
     """Yield an empty folder. It takes the place of `output` only if the block succeeds."""
     output = output.resolve()
-    draft, old = (output.with_name(f".{output.name}.{end}") for end in ("new", "old"))
-    with locked(Place.at(output)), emptied(draft):
+    with locked(Place.at(output)), emptied(output.with_name(f".{output.name}.new")) as draft:
         yield draft
-        if output.exists():
-            shutil.rmtree(old, ignore_errors=True)
-            output.rename(old)
-        draft.rename(output)
-        shutil.rmtree(old, ignore_errors=True)
+        swap_in(draft, output)

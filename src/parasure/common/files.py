@@ -33,6 +33,16 @@ def emptied(folder: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def swap_in(new: Path, folder: Path) -> None:
+    """Put `new`, which is beside `folder`, in its place. A kill leaves `.NAME.old`, whole."""
+    old = folder.with_name(f".{folder.name}.old")
+    if folder.exists():
+        shutil.rmtree(old, ignore_errors=True)
+        folder.rename(old)
+    new.rename(folder)
+    shutil.rmtree(old, ignore_errors=True)
+
+
 def write_json(path: Path, content: Any) -> None:
     with replacing(path) as aside:
         text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)

@@ -61,8 +61,9 @@ def read_labelled(
 
 
 def _shown(source: Location) -> str:
-    is_place = source != "-" and not str(source).startswith("hf://")
-    return str(Place.at(source)) if is_place else "standard input" if source == "-" else str(source)
+    if source == "-":
+        return "standard input"
+    return str(source) if str(source).startswith("hf://") else str(Place.at(source))
 
 
 def _known(labels: Sequence[str], words: dict[str, str]) -> list[str]:

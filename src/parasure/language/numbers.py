@@ -34,6 +34,12 @@ def number_at(sentence: Sentence, start: int, is_money: bool = False) -> Number 
     return _unsigned(sentence, start, is_money)
 
 
+def may_start_a_number(word: str) -> bool:
+    """Whether `number_at` can find anything at this word, which is in lower case."""
+    is_numeric = any(char.isnumeric() for char in word[:2])
+    return is_numeric or word in (*_SIGNS, *ARTICLES, "minus", "half") or _in_words((word,))[1] > 0
+
+
 def _unsigned(sentence: Sentence, start: int, is_money: bool) -> Number | None:
     found = _fraction(sentence, start) or _digits(sentence, start) or _spelt(sentence, start)
     if found is None and sentence.at(start) in ARTICLES and sentence.at(start + 1) in _SCALES:

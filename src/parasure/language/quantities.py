@@ -2,10 +2,18 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import lru_cache
+from itertools import compress, product
 from typing import Literal
 
-from parasure.language.numbers import ARTICLES, Number, after_joint, and_a_half, number_at
+from parasure.language.numbers import (
+    ARTICLES,
+    Number,
+    after_joint,
+    and_a_half,
+    may_start_a_number,
+    number_at,
+)
 from parasure.language.units import (
     COUNT,
     CURRENCIES,
@@ -66,14 +74,13 @@ class Quantity:
 
 def quantities(sentence: Sentence) -> list[Quantity]:
     found: list[Quantity] = []
-    place = 0
-    while place < len(sentence):
-        free = found[-1].span.stop if found else 0
+    for place in compress(range(len(sentence)), map(_may_start, sentence.plain)):
+        if place < (free := found[-1].span.stop if found else 0):
+            continue
         quantity = (
             _time(sentence, place) or _date(sentence, place) or _amount(sentence, place, free)
         )
         if quantity is None:
-            place += 1
             continue
         if found and (joined := _joined(sentence, found[-1], quantity)):
             found[-1] = joined
@@ -81,8 +88,15 @@ def quantities(sentence: Sentence) -> list[Quantity]:
             if found and found[-1].units == (PLAIN,) and _is_range(sentence, found[-1], quantity):
                 found[-1] = replace(found[-1], units=quantity.units)
             found.append(_hedged(sentence, quantity, free))
-        place = found[-1].span.stop
     return found
+
+
+@lru_cache(maxsize=50_000)
+def _may_start(word: str) -> bool:
+    """Most words can't, and this spares them every rule."""
+    named = (_NAMED_TIMES, _MINUTES, _MULTIPLES, MONTHS, CURRENCY_SIGNS)
+    is_named = any(word in each for each in named) or word.removesuffix("s") in WEEKDAYS
+    return is_named or may_start_a_number(word)
 
 
 def _time(sentence: Sentence, start: int) -> Quantity | None:

@@ -12,7 +12,7 @@ from typing import Any, Self
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.common.files import emptied
+from parasure.common.files import emptied, swap_in
 from parasure.storage.locks import local_stand_in, locked
 from parasure.storage.places import Location, Place
 from parasure.tables.formats import format_of
@@ -107,14 +107,10 @@ class Output:
     def _replace_folder(self, draft: Path) -> None:
         self._check_folder()
         if self.place.local:
-            new, old = (self.place.beside(f".{self.place.name}.{end}") for end in ("new", "old"))
-            for leftover in (new, old):
-                leftover.remove()
+            new = self.place.beside(f".{self.place.name}.new")
+            new.remove()
             shutil.move(draft, new.path)  # a copy, if the scratch folder is on another disk
-            if self.place.local.exists():
-                self.place.local.rename(old.path)
-            Path(new.path).rename(self.place.local)
-            old.remove()
+            swap_in(Path(new.path), self.place.local)
             return
         # Remote storage can't swap folders, so the marker says when the parts are whole.
         (self.place / _WHOLE).remove()

@@ -146,6 +146,7 @@ stages:
         - src/parasure/training/model.py
         - src/parasure/training/optimiser.py
         - src/parasure/training/pretrained.py
+        - src/parasure/training/run.py
         - src/parasure/training/schedule.py
         - src/parasure/training/settings.py
         - src/parasure/training/verifier.py
@@ -307,6 +308,7 @@ stages:
       - src/parasure/training/model.py
       - src/parasure/training/optimiser.py
       - src/parasure/training/pretrained.py
+      - src/parasure/training/run.py
       - src/parasure/training/schedule.py
       - src/parasure/training/settings.py
     params:
@@ -393,6 +395,7 @@ stages:
       - src/parasure/training/model.py
       - src/parasure/training/optimiser.py
       - src/parasure/training/pretrained.py
+      - src/parasure/training/run.py
       - src/parasure/training/schedule.py
       - src/parasure/training/settings.py
       - src/parasure/training/variations.py
@@ -488,6 +491,7 @@ stages:
         - src/parasure/training/model.py
         - src/parasure/training/optimiser.py
         - src/parasure/training/pretrained.py
+        - src/parasure/training/run.py
         - src/parasure/training/schedule.py
         - src/parasure/training/settings.py
       params:
@@ -691,6 +695,7 @@ stages:
       - src/parasure/training/model.py
       - src/parasure/training/optimiser.py
       - src/parasure/training/pretrained.py
+      - src/parasure/training/run.py
       - src/parasure/training/schedule.py
       - src/parasure/training/settings.py
       - src/parasure/training/verifier.py

@@ -107,6 +107,9 @@ profiles:
       precision: auto
       marks: true
       last_epoch: true
+      finishing:
+        other_rows: 800
+        learning_rate: 2.0e-5
     student:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       layers: 12
@@ -127,7 +130,7 @@ profiles:
     explainer:
       model: google/flan-t5-small
       seed: 0
-      label_rows: 1000
+      label_rows: 600
       rows: 900
       validation_rows: 64
       test_rows: 200

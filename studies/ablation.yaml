@@ -22,7 +22,11 @@ arms:
     recipe: {marks: true}
   base:
     augment: *all
-    recipe: {encoder: cross-encoder/nli-deberta-v3-base, epochs: 2, learning_rate: 4.0e-5, marks: true}
+    recipe: &base {encoder: cross-encoder/nli-deberta-v3-base, epochs: 2, learning_rate: 4.0e-5, marks: true}
+  finished:
+    augment: *all
+    recipe: {<<: *base, finishing: {other_rows: 800, learning_rate: 2.0e-5}}
+    finishes: base
   second-task:
     augment: *all
     recipe: {marks: true}
@@ -33,5 +37,5 @@ arms:
     teacher: base
 
 ensembles:
-  - [base, marks]
   - [base, base-plain]
+  - [finished, plain]

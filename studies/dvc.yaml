@@ -39,6 +39,7 @@ stages:
         - ../src/parasure/training/model.py
         - ../src/parasure/training/optimiser.py
         - ../src/parasure/training/pretrained.py
+        - ../src/parasure/training/run.py
         - ../src/parasure/training/schedule.py
         - ../src/parasure/training/settings.py
         - ../src/parasure/training/verifier.py
@@ -79,6 +80,7 @@ stages:
         - ../src/parasure/training/model.py
         - ../src/parasure/training/optimiser.py
         - ../src/parasure/training/pretrained.py
+        - ../src/parasure/training/run.py
         - ../src/parasure/training/schedule.py
         - ../src/parasure/training/settings.py
         - ../src/parasure/training/verifier.py
@@ -160,6 +162,7 @@ stages:
         - ../src/parasure/training/model.py
         - ../src/parasure/training/optimiser.py
         - ../src/parasure/training/pretrained.py
+        - ../src/parasure/training/run.py
         - ../src/parasure/training/schedule.py
         - ../src/parasure/training/settings.py
         - ../src/parasure/training/verifier.py
@@ -201,6 +204,7 @@ stages:
         - ../src/parasure/training/model.py
         - ../src/parasure/training/optimiser.py
         - ../src/parasure/training/pretrained.py
+        - ../src/parasure/training/run.py
         - ../src/parasure/training/schedule.py
         - ../src/parasure/training/settings.py
         - ../src/parasure/training/verifier.py

@@ -20,7 +20,7 @@ from parasure.corpus import schemas
 from parasure.corpus.folds import cross_folds
 from parasure.corpus.ingest import read_starter
 from parasure.corpus.splits import SPLITS_FOLDER, examples, read_split, without_added
-from parasure.training.finetune import finetune
+from parasure.training.finetune import finetune, finish
 from parasure.training.pretrained import locate, resolve
 from parasure.training.settings import Recipe
 from parasure.training.verifier import Verifier
@@ -36,6 +36,7 @@ class Arm(Settings):
     augment: AugmentSettings = AugmentSettings()
     second_task: bool = False
     teacher: str | None = None
+    finishes: str | None = None  # the arm that differs only in having no finishing epoch
 
 
 class Ablation(Settings):
@@ -87,18 +88,16 @@ def train(ablation: Ablation, name: str, rows: Rows) -> None:
     as_examples = _with_binary_label if arm.second_task else lambda part: examples(part, "spt")
     teacher = arm.teacher and Verifier(MODELS / arm.teacher, "auto")
     checkpoint = Path(f".checkpoints/ablation-{name}.pt")
-    finetune(
-        locate(resolve(recipe.encoder)),
-        as_examples(table),
-        as_examples(rows.validation),
-        recipe,
-        output=MODELS / name,
-        checkpoint_file=checkpoint,
-        title=f"Training {name}",
-        teacher=teacher.logits(schemas.pairs_of(table), "Asking the teacher") if teacher else None,
-    )
+    given = as_examples(table), as_examples(rows.validation), recipe
+    places: dict[str, Any] = {"output": MODELS / name, "checkpoint_file": checkpoint}
+    if arm.finishes:
+        finish(MODELS / arm.finishes, *given, title=f"Training {name}", **places)
+    else:
+        taught = teacher.logits(schemas.pairs_of(table), "Asking the teacher") if teacher else None
+        start = locate(resolve(recipe.encoder))
+        finetune(start, *given, title=f"Training {name}", teacher=taught, **places)
     write_json(MODELS / name / "arm.json", _described(ablation, name))
-    checkpoint.unlink()
+    checkpoint.unlink(missing_ok=True)
 
 
 def class_logits(name: str, pairs: list[tuple[str, str]]) -> Any:
@@ -123,4 +122,5 @@ def _with_binary_label(rows: pl.DataFrame) -> Examples:
 
 
 def _described(ablation: Ablation, name: str) -> dict[str, Any]:
-    return ablation.arms[name].model_dump() | {"recipe": ablation.recipe_of(name).model_dump()}
+    recipe = ablation.recipe_of(name).model_dump(exclude_none=True)
+    return ablation.arms[name].model_dump(exclude_none=True) | {"recipe": recipe}

@@ -16,7 +16,7 @@ class AuditSettings(Settings):
 
     def recipe(self, spt: Recipe) -> Recipe:
         own = self.model_dump(include={"epochs", "encoder", "learning_rate"}, exclude_none=True)
-        return spt.model_copy(update=own)
+        return spt.model_copy(update=own | {"finishing": None})
 
     @field_validator("folds")
     @classmethod

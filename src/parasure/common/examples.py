@@ -11,6 +11,7 @@ class Examples:
     pairs: list[tuple[str, str]]
     truth: NDArray[np.int64]  # positions in `labels`
     labels: tuple[str, ...]
+    is_own: NDArray[np.bool_] | None = None  # which rows are the corpus's, if some may not be
 
     def truth_among(self, labels: tuple[str, ...]) -> NDArray[np.int64]:
         """The same labels, numbered as a model with these outputs numbers them."""

@@ -60,4 +60,5 @@ def examples(rows: pl.DataFrame, task: Task) -> Examples:
     else:
         names = rows["label"].to_list()
     truth = np.array([LABELS[task].index(name) for name in names], dtype=np.int64)
-    return Examples(schemas.pairs_of(rows), truth, LABELS[task])
+    is_own = (rows["origin"] == "corpus").to_numpy() if "origin" in rows.columns else None
+    return Examples(schemas.pairs_of(rows), truth, LABELS[task], is_own)

@@ -9,6 +9,13 @@ from parasure.common.settings import Settings
 Precision = Literal["auto", "float32", "bfloat16", "float16"]
 
 
+class Finishing(Settings):
+    """One more epoch, on the corpus's own rows and a few of the others."""
+
+    other_rows: int = Field(ge=0)
+    learning_rate: float = Field(gt=0, lt=1)
+
+
 class Recipe(Settings):
     encoder: str = Field(min_length=1)
     seed: int = Field(ge=0, lt=2**32)
@@ -26,6 +33,7 @@ class Recipe(Settings):
     dropout: bool = True
     last_epoch: bool = False
     marks: bool = False
+    finishing: Finishing | None = None
     max_length: int = Field(default=256, ge=16)
     precision: Precision = "auto"
 
@@ -47,5 +55,5 @@ class Student(Settings):
     def recipe(self, teacher: Recipe) -> Recipe:
         own = self.model_dump(include={"layers", "frozen_layers", "seed", "epochs", "batch_size"})
         own["learning_rate"] = self.learning_rate or 3 * teacher.learning_rate
-        fixed = {"spread_layers": True, "dropout": False}
+        fixed = {"spread_layers": True, "dropout": False, "finishing": None}
         return teacher.model_copy(update=own | fixed | {"encoder": self.encoder or teacher.encoder})

@@ -19,7 +19,9 @@ def explained(rows: pl.DataFrame, most: int | None, folder: Path = ANNOTATIONS) 
     """
     given = _explanations(folder)
     keys = zip((annotation_key(*pair) for pair in pairs_of(rows)), rows["label"], strict=True)
-    found = rows.with_columns(explanation=pl.Series([given.get(key) for key in keys], dtype=str))
+    found = rows.with_columns(
+        explanation=pl.Series([given.get(key) for key in keys], dtype=pl.String)
+    )
     found = found.drop_nulls("explanation")
     own = limit_rows(found.filter(origin="corpus"), most)
     others = limit_rows(found.filter(origin="auxiliary"), most and most - own.height)

@@ -285,6 +285,9 @@ profiles:
       precision: auto
       marks: true
       last_epoch: true
+      finishing:
+        other_rows: 800
+        learning_rate: 5.0e-6
     student:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       layers: 12

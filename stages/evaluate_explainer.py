@@ -20,13 +20,14 @@ EXPLAINER = Path("models/explainer")
 TEXTS, FIGURES = Path("reports/explainer.parquet"), Path("reports/stages/explainer.json")
 
 with short_errors():
-    if not (EXPLAINER / ABOUT_FILE).exists():
+    is_trained = (EXPLAINER / ABOUT_FILE).exists()
+    most = read_json(Path("data/sources/settings/explainer_test.json"))["test_rows"]
+    if not is_trained or (rows := explained(read_split("test", "spt"), most)).is_empty():
         schemas.write(pl.DataFrame(schema=WRITTEN), TEXTS, WRITTEN)
         write_json(FIGURES, {"rows": 0})
         sys.exit()
-    most = read_json(Path("data/sources/settings/explainer_test.json"))["test_rows"]
     generator = Generator(EXPLAINER, choose_compute().device)
-    figures, written = measure(generator, explained(read_split("test", "spt"), most))
+    figures, written = measure(generator, rows)
     schemas.write(written, TEXTS, WRITTEN)
     write_json(FIGURES, figures)
     say(

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from parasure.common.errors import DataError, short_errors
+from parasure.common.console import say
+from parasure.common.errors import short_errors
 from parasure.common.files import read_json, write_json
 from parasure.common.labels import LABELS
 from parasure.corpus.splits import limit_rows, read_split
@@ -23,13 +24,11 @@ with short_errors():
         write_json(OUTPUT / "none.json", {})
         sys.exit()
     settings, train = ExplainerSettings(**chosen["explainer"]), read_split("train", "spt")
-    rows = explained(train, settings.rows)
+    if (rows := explained(train, settings.rows)).is_empty():
+        say("warning: No training row has an explanation, so no explainer is trained.")
+        write_json(OUTPUT / "none.json", {})
+        sys.exit()
     validation = explained(read_split("validation", "spt"), settings.validation_rows)
-    if rows.is_empty() or validation.is_empty():
-        raise DataError(
-            "The training or the validation rows have no explanation to learn from. "
-            "Raise rows.corpus in params.yaml."
-        )
     unedited = train.filter(pl.col("origin") != "augmented")
     training = train_explainer(
         locate(chosen["model"]),

@@ -13,6 +13,7 @@ from parasure import ParasureError, Scorer
 from parasure.common.errors import SpeedWarning
 from parasure.common.files import digest
 from parasure.runtime import hardware
+from parasure.runtime.encoding import PairEncoder
 from parasure.scoring.job import score_file
 from support import bundles
 from support.jobs import pairs_table
@@ -123,6 +124,17 @@ def test_a_bundle_of_version_2_scores_and_is_tested_for_drift(name, small_copy, 
     pairs_table(100).write_csv(tmp_path / "in.csv")
     counts = score_file(scorer, tmp_path / "in.csv", tmp_path / "out.csv", 0.1)
     assert counts["drift"]["finding"] in ("text", "class_mix")  # it has no traits of the text
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_bundle_of_version_3_scores_without_marks(name, small_copy):
+    bundles.edit_manifest(small_copy, lambda manifest: manifest.update(format_version=3))
+    assert "marks" not in (small_copy / "transformers/config.json").read_text()
+    pairs = [("Bus 7 is late.", "Bus 8 is late."), *bundles.UNSEEN.pairs]
+    scored = Scorer.load(small_copy, **FORMS[name]).score(pairs)
+    assert scored["prediction"][1:].equals(bundles.table_of(bundles.UNSEEN)["label"])
+    (encoded,) = PairEncoder(small_copy / "transformers", 48).encode(pairs[:1])
+    assert len(encoded.ids) == 13
 
 
 def test_the_number_of_streams_changes_nothing(small_bundle, monkeypatch):

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,8 @@ from parasure.training.checkpoint import Checkpoint
 from parasure.training.device import choose_compute
 from parasure.training.finetune import finetune
 from parasure.training.model import load_classifier
-from parasure.training.settings import Recipe
+from parasure.training.schedule import finishing_rows
+from parasure.training.settings import Finishing, Recipe
 from parasure.training.verifier import Verifier
 
 RECIPE = Recipe(
@@ -73,6 +75,31 @@ def test_the_best_epoch_is_saved_and_not_the_last(small_bert, tmp_path):
     scores = [epoch["validation_macro_f1"] for epoch in report["history"]]
     assert report["validation_macro_f1"] == max(scores) > scores[-1] == 0
     assert Verifier(tmp_path / "model").accuracy(validation, "Measuring") >= max(scores)
+
+
+def test_a_recipe_can_ask_for_the_last_epoch(small_bert, tmp_path):
+    validation = easy_examples(100, 16, flipped=True)
+    report = train(small_bert, tmp_path, validation, warmup=0.5, epochs=8, last_epoch=True)
+    assert report["best_epoch"] == 8
+    assert Verifier(tmp_path / "model").accuracy(validation, "Measuring") == 0
+
+
+def test_the_finishing_epoch_follows_the_others_and_resumes(small_bert, trained, tmp_path, capsys):
+    finishing = Finishing(other_rows=0, learning_rate=1e-4)
+    report = train(small_bert, tmp_path, finishing=finishing)
+    assert report["history"][:4] == trained[1]["history"]
+    assert [epoch["epoch"] for epoch in report["history"]] == [1, 2, 3, 4, 5]
+    assert (report["recipe"]["epochs"], report["best_epoch"]) == (4, 5)
+    assert weights(tmp_path) != weights(trained[0])
+    assert {path.name for path in tmp_path.iterdir()} == {"model", "state.pt"}
+    assert all(path.is_file() for path in (tmp_path / "model").iterdir())
+    train(small_bert, tmp_path, finishing=finishing)
+    assert "resuming at step 32 of 32" in capsys.readouterr().err
+
+
+def test_it_finishes_on_all_the_corpus_own_rows_and_a_few_others():
+    rows = finishing_rows(replace(easy_examples(0, 20), is_own=np.arange(20) < 5), 3, seed=0)
+    assert (rows[:5], len(rows)) == ([0, 1, 2, 3, 4], 8)
 
 
 def test_another_seed_gives_another_model_and_resumes_nothing(small_bert, trained, tmp_path):

@@ -7,7 +7,6 @@ import polars as pl
 from rouge_score.rouge_scorer import RougeScorer
 
 from parasure.common.console import progress
-from parasure.common.errors import DataError
 from parasure.corpus.schemas import pairs_of
 from parasure.explain.inventions import inventions
 from parasure.explainer.train import lessons, mean_loss
@@ -25,8 +24,7 @@ _ROUGE = ("rouge1", "rouge2", "rougeL")
 
 def measure(generator: Generator, rows: pl.DataFrame) -> tuple[dict[str, Any], pl.DataFrame]:
     """The figures, and what it wrote. ROUGE is the mean F1 of the explanations, from 0 to 100."""
-    if not (pairs := pairs_of(rows)):
-        raise DataError("No test row has an explanation. Raise rows.corpus in params.yaml.")
+    pairs = pairs_of(rows)
     with progress("Measuring the explainer", len(pairs)) as bar:
         labels, texts = zip(*generator.write(pairs, None, bar.update), strict=True)
     invented = [inventions(text, *pair) for text, pair in zip(texts, pairs, strict=True)]

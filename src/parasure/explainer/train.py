@@ -51,7 +51,7 @@ def train_explainer(
     folder: Path,
     checkpoint_file: Path,
 ) -> dict[str, Any]:
-    """Save the epoch with the lowest validation loss in `folder`. A killed run resumes."""
+    """Save the epoch with the lowest loss on any `validation`, or the last. A killed run resumes."""
     compute = choose_compute(settings.precision)
     if compute.precision == "float16":  # in which T5 overflows
         compute = Compute(compute.device, "float32")
@@ -87,7 +87,8 @@ def train_explainer(
             optimiser.step(loss)
             run["step"] = step + 1
             bar.update()
-            if ended := step + 1 in ends[1:]:
+            ended = step + 1 in ends[1:]
+            if ended and validation:
                 with compute.autocast():
                     found = mean_loss(model, tokenizer, validation)
                 if all(found < each["validation_loss"] for each in run["history"]):

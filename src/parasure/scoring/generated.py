@@ -26,7 +26,7 @@ class Writer:
         folder = _folder(explainer, bundle)
         from parasure.generation.generator import Generator  # which imports torch
 
-        own = bundle.manifest.backends[bundle.backend].device
+        own = bundle.manifest.backends[bundle.backend].device.removeprefix("torch-")
         numbered = bundle.wish.device.startswith(f"{own}:")
         self._generator = Generator(folder, bundle.wish.device if numbered else own)
         if unknown := sorted(set(bundle.manifest.labels) - set(self._generator.labels)):

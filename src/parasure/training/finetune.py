@@ -37,7 +37,8 @@ def finetune(
     places: dict[str, Any] = {"checkpoint_file": checkpoint_file, "title": title}
     if teacher is not None or not recipe.finishing:
         return _train(pretrained, train, validation, recipe, teacher, output=output, **places)
-    with tempfile.TemporaryDirectory() as folder:
+    output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output) as folder:  # where a rerun clears a kill's remains
         first = _train(pretrained, train, validation, recipe, None, output=Path(folder), **places)
         last = finish(Path(folder), train, validation, recipe, output=output, **places)
     (epoch,) = (each | {"epoch": recipe.epochs + 1} for each in last["history"])

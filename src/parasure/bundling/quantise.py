@@ -24,11 +24,10 @@ from parasure.runtime.encoding import Batch
 
 Matrix = NDArray[np.float32]
 
-# Without VNNI, an x86 processor adds two products in 16 bits, which larger weights can overflow.
-_LARGEST_WEIGHT = 64
-_SMOOTHING = 0.5
-_HEADROOM = 1.2  # beyond the samples' range
-_DAMPING = 0.1
+_LARGEST_WEIGHT = 127
+# Chosen by the error in DeBERTa-v3-base's logits on validation rows.
+_SMOOTHING = 0.58
+_DAMPING = 0.02
 _ROWS_AT_ONCE = 64
 _FEWEST_WORDS = 1000  # in a table that is worth quantising
 
@@ -138,10 +137,7 @@ class _Graph:
         source, weights = node.input[0], self._array(node.input[1])
         ranges = np.maximum(np.maximum(seen.high, -seen.low), 1e-2) ** _SMOOTHING
         if source not in self._quantised:
-            low, high = (
-                _HEADROOM * (seen.low / ranges).min(),
-                _HEADROOM * (seen.high / ranges).max(),
-            )
+            low, high = (seen.low / ranges).min(), (seen.high / ranges).max()
             step = np.float32(max(high - low, 1e-12) / 255)
             grid = self._constant(step), self._constant(np.uint8(np.rint(-low / step)))
             smooth = self._node("Mul", source, self._constant(1 / ranges))

@@ -51,7 +51,7 @@ def train_explainer(
     folder: Path,
     checkpoint_file: Path,
 ) -> dict[str, Any]:
-    """Save the epoch with the lowest loss on any `validation`, or the last. A killed run resumes."""
+    """Save the epoch with the lowest loss on any `validation`, or the last. It resumes."""
     compute = choose_compute(settings.precision)
     if compute.precision == "float16":  # in which T5 overflows
         compute = Compute(compute.device, "float32")

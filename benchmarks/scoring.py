@@ -21,7 +21,7 @@ from parasure.common.errors import short_errors
 from parasure.common.files import read_json, write_json
 from parasure.common.labels import IRRELEVANT, as_task
 from parasure.corpus.schemas import pairs_of
-from parasure.corpus.splits import examples, read_split
+from parasure.corpus.splits import examples, limit_rows, read_split
 from parasure.runtime import hardware
 from parasure.runtime.encoding import Pair, PairEncoder
 from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
@@ -101,6 +101,7 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
     manifest = read_manifest(bundle)
     task, folder = as_task(manifest.task), bundle / TRANSFORMERS_FOLDER
     test, train = (read_split(name, task, arguments.splits) for name in ("test", "train"))
+    test = limit_rows(test, arguments.rows)
     rows = examples(test, task)
     test = test.with_columns(truth=pl.Series(rows.labels).gather(rows.truth))
     samples = [canonical_pair(*pair) for pair in pairs_of(train)[:: max(1, train.height // 300)]]
@@ -186,6 +187,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path, default=Path("models/spt"))
     parser.add_argument("--splits", type=Path, default=Path("data/splits"))
     parser.add_argument("--rounds", type=int, choices=range(1, 11), default=3)
+    parser.add_argument("--rows", type=int, help="score a sample of this many test pairs")
     parser.add_argument("--device", nargs="+", default=["cpu", *filter(None, [hardware.gpu()])])
     parser.add_argument("--peer-python", type=Path, default=Path(".venv/peer/bin/python"))
     parser.add_argument("--output", type=Path, default=Path("reports/benchmarks/scoring.json"))

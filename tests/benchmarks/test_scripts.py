@@ -1,6 +1,7 @@
 """The benchmarks run, and report what they say. No test looks at a speed."""
 
 import json
+import re
 import sys
 
 import polars as pl
@@ -35,3 +36,9 @@ def test_the_scoring_benchmark_races_the_real_peer(small_bundle, tmp_path):
     assert result["tokens"]["short"] < result["tokens"]["corpus"] < result["tokens"]["long"]
     assert set(result["matmul"]) == {"int8", "float32"}
     assert result["processor"] in done.stdout
+
+
+def test_irrelevant_pairs_are_measured_in_a_file_with_binary_labels(bundle_folder, tmp_path):
+    command = ROOT / "benchmarks/irrelevant.py", bundles.write(bundles.UNSEEN, tmp_path / "bus.csv")
+    done = Workspace(tmp_path).run(sys.executable, *command, "--model", bundle_folder, "--rows=20")
+    assert re.fullmatch(r"bus.csv: F1 [01]\.\d+, precision \S+, recall \S+\n", done.stdout)

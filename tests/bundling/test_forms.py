@@ -37,12 +37,14 @@ def test_deberta_in_int8_is_close_and_the_same_in_any_batch(small_deberta, tmp_p
     together, full = model.run(unseen).logits, ServedModel(bundle, manifest).run(unseen).logits
     assert 0 < np.abs(together - full).mean() < 0.02
     assert np.corrcoef(together[:, 0], full[:, 0])[0, 1] > 0.95
+    options = model.engine._session.get_session_options()
+    assert options.get_session_config_entry("session.x64quantprecision") == "1"  # without VNNI
     alone = np.concatenate([model.run([pair]).logits for pair in unseen])
     np.testing.assert_array_equal(alone, together)
     assert (bundle / "int8.onnx").stat().st_size < (bundle / "onnx/model.onnx").stat().st_size / 3
 
 
-def test_rounding_makes_up_for_its_errors_and_cannot_overflow_16_bits():
+def test_rounding_makes_up_for_its_errors_and_uses_all_eight_bits():
     random = np.random.default_rng(0)
     inputs = random.normal(size=(2000, 20)) @ random.normal(size=(20, 150))
     inputs += random.normal(size=inputs.shape)
@@ -53,7 +55,7 @@ def test_rounding_makes_up_for_its_errors_and_cannot_overflow_16_bits():
         np.std(inputs @ (each * scale - weights)) for each in (integers, np.rint(weights / scale))
     )
     assert ours < 0.7 * nearest
-    assert 2 * 255 * int(np.abs(integers).max()) < 2**15
+    assert np.abs(integers.astype(int)).max() == 127
 
 
 def test_a_form_that_loses_accuracy_is_reported_and_left_out(
@@ -62,7 +64,7 @@ def test_a_form_that_loses_accuracy_is_reported_and_left_out(
     exported = tmp_path / "exported"
     training = read_manifest(small_bundle).provenance["training"]
     export(small_bundle.parent / "trained", "binary", training, PAIRS[:2], exported)
-    monkeypatch.setattr(quantise, "_HEADROOM", 1e4)  # every value is rounded to zero
+    monkeypatch.setattr(quantise, "_LARGEST_WEIGHT", 0.1)  # every weight is rounded to zero
     add_int8(exported, bundles.TRAIN.pairs, bundles.VALIDATION)
     assert "left out.\nThe binary model stays in float32." in capsys.readouterr().err
     rows = bundles.VALIDATION, bundles.CALIBRATION

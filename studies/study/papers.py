@@ -31,7 +31,7 @@ def picked(figures: dict[str, Any] | None, *keys: str) -> Figures:
 def table(title: str, note: str, head: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     def cell(figures: str | Figures) -> str:
         if figures is None or isinstance(figures, str):
-            return figures or "not run"
+            return "not run" if figures is None else figures
         return " / ".join(
             "not given" if each is None else f"{each:.{3 if each < 10 else 1}f}" for each in figures
         )

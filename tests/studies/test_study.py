@@ -72,6 +72,7 @@ def test_the_papers_tables_hold_what_was_run_and_mark_the_rest(
     assert f"| groups | not given | {split['accuracy']:.3f} |" in tables
     assert f"| 0.863 / 0.743 | {base['accuracy']:.3f} / {base['macro_f1']:.3f} |" in tables
     assert "| DeBERTa-v3-large | 0.885 / 0.771 | not run |" in tables
+    assert "\n| not run" not in tables
     assert tables.count("rest on different labels") == 3
 
 

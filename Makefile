@@ -14,7 +14,7 @@ endif
 	.venv/bin/dvc repro
 
 test: $(INSTALLED)
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

@@ -1,10 +1,13 @@
-# Each stage lists the library modules that it imports, so that a change to one reruns it.
-# tests/pipeline/test_dependencies.py checks the lists.
+# Each stage lists the modules that it imports, so that a change to one reruns it. In a workspace
+# from `parasure init`, src/parasure is a link to the installed package.
+#
+# `meta` is for the Prefect flow. A `gpu` stage takes a GPU if there is one, and otherwise every
+# core. An `all_cores` stage takes every core, and any other stage one.
 
 stages:
   sources:
     desc: Check the parameters; find the corpora and the pretrained models
-    cmd: python stages/sources.py
+    cmd: python -m parasure.stages sources
     always_changed: true
     outs:
       - data/sources/corpora:
@@ -16,22 +19,25 @@ stages:
 
   ingest:
     desc: Read the corpus with its five-class labels, and PAWS
-    cmd: python stages/ingest.py
+    cmd: python -m parasure.stages ingest
     deps:
       - data/sources/corpora
       - data/annotations/mrpc_spt_labels.tsv
       - data/annotations/starter_pairs.jsonl
-      - stages/ingest.py
       - src/parasure/__init__.py
       - src/parasure/common
+      - src/parasure/corpus/companion.py
       - src/parasure/corpus/hub.py
       - src/parasure/corpus/ingest.py
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/local.py
+      - src/parasure/corpus/resplit.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/settings.py
       - src/parasure/corpus/sources.py
       - src/parasure/corpus/splits.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/ingest.py
       - src/parasure/storage/places.py
       - src/parasure/tables/columnar.py
       - src/parasure/tables/columns.py
@@ -58,18 +64,19 @@ stages:
 
   corrections:
     desc: Check the user's corrections of labels
-    cmd: python stages/corrections.py
+    cmd: python -m parasure.stages corrections
     deps:
       - data/annotations/corrections.csv
       - data/raw/corpus.parquet
       - data/raw/corpus.json
-      - stages/corrections.py
       - src/parasure/__init__.py
       - src/parasure/audit/corrections.py
       - src/parasure/common
       - src/parasure/corpus/corrected.py
       - src/parasure/corpus/schemas.py
       - src/parasure/labelling/spelling.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/corrections.py
       - src/parasure/storage/places.py
       - src/parasure/tables/columnar.py
       - src/parasure/tables/columns.py
@@ -92,11 +99,10 @@ stages:
 
   resplit:
     desc: Remove duplicates, split without leaks, and measure leakage
-    cmd: python stages/resplit.py
+    cmd: python -m parasure.stages resplit
     deps:
       - data/raw/corpus.parquet
       - data/corrections/binary.parquet
-      - stages/resplit.py
       - src/parasure/__init__.py
       - src/parasure/common
       - src/parasure/corpus/corrected.py
@@ -105,6 +111,9 @@ stages:
       - src/parasure/corpus/resplit.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/settings.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/resplit.py
+      - src/parasure/tables/options.py
     params:
       - split
     outs:
@@ -121,13 +130,16 @@ stages:
         rows: data/raw
     do:
       desc: Fine-tune a verifier and measure it. The binary one is also the binary model
-      cmd: python stages/verifiers.py ${key}
+      cmd: python -m parasure.stages verifiers ${key}
+      meta: {gpu: true}
       deps:
         - ${item.rows}
         - data/sources/encoders/${key}.json
-        - stages/verifiers.py
+        - data/sources/settings/tasks.json
+        - data/raw/companion.parquet
         - src/parasure/__init__.py
         - src/parasure/common
+        - src/parasure/corpus/companion.py
         - src/parasure/corpus/keys.py
         - src/parasure/corpus/schemas.py
         - src/parasure/corpus/splits.py
@@ -138,6 +150,9 @@ stages:
         - src/parasure/runtime/model_input.py
         - src/parasure/runtime/normalise.py
         - src/parasure/runtime/words.py
+        - src/parasure/stages/__main__.py
+        - src/parasure/stages/tasks.py
+        - src/parasure/stages/verifiers.py
         - src/parasure/training/checkpoint.py
         - src/parasure/training/deberta.py
         - src/parasure/training/device.py
@@ -159,16 +174,20 @@ stages:
 
   synthesize:
     desc: Draw random pairs within each split
-    cmd: python stages/synthesize.py
+    cmd: python -m parasure.stages synthesize
     deps:
       - data/resplit/pairs.parquet
-      - stages/synthesize.py
+      - data/sources/settings/tasks.json
       - src/parasure/__init__.py
       - src/parasure/common
       - src/parasure/corpus/keys.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/settings.py
       - src/parasure/corpus/synthesis.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/synthesize.py
+      - src/parasure/stages/tasks.py
+      - src/parasure/tables/options.py
     params:
       - synthesis
     outs:
@@ -176,7 +195,8 @@ stages:
 
   verify:
     desc: Keep the random pairs that both verifiers call non-paraphrases
-    cmd: python stages/verify.py
+    cmd: python -m parasure.stages verify
+    meta: {gpu: true}
     deps:
       - data/resplit/pairs.parquet
       - data/synthetic/candidates.parquet
@@ -184,7 +204,7 @@ stages:
       - models/trained/paws
       - reports/stages/verifier_binary.json
       - reports/stages/verifier_paws.json
-      - stages/verify.py
+      - data/sources/settings/tasks.json
       - src/parasure/__init__.py
       - src/parasure/common
       - src/parasure/corpus/keys.py
@@ -198,6 +218,10 @@ stages:
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/words.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/tasks.py
+      - src/parasure/stages/verify.py
+      - src/parasure/tables/options.py
       - src/parasure/training/deberta.py
       - src/parasure/training/device.py
       - src/parasure/training/model.py
@@ -213,17 +237,19 @@ stages:
 
   augment:
     desc: Make more training rows, by the labelling guide's rules and from other corpora
-    cmd: python stages/augment.py
+    cmd: python -m parasure.stages augment
     deps:
       - data/resplit/pairs.parquet
       - data/corrections/spt.parquet
       - data/raw/paws.parquet
       - data/annotations/starter_pairs.jsonl
       - data/sources/settings/augment.json
-      - stages/augment.py
+      - data/sources/settings/tasks.json
+      - data/raw/companion.parquet
       - src/parasure/__init__.py
       - src/parasure/augmentation
       - src/parasure/common
+      - src/parasure/corpus/companion.py
       - src/parasure/corpus/corrected.py
       - src/parasure/corpus/hub.py
       - src/parasure/corpus/ingest.py
@@ -233,8 +259,17 @@ stages:
       - src/parasure/corpus/settings.py
       - src/parasure/corpus/sources.py
       - src/parasure/corpus/splits.py
-      - src/parasure/language
+      - src/parasure/language/agreement.py
+      - src/parasure/language/matching.py
+      - src/parasure/language/numbers.py
+      - src/parasure/language/quantities.py
+      - src/parasure/language/units.py
+      - src/parasure/language/vocabulary.py
+      - src/parasure/language/words.py
       - src/parasure/runtime/normalise.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/augment.py
+      - src/parasure/stages/tasks.py
       - src/parasure/storage/places.py
       - src/parasure/tables/columnar.py
       - src/parasure/tables/columns.py
@@ -258,13 +293,12 @@ stages:
 
   assemble:
     desc: Write the four splits
-    cmd: python stages/assemble.py
+    cmd: python -m parasure.stages assemble
     deps:
       - data/resplit/pairs.parquet
       - data/synthetic/kept.parquet
       - data/corrections/spt.parquet
       - data/augmented/rows.parquet
-      - stages/assemble.py
       - src/parasure/__init__.py
       - src/parasure/common
       - src/parasure/corpus/corrected.py
@@ -272,6 +306,8 @@ stages:
       - src/parasure/corpus/leakage.py
       - src/parasure/corpus/schemas.py
       - src/parasure/corpus/splits.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/assemble.py
     outs:
       - data/splits/train.parquet
       - data/splits/validation.parquet
@@ -282,12 +318,13 @@ stages:
 
   finetune:
     desc: Fine-tune the five-class model
-    cmd: python stages/finetune.py
+    cmd: python -m parasure.stages finetune
+    meta: {gpu: true}
     deps:
       - data/splits/train.parquet
       - data/splits/validation.parquet
       - data/sources/encoders/spt.json
-      - stages/finetune.py
+      - data/sources/settings/tasks.json
       - src/parasure/__init__.py
       - src/parasure/common
       - src/parasure/corpus/keys.py
@@ -300,6 +337,9 @@ stages:
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/words.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/finetune.py
+      - src/parasure/stages/tasks.py
       - src/parasure/training/checkpoint.py
       - src/parasure/training/deberta.py
       - src/parasure/training/device.py
@@ -320,12 +360,13 @@ stages:
     foreach: [spt, binary]
     do:
       desc: Export a model to ONNX, in float32 and in int8
-      cmd: python stages/export.py ${item}
+      cmd: python -m parasure.stages export ${item}
+      meta: {all_cores: true}
       deps:
         - models/trained/${item}
         - data/splits/train.parquet
         - data/splits/validation.parquet
-        - stages/export.py
+        - data/sources/settings/tasks.json
         - src/parasure/__init__.py
         - src/parasure/bundling/export.py
         - src/parasure/bundling/faster.py
@@ -351,6 +392,9 @@ stages:
         - src/parasure/runtime/torch_engine.py
         - src/parasure/runtime/traits.py
         - src/parasure/runtime/words.py
+        - src/parasure/stages/__main__.py
+        - src/parasure/stages/export.py
+        - src/parasure/stages/tasks.py
         - src/parasure/training/model.py
         - src/parasure/training/settings.py
       outs:
@@ -358,13 +402,14 @@ stages:
 
   distil:
     desc: Teach a small student the five-class model's logits
-    cmd: python stages/distil.py
+    cmd: python -m parasure.stages distil
+    meta: {gpu: true}
     deps:
       - models/exported/spt
       - data/splits/train.parquet
       - data/splits/validation.parquet
       - data/sources/settings/student.json
-      - stages/distil.py
+      - data/sources/settings/tasks.json
       - src/parasure/__init__.py
       - src/parasure/common
       - src/parasure/conformal/measures.py
@@ -386,6 +431,9 @@ stages:
       - src/parasure/runtime/torch_engine.py
       - src/parasure/runtime/traits.py
       - src/parasure/runtime/words.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/distil.py
+      - src/parasure/stages/tasks.py
       - src/parasure/training/checkpoint.py
       - src/parasure/training/deberta.py
       - src/parasure/training/device.py
@@ -404,14 +452,15 @@ stages:
 
   cascade:
     desc: Export the student, and choose which pairs it passes on to the full model
-    cmd: python stages/cascade.py
+    cmd: python -m parasure.stages cascade
+    meta: {all_cores: true}
     deps:
       - models/trained/student
       - models/exported/spt
       - data/splits/train.parquet
       - data/splits/validation.parquet
       - data/sources/settings/cascade.json
-      - stages/cascade.py
+      - data/sources/settings/tasks.json
       - src/parasure/__init__.py
       - src/parasure/bundling/cascade.py
       - src/parasure/bundling/export.py
@@ -438,6 +487,9 @@ stages:
       - src/parasure/runtime/torch_engine.py
       - src/parasure/runtime/traits.py
       - src/parasure/runtime/words.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/cascade.py
+      - src/parasure/stages/tasks.py
       - src/parasure/training/model.py
       - src/parasure/training/settings.py
       - src/parasure/training/variations.py
@@ -448,14 +500,17 @@ stages:
     foreach: [spt, binary]
     do:
       desc: Train a model for each fold, if the predictor is cross-conformal
-      cmd: python stages/folds.py ${item}
+      cmd: python -m parasure.stages folds ${item}
+      meta: {gpu: true}
       deps:
         - data/splits/train.parquet
         - data/splits/validation.parquet
         - data/sources/encoders/${item}.json
         - data/sources/settings/folds.json
+        - data/resplit/pairs.parquet
         - data/augmented/rows.parquet
-        - stages/folds.py
+        - data/sources/settings/tasks.json
+        - data/raw/companion.parquet
         - src/parasure/__init__.py
         - src/parasure/bundling/export.py
         - src/parasure/bundling/faster.py
@@ -466,6 +521,7 @@ stages:
         - src/parasure/conformal/measures.py
         - src/parasure/conformal/predictors.py
         - src/parasure/conformal/significance.py
+        - src/parasure/corpus/companion.py
         - src/parasure/corpus/folds.py
         - src/parasure/corpus/keys.py
         - src/parasure/corpus/schemas.py
@@ -483,6 +539,9 @@ stages:
         - src/parasure/runtime/torch_engine.py
         - src/parasure/runtime/traits.py
         - src/parasure/runtime/words.py
+        - src/parasure/stages/__main__.py
+        - src/parasure/stages/folds.py
+        - src/parasure/stages/tasks.py
         - src/parasure/training/checkpoint.py
         - src/parasure/training/deberta.py
         - src/parasure/training/device.py
@@ -507,7 +566,8 @@ stages:
         with: binary/manifest.json  # it has no fast model, and each item needs this key
     do:
       desc: Calibrate an exported model into a bundle
-      cmd: python stages/calibrate.py ${key}
+      cmd: python -m parasure.stages calibrate ${key}
+      meta: {gpu: true}
       deps:
         - models/exported/${key}
         - models/exported/${item.with}
@@ -519,7 +579,7 @@ stages:
         - data/raw/corpus.json
         - reports/stages/verifier_binary.json
         - reports/stages/verifier_paws.json
-        - stages/calibrate.py
+        - data/sources/settings/tasks.json
         - src/parasure/__init__.py
         - src/parasure/bundling/adapt.py
         - src/parasure/bundling/calibrate.py
@@ -537,8 +597,13 @@ stages:
         - src/parasure/corpus/settings.py
         - src/parasure/corpus/splits.py
         - src/parasure/language
+        - src/parasure/registry
         - src/parasure/runtime
+        - src/parasure/stages/__main__.py
+        - src/parasure/stages/calibrate.py
+        - src/parasure/stages/tasks.py
         - src/parasure/storage
+        - src/parasure/tables/options.py
       params:
         - calibration
         - split
@@ -546,15 +611,19 @@ stages:
         - models/${key}
 
   evaluate:
-    desc: Measure both bundles on the test split
-    cmd: python stages/evaluate.py
+    desc: Measure the bundles on the test split, and start the MLflow run
+    cmd:
+      - python -m parasure.stages evaluate
+      - python -m parasure.stages record so_far  # for a run that stops here
+    meta: {all_cores: true}
     deps:
       - models/spt
       - models/binary
       - data/splits/calibration.parquet
       - data/splits/test.parquet
       - data/annotations/behaviour.tsv
-      - stages/evaluate.py
+      - data/sources/settings/tasks.json
+      - data/sources/settings/experiment.json
       - src/parasure/__init__.py
       - src/parasure/common
       - src/parasure/conformal/criteria.py
@@ -571,8 +640,12 @@ stages:
       - src/parasure/evaluation/guarantee.py
       - src/parasure/evaluation/settings.py
       - src/parasure/language
+      - src/parasure/registry
       - src/parasure/runtime
       - src/parasure/scoring/results.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/evaluate.py
+      - src/parasure/stages/tasks.py
       - src/parasure/storage/places.py
     params:
       - evaluation
@@ -584,18 +657,53 @@ stages:
 
   report:
     desc: Draw the figures and write the HTML report
-    cmd: python stages/report.py
+    cmd: python -m parasure.stages report
     deps:
       - reports/metrics.json
       - reports/plots
-      - models/spt/manifest.json
-      - src/parasure/reporting/templates
-      - stages/report.py
+      - reports/predictions
+      - reports/audit
+      - reports/stages/ingest.json
+      - reports/stages/resplit.json
+      - reports/stages/verify.json
+      - reports/stages/augment.json
+      - reports/stages/assemble.json
+      - reports/stages/audit.json
+      - data/splits/test.parquet
+      - models/spt
+      - models/binary
       - src/parasure/__init__.py
       - src/parasure/common
+      - src/parasure/conformal/measures.py
+      - src/parasure/conformal/predictors.py
+      - src/parasure/conformal/significance.py
+      - src/parasure/language/agreement.py
+      - src/parasure/language/marks.py
+      - src/parasure/language/matching.py
+      - src/parasure/language/numbers.py
+      - src/parasure/language/quantities.py
+      - src/parasure/language/units.py
+      - src/parasure/language/vocabulary.py
+      - src/parasure/language/words.py
+      - src/parasure/reporting/alarm.py
       - src/parasure/reporting/figures.py
+      - src/parasure/reporting/html.py
       - src/parasure/reporting/page.py
       - src/parasure/reporting/summary.py
+      - src/parasure/reporting/templates
+      - src/parasure/runtime/encoding.py
+      - src/parasure/runtime/model_input.py
+      - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/traits.py
+      - src/parasure/runtime/words.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/report.py
+      - src/parasure/tables/columns.py
+      - src/parasure/tables/formats.py
+      - src/parasure/tables/options.py
+      - src/parasure/tables/spreadsheets.py
+      - src/parasure/tables/values.py
+      - src/parasure/tables/writing.py
     outs:
       - reports/figures
       - reports/index.html
@@ -604,12 +712,12 @@ stages:
     foreach: ${score.corpora}
     do:
       desc: Score a corpus
-      cmd: python stages/score.py "${key}"
+      cmd: python -m parasure.stages score "${key}"
+      meta: {all_cores: true}
       deps:
         - ${item.path}
         - models/spt
         - models/binary
-        - stages/score.py
         - src/parasure/__init__.py
         - src/parasure/common
         - src/parasure/conformal/drift.py
@@ -620,8 +728,27 @@ stages:
         - src/parasure/explain
         - src/parasure/generation
         - src/parasure/language
+        - src/parasure/registry
         - src/parasure/runtime
-        - src/parasure/scoring
+        - src/parasure/scoring/assembly.py
+        - src/parasure/scoring/cluster.py
+        - src/parasure/scoring/drift.py
+        - src/parasure/scoring/explained.py
+        - src/parasure/scoring/generated.py
+        - src/parasure/scoring/intake.py
+        - src/parasure/scoring/job.py
+        - src/parasure/scoring/pinning.py
+        - src/parasure/scoring/repeats.py
+        - src/parasure/scoring/results.py
+        - src/parasure/scoring/scored.py
+        - src/parasure/scoring/scorer.py
+        - src/parasure/scoring/sentences.py
+        - src/parasure/scoring/settings.py
+        - src/parasure/scoring/shards.py
+        - src/parasure/scoring/source.py
+        - src/parasure/scoring/state.py
+        - src/parasure/stages/__main__.py
+        - src/parasure/stages/score.py
         - src/parasure/storage
         - src/parasure/tables/columnar.py
         - src/parasure/tables/columns.py
@@ -652,7 +779,8 @@ stages:
 
   audit:
     desc: Set other models' verdicts against each label, and rank the doubtful labels
-    cmd: python stages/audit.py
+    cmd: python -m parasure.stages audit
+    meta: {gpu: true}
     deps:
       - data/splits/train.parquet
       - data/splits/validation.parquet
@@ -661,7 +789,7 @@ stages:
       - data/sources/settings/audit.json
       - models/trained/paws
       - reports/stages/verifier_paws.json
-      - stages/audit.py
+      - data/sources/settings/tasks.json
       - src/parasure/__init__.py
       - src/parasure/audit/doubts.py
       - src/parasure/audit/opinions.py
@@ -682,8 +810,12 @@ stages:
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/traits.py
       - src/parasure/runtime/words.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/audit.py
+      - src/parasure/stages/tasks.py
       - src/parasure/tables/columns.py
       - src/parasure/tables/formats.py
+      - src/parasure/tables/options.py
       - src/parasure/tables/spreadsheets.py
       - src/parasure/tables/values.py
       - src/parasure/tables/writing.py
@@ -708,7 +840,8 @@ stages:
 
   explainer:
     desc: Train the generated explainer
-    cmd: python stages/explainer.py
+    cmd: python -m parasure.stages explainer
+    meta: {gpu: true}
     deps:
       - data/splits/train.parquet
       - data/splits/validation.parquet
@@ -717,7 +850,7 @@ stages:
       - data/annotations/mrpc_spt_labels.tsv
       - data/annotations/starter_pairs.jsonl
       - data/sources/settings/explainer.json
-      - stages/explainer.py
+      - data/sources/settings/tasks.json
       - src/parasure/__init__.py
       - src/parasure/common
       - src/parasure/corpus/hub.py
@@ -737,6 +870,9 @@ stages:
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/words.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/explainer.py
+      - src/parasure/stages/tasks.py
       - src/parasure/storage/places.py
       - src/parasure/tables/columnar.py
       - src/parasure/tables/columns.py
@@ -765,7 +901,8 @@ stages:
 
   evaluate_explainer:
     desc: Measure the generated explainer on the test split
-    cmd: python stages/evaluate_explainer.py
+    cmd: python -m parasure.stages evaluate_explainer
+    meta: {gpu: true}
     deps:
       - models/explainer
       - data/splits/test.parquet
@@ -773,7 +910,6 @@ stages:
       - data/annotations/mrpc_spt_labels.tsv
       - data/annotations/starter_pairs.jsonl
       - data/sources/settings/explainer_test.json
-      - stages/evaluate_explainer.py
       - src/parasure/__init__.py
       - src/parasure/common
       - src/parasure/corpus/hub.py
@@ -792,6 +928,8 @@ stages:
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/words.py
+      - src/parasure/stages/__main__.py
+      - src/parasure/stages/evaluate_explainer.py
       - src/parasure/storage/places.py
       - src/parasure/tables/columnar.py
       - src/parasure/tables/columns.py
@@ -820,8 +958,8 @@ stages:
       - reports/stages/explainer.json
 
   record:
-    desc: Record the run in MLflow
-    cmd: python stages/record.py
+    desc: Complete the MLflow run, and release the models
+    cmd: python -m parasure.stages record
     always_changed: true
     deps:
       - reports/index.html

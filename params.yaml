@@ -4,7 +4,9 @@
 profile: cpu
 
 corpus:
-  name: mrpc  # or starter
+  name: mrpc  # or starter, or your own name for the corpus at `path`
+  path: null  # a labelled file, here or at a URL
+  with_mrpc: false  # train on MRPC as well as on that file
   allow_starter: true  # use the starter corpus when MRPC can't be had
   hub:
     mrpc: nyu-mll/glue
@@ -46,6 +48,12 @@ score:
 
 tracking:
   experiment: parasure
+
+release:
+  enabled: true  # register each new bundle in MLflow, and judge it against the champion
+  name: parasure  # and parasure-binary
+  devices: [cpu]  # that will serve it: cpu, cuda or mps
+  fewest_rows: 50  # to compare two models on
 
 profiles:
   cpu:

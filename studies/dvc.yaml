@@ -154,6 +154,7 @@ stages:
         - ../src/parasure/runtime/model_input.py
         - ../src/parasure/runtime/normalise.py
         - ../src/parasure/runtime/words.py
+        - ../src/parasure/tables/options.py
         - ../src/parasure/training/checkpoint.py
         - ../src/parasure/training/deberta.py
         - ../src/parasure/training/device.py

@@ -1,8 +1,12 @@
+import json
 import os
 import shutil
+import socket
+import subprocess
 import tempfile
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import parasure  # switches telemetry off before any dependency is imported
@@ -20,6 +24,14 @@ os.environ["PARASURE_DEVICE"] = "cpu"  # the tests of a GPU name it
 _DATASETS_CACHE = tempfile.TemporaryDirectory()
 os.environ["HF_DATASETS_CACHE"] = _DATASETS_CACHE.name
 
+# They start first, so that pytest's workers end together. The first needs no finished run.
+_SLOWEST = ("test_installed", "test_served", "test_experiments", "test_reruns", "test_own_corpus")
+
+
+def pytest_collection_modifyitems(items):
+    ranks = {name: rank for rank, name in enumerate(_SLOWEST)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
+
 
 @pytest.fixture
 def workspace(tmp_path):
@@ -29,8 +41,17 @@ def workspace(tmp_path):
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     """The whole graph, run once by `parasure run` on the starter corpus. Tests only read it."""
-    workspace = Workspace.create(tmp_path_factory.mktemp("finished") / "a workspace")
-    return workspace, workspace.run("parasure", "run")
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "finished"
+    workspace, record = Workspace(folder / "a workspace"), folder / "run.json"
+    with FileLock(folder.with_suffix(".lock")):  # the first of pytest's workers runs it for all
+        if not record.exists():
+            Workspace.create(workspace.path)
+            done = workspace.run("parasure", "run", "--jobs", "2", check=False)
+            record.write_text(json.dumps(vars(done)))
+    done = subprocess.CompletedProcess(**json.loads(record.read_text()))
+    assert done.returncode == 0, done.stdout + done.stderr
+    return workspace, done
 
 
 @pytest.fixture(scope="session")
@@ -55,6 +76,14 @@ def small_deberta():
     from parasure.training.pretrained import locate, resolve
 
     return locate(resolve("cross-encoder/nli-deberta-v3-xsmall"))
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback address of our own at which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
 
 
 @pytest.fixture

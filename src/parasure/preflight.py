@@ -1,5 +1,6 @@
 """Checking the whole of `params.yaml` at the start, so that a mistake costs no training time."""
 
+import os
 from typing import Any
 
 from parasure.audit.settings import AuditSettings
@@ -8,9 +9,11 @@ from parasure.bundling.settings import CalibrationSettings
 from parasure.common.errors import DataError, ParameterError
 from parasure.common.params import PARAMS_FILE, chosen_profile, read_params, validate
 from parasure.common.settings import Settings
+from parasure.common.supervision import GPU_POOL
 from parasure.corpus.settings import CorpusSettings, RowLimits, SplitSettings, SynthesisSettings
 from parasure.evaluation.settings import EvaluationSettings
 from parasure.explainer.settings import ExplainerSettings
+from parasure.release.settings import ReleaseSettings
 from parasure.reporting.settings import TrackingSettings
 from parasure.runtime import hardware
 from parasure.scoring.intake import check_start
@@ -41,6 +44,7 @@ class Params(Settings):
     evaluation: EvaluationSettings
     score: ScoreSettings
     tracking: TrackingSettings
+    release: ReleaseSettings = ReleaseSettings()
     profiles: dict[str, Any]
 
 
@@ -73,6 +77,7 @@ def stage_settings(params: Params, profile: Profile) -> dict[str, dict[str, Any]
         check_fit(start, student.recipe(profile.spt).model_copy(update={"layers": None}))
     auditing = profile.audit.recipe(profile.spt)
     check_fit(auditor := resolve(auditing.encoder), auditing)
+    gpu = "cuda" if os.environ.get(GPU_POOL) else hardware.gpu()
     return {
         "augment": profile.augment.model_dump(),
         "student": {"encoder": start, "student": student.model_dump(exclude={"most_changed"})},
@@ -89,5 +94,7 @@ def stage_settings(params: Params, profile: Profile) -> dict[str, dict[str, Any]
         "explainer_test": {"test_rows": explainer.test_rows},
         "folds": {"folds": params.calibration.fold_models},
         # A bundle is calibrated for the hardware, so other hardware calibrates it again.
-        "hardware": {"processor": hardware.processor(), "gpu": hardware.gpu()},
+        "hardware": {"processor": hardware.processor(), "gpu": gpu},
+        # So that `evaluate` runs, and logs, in an experiment whose other stages are all cached.
+        "experiment": {"name": os.environ.get("DVC_EXP_NAME")},
     }

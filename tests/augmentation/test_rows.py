@@ -33,7 +33,7 @@ def added(**settings):
 
 @pytest.fixture(scope="module")
 def edited():
-    return added(edited=400)
+    return added(edited=300)
 
 
 def test_without_settings_nothing_is_added():
@@ -41,13 +41,17 @@ def test_without_settings_nothing_is_added():
 
 
 def test_the_rows_are_new_made_from_training_rows_and_the_same_in_every_run(edited):
-    assert 300 < edited.height <= 400
+    assert 220 < edited.height <= 300
     assert edited.schema == schemas.ADDED
     assert edited["label"].n_unique() == 5
     assert set(edited["pair_id"]).isdisjoint(CORPUS["pair_id"])
     assert set(" ".join(edited["sources"]).split()) <= set(TRAIN["pair_id"])
-    assert edited.equals(added(edited=400))
-    assert not edited.equals(added(edited=400, seed=1))
+    assert edited.equals(added(edited=300))
+    assert not edited.equals(added(edited=300, seed=1))
+
+
+def test_there_are_no_more_edits_than_rows_to_edit(edited):
+    assert edited.equals(added(edited=5000))
 
 
 def test_no_fold_trains_on_an_edit_of_its_own_rows(edited, tmp_path):

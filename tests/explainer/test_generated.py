@@ -16,6 +16,7 @@ from parasure.explainer.rows import explained
 from parasure.explainer.settings import ExplainerSettings
 from parasure.explainer.train import lessons, train_explainer
 from parasure.generation.generator import Generator
+from parasure.mining.job import mine_file
 from parasure.scoring.job import score_file
 from parasure.training.checkpoint import Checkpoint
 from parasure.training.pretrained import locate, resolve
@@ -96,6 +97,14 @@ def test_a_resumed_job_does_not_write_its_explanations_again(
     assert pl.read_csv(output)["explained_by"].to_list() == ["generated"] * 5 + ["grounded"] * 5
     invoke("sample", output, "-o", tmp_path / "sheet.csv")
     assert "explained_by" not in pl.read_csv(tmp_path / "sheet.csv").columns
+
+
+def test_mined_pairs_get_it_too(explainer, scorer, tmp_path):
+    (tmp_path / "texts.txt").write_text("\n".join(BUS))
+    mine_file(scorer, [tmp_path / "texts.txt"], tmp_path / "out.parquet", explainer=explainer)
+    (row,) = pl.read_parquet(tmp_path / "out.parquet").to_dicts()
+    assert row["explained_by"] == "generated"
+    assert row["explanation"].startswith(f"The bus is {row['prediction']}.")
 
 
 def interrupt(*_):

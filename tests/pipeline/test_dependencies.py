@@ -37,14 +37,22 @@ def imports_of(node):
         yield from imports_of(child)
 
 
+def command_of(stage):
+    """The one that writes its outputs."""
+    command = STAGES[stage]["cmd"]
+    return command if isinstance(command, str) else command[0]
+
+
 def listed_by(stage):
-    in_study = " -m study." in STAGES[stage]["cmd"]
+    in_study = " -m study." in command_of(stage)
     return [os.path.normpath("studies/" * in_study + dep) for dep in STAGES[stage]["deps"]]
 
 
 def code_of(stage):
-    words = STAGES[stage]["cmd"].split()
-    found, waiting = set(), list(files_of(words[2])) if words[1] == "-m" else [ROOT / words[1]]
+    _, _, module, *arguments = command_of(stage).split()
+    found, waiting = set(), list(files_of(module))
+    if module == "parasure.stages":
+        waiting += [*files_of(f"{module}.__main__"), *files_of(f"{module}.{arguments[0]}")]
     while waiting:
         path = waiting.pop()
         if path not in found:

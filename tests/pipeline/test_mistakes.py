@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import socket
 
 import pytest
 
@@ -11,14 +10,6 @@ from parasure.common.params import read_params
 from parasure.preflight import check_params
 from parasure.reporting.tracking import Run, record
 from support.workspace import error_of, stages_run
-
-
-@pytest.fixture
-def closed_port():
-    """A loopback address of our own at which nothing listens."""
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
 
 
 @pytest.mark.parametrize("profile", ["smoke", "quick", "cpu", "gpu"])
@@ -39,6 +30,10 @@ def test_every_profile_can_be_chosen_and_is_valid(workspace, monkeypatch, profil
         ("profiles.smoke.spt.epochs", True, "profiles.smoke.spt.epochs: it is True"),
         ("profiles.smoke.spt.epoch", 3, "profiles.smoke.spt.epoch is not a parameter"),
         ("tracking", {"experimnet": "x"}, "Did you mean experiment?"),
+        ("corpus.name", "mine", "Use mrpc or starter, or set path to your labelled file"),
+        ("corpus.path", "mine.csv", "Give your corpus a name of its own"),
+        ("corpus.with_mrpc", True, "with_mrpc goes with your own corpus"),
+        ("release.devices", ["tpu"], "release.devices.0 is 'tpu'"),
         ("tracking", {}, "tracking.experiment is missing"),
         ("score.corpora.sample.path", "gone.csv", "gone.csv, which is no file"),
         ("score.corpora.sample.columns", ["id", "text"], "csv: There is no column 'text'"),
@@ -64,7 +59,7 @@ def test_the_flow_stops_at_a_failed_stage(workspace, finished):
     home = shutil.copytree(finished[0].path / ".prefect", workspace.path / ".prefect")  # saves time
     done = workspace.run("parasure", "run", check=False, PREFECT_HOME=home)
     assert "learning_rate is 'fast'" in error_of(done)
-    assert stages_run(done) == {"sources"}
+    assert done.stdout.count("Running stage") == 1  # and a bad parameter gets no second try
 
 
 def test_a_model_that_cannot_be_downloaded_stops_the_run_before_training(workspace):

@@ -1,48 +1,28 @@
 """What DVC reruns after each kind of change."""
 
 import json
-import os
-import shutil
-from pathlib import Path
 
 import polars as pl
 import pytest
-from mlflow import MlflowClient
 from ruamel.yaml import YAML
 
 from parasure import Scorer
 from support import corpora
-from support.workspace import Workspace, error_of, stages_run
+from support.workspace import error_of, stages_run
 
 ALWAYS = {"sources", "record"}
 AFTER_CALIBRATION = {"calibrate@spt", "calibrate@binary", "evaluate", "report", "score@sample"}
 
 
-def copy_of(finished, folder):
-    path = folder / "a workspace"
-
-    def link_weights(source, target):  # DVC replaces an output, and never writes into it
-        (os.link if Path(source).stat().st_size > 10**8 else shutil.copy2)(source, target)
-
-    ignore = shutil.ignore_patterns("mlflow.db", "mlruns")
-    shutil.copytree(finished[0].path, path, ignore=ignore, copy_function=link_weights)
-    return Workspace(path)
-
-
 @pytest.fixture(scope="module")
 def copy(finished, tmp_path_factory):
     """Each test leaves it up to date, and changes what no other test looks at."""
-    return copy_of(finished, tmp_path_factory.mktemp("reruns"))
-
-
-def mlflow_runs(workspace):
-    client = MlflowClient(f"sqlite:///{workspace.path / 'mlflow.db'}")
-    return client.search_runs([client.get_experiment_by_name("parasure").experiment_id])
+    return finished[0].copy_to(tmp_path_factory.mktemp("reruns"))
 
 
 def test_a_second_run_only_checks_the_sources_and_logs(copy):
     assert copy.repro(MLFLOW_RUN_ID="left-over-in-the-shell") == ALWAYS
-    assert "spt/macro_f1" in mlflow_runs(copy)[0].data.metrics
+    assert "spt/macro_f1" in copy.mlflow_runs()[0].data.metrics
 
 
 def test_a_changed_calibration_parameter_retrains_nothing(copy):
@@ -51,7 +31,7 @@ def test_a_changed_calibration_parameter_retrains_nothing(copy):
     done = copy.run("dvc", "exp", "run", "--name", "logit", "-S", "calibration.measure=logit")
     assert stages_run(done) == ALWAYS | AFTER_CALIBRATION
     assert copy.json("reports/metrics.json")["spt"]["conformal"]["measure"] == "logit"
-    run = mlflow_runs(copy)[0]
+    run = copy.mlflow_runs()[0]
     assert (run.info.run_name, run.data.params["calibration.measure"]) == ("logit", "logit")
 
 
@@ -61,9 +41,10 @@ def test_a_changed_module_and_a_new_corpus_to_score_rerun_only_their_stages(copy
     (copy.path / "mine.jsonl").write_text('{"a": "It rains.", "b": "It pours."}\n')
     mine = {"path": "mine.jsonl", "task": "binary", "columns": ["a", "b"]}
     copy.set({"score.corpora.mine": mine})
-    assert copy.repro() == ALWAYS | {"resplit", "assemble", "score@mine"}
+    # `evaluate` runs once more, as this is no experiment.
+    assert copy.repro() - {"evaluate"} == ALWAYS | {"resplit", "assemble", "score@mine"}
     assert "p_paraphrase" in pl.read_parquet(copy.path / "data/scored/mine.parquet").columns
-    assert mlflow_runs(copy)[0].data.metrics["score_mine/rows"] == 1
+    assert copy.mlflow_runs()[0].data.metrics["score_mine/rows"] == 1
 
 
 def test_an_experiment_on_the_five_class_model_leaves_the_splits_alone(copy):
@@ -75,7 +56,7 @@ def test_an_experiment_on_the_five_class_model_leaves_the_splits_alone(copy):
 
 
 def test_a_cross_conformal_predictor_trains_its_folds_once(finished, tmp_path):
-    own = copy_of(finished, tmp_path)
+    own = finished[0].copy_to(tmp_path)
     own.set({"calibration.predictor": "mondrian_cross", "calibration.folds": 2})
     assert own.repro("calibrate@binary") == {"sources", "folds@binary", "calibrate@binary"}
     own.set({"calibration.predictor": "cross", "calibration.smoothed": True})
@@ -87,7 +68,7 @@ def test_a_cross_conformal_predictor_trains_its_folds_once(finished, tmp_path):
 
 
 def test_a_correction_reaches_the_splits_and_retrains_only_what_it_bears_on(finished, tmp_path):
-    own = copy_of(finished, tmp_path)
+    own = finished[0].copy_to(tmp_path)
     file, train = own.path / "data/annotations/corrections.csv", "data/splits/train.parquet"
     pair = pl.read_parquet(own.path / train).filter(label="precise")["pair_id"][0]
 
@@ -114,11 +95,12 @@ def test_parameters_without_the_optional_ones_still_run(workspace):
     del smoke["spt"]["marks"], smoke["spt"]["last_epoch"]
     for name in ("keep_rows", "smoothed", "folds"):
         del params["calibration"][name]
+    del params["release"], params["corpus"]["path"], params["corpus"]["with_mrpc"]
     yaml.dump(params, file)
     workspace.repro("sources")
     assert workspace.json("data/sources/settings/student.json")["student"]["epochs"] >= 1
     for stage in ("explainer", "evaluate_explainer"):
-        workspace.run("python", f"stages/{stage}.py")
+        workspace.run("python", "-m", "parasure.stages", stage)
     assert workspace.json("reports/stages/explainer.json") == {"rows": 0}
 
 

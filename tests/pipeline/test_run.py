@@ -1,17 +1,18 @@
 """What one run of the whole graph leaves behind."""
 
+import json
 import sqlite3
 from contextlib import closing
 
 import polars as pl
 import pytest
-from mlflow import MlflowClient
 from sklearn.metrics import accuracy_score, f1_score
 
 from parasure import Scorer
 from parasure.common.labels import LABELS
 from parasure.corpus.schemas import SPLITS
 from parasure.reporting.page import render_page
+from parasure.workspace.code import code_digest
 from support.workspace import stages_run
 
 STAGES = {
@@ -145,8 +146,7 @@ def test_a_bundle_names_what_made_it(workspace, task):
 
 
 def test_mlflow_has_the_parameters_metrics_plots_and_provenance(workspace):
-    client = MlflowClient(f"sqlite:///{workspace.path / 'mlflow.db'}")
-    (run,) = client.search_runs([client.get_experiment_by_name("parasure").experiment_id])
+    client, (run,) = workspace.mlflow(), workspace.mlflow_runs()
     metrics = workspace.json("reports/metrics.json")
     assert run.info.status == "FINISHED"
     for task in LABELS:
@@ -158,6 +158,17 @@ def test_mlflow_has_the_parameters_metrics_plots_and_provenance(workspace):
     assert (run.data.tags["corpus.name"], run.data.tags["verifiers"]) == ("starter", "binary, nli")
     figures = client.list_artifacts(run.info.run_id, "reports/figures")
     assert "reports/figures/spt_confusion.png" in [artifact.path for artifact in figures]
+    assert len(client.get_metric_history(run.info.run_id, "spt/training/train_loss")) == 1
+    assert run.data.tags["code_sha256"] == code_digest()
+
+
+def test_the_first_models_are_champions_and_a_command_takes_one(workspace):
+    (run,) = json.loads(workspace.run("parasure", "runs", "--json").stdout)
+    assert run["champions"] == ["models:/parasure/1", "models:/parasure-binary/1"]
+    assert "parasure/1 (champion)" in workspace.run("parasure", "runs").stdout
+    compare = "parasure", "compare", "It rains.", "It pours."
+    registered = workspace.run(*compare, "--model", "models:/parasure@champion")
+    assert registered.stdout == workspace.run(*compare).stdout
 
 
 def test_dvc_shows_the_metrics_and_plots(workspace, tmp_path):
@@ -184,8 +195,7 @@ def test_the_explainer_is_measured_on_test_rows_and_recorded(workspace):
     test = pl.read_parquet(workspace.path / "data/splits/test.parquet")
     assert set(written["pair_id"]) <= set(test["pair_id"])
     figures = workspace.json("reports/stages/explainer.json")
-    client = MlflowClient(f"sqlite:///{workspace.path / 'mlflow.db'}")
-    (run,) = client.search_runs([client.get_experiment_by_name("parasure").experiment_id])
+    (run,) = workspace.mlflow_runs()
     assert run.data.metrics["explainer/loss"] == figures["loss"] > 0
     assert figures["rows"] == written.height == 4
 

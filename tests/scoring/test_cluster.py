@@ -13,6 +13,7 @@ from distributed import Client
 
 from parasure import ParasureError, Scorer
 from parasure.common.errors import SpeedWarning
+from parasure.mining.job import mine_file
 from parasure.scoring import cluster
 from parasure.scoring.job import score_file
 from support.bundles import as_if_from_another_processor
@@ -70,6 +71,16 @@ def test_the_flow_scores_on_the_cluster(address, long_job, bundle_folder, finish
         done = subprocess.run(command, env=os.environ | prefect, capture_output=True, text=True)
     assert done.stdout.split() == ["400"], done.stderr
     assert output.read_bytes() == expected
+    assert "Loaded the" in (tmp_path / "worker.log").read_text()
+
+
+def test_mined_pairs_are_scored_on_the_cluster(address, scorer, tmp_path):
+    texts, here, there = (tmp_path / name for name in ("texts.txt", "here.csv", "there.csv"))
+    texts.write_text("\n".join(f"Bus {n} is late." for n in range(8)))
+    assert mine_file(scorer, [texts], here)["rows"]
+    with workers(address, tmp_path / "worker.log"):
+        mine_file(scorer, [texts], there, cluster=address)
+    assert there.read_bytes() == here.read_bytes()
     assert "Loaded the" in (tmp_path / "worker.log").read_text()
 
 

@@ -159,7 +159,7 @@ def test_a_newer_releases_state_is_left_alone(state, scorer):
 def test_the_score_stage_resumes(long_job, finished, workspace):
     shutil.copytree(finished[0].path / "models", workspace.path / "models", copy_function=os.link)
     shutil.copy(long_job[0], workspace.path / "data/samples/pairs.csv")
-    command = [sys.executable, "stages/score.py", "sample"]
+    command = [sys.executable, "-m", "parasure.stages", "score", "sample"]
     with subprocess.Popen(command, cwd=workspace.path, stderr=subprocess.PIPE) as stage:
         wait_until(lambda: shards_in(workspace.path / ".checkpoints"), stage)
         stage.kill()

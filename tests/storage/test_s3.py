@@ -7,12 +7,17 @@ import shutil
 import signal
 import time
 import uuid
+from functools import partial
 
 import polars as pl
 import pytest
 import s3fs
 
 from parasure import ParasureError, Scorer
+from parasure.corpus.settings import CorpusSettings
+from parasure.mining.job import mine_file
+from parasure.own_corpus import read_own
+from parasure.scoring.inbox import Inbox, Round
 from parasure.scoring.job import score_file
 from parasure.storage.locks import LEASE_SECONDS, locked
 from parasure.storage.places import Place
@@ -141,3 +146,40 @@ def test_the_stage_scores_a_url_and_dvc_pushes_it(s3, bucket, workspace, finishe
     workspace.run("dvc", "remote", "add", "--default", "store", f"{bucket}/dvc")
     workspace.run("dvc", "push", "score@mine")
     assert scored.read_bytes() in s3.cat(s3.find(f"{bucket}/dvc")).values()
+
+
+def test_an_inbox_on_s3_scores_each_file_once(s3, bucket, small_bundle):
+    s3.pipe_file(f"{bucket}/in/a [1].csv", TABLE.write_csv().encode())
+    s3.pipe_file(f"{bucket}/in/bad.csv", b"id\n1\n")
+    load, job = partial(Scorer.load, small_bundle), partial(score_file, significance=0.1)
+    inbox = Inbox(f"{bucket}/in", f"{bucket}/out", load, job, rescore=False)
+    assert inbox.empty(settle_seconds=600) == Round(unfinished=["a [1].csv", "bad.csv"])
+    done = inbox.empty(settle_seconds=0)
+    assert (done.scored, list(done.set_aside)) == (["a [1].csv"], ["bad.csv"])
+    assert inbox.empty(settle_seconds=0) == Round()
+    assert [name for name in names(s3, bucket) if ".inbox" not in name] == [
+        "in/_failed/bad.csv",
+        "in/_failed/bad.csv.reason.txt",
+        "in/a [1].csv",
+        "out/a [1].csv.parquet",
+    ]
+
+
+def test_a_list_is_mined_and_deduplicated_on_s3(s3, bucket, small_bundle):
+    s3.pipe_file(f"{bucket}/in.txt", b"Bus 300 is late.\nIt snows.\nBus 300 is so delayed.\n")
+    outputs = {"groups": f"{bucket}/groups.csv", "deduplicated": f"{bucket}/clean.txt"}
+    job = Scorer.load(small_bundle), [f"{bucket}/in.txt"], f"{bucket}/pairs.csv"
+    mine_file(*job, **outputs, state=f"{bucket}/state", dry_run=True)
+    assert any(name.startswith("state/") for name in names(s3, bucket))
+    mine_file(*job, **outputs, state=f"{bucket}/state")
+    assert s3.cat_file(f"{bucket}/clean.txt") == b"Bus 300 is late.\nIt snows.\n"
+    left = ["clean.removed.csv", "clean.txt", "groups.csv", "in.txt", "pairs.csv"]
+    assert names(s3, bucket) == left
+
+
+def test_a_labelled_corpus_is_read_from_s3(s3, bucket):
+    s3.pipe_file(f"{bucket}/mine.csv", TABLE.with_columns(label=pl.lit("yes")).write_csv().encode())
+    hub = {"mrpc": None, "paws": None}
+    settings = CorpusSettings(name="mine", allow_starter=False, hub=hub, path=f"{bucket}/mine.csv")
+    rows, tasks = read_own(settings)
+    assert (rows["sentence1"].to_list(), tasks) == (TABLE["sentence1"].to_list(), ["binary"])

@@ -33,13 +33,13 @@ def start_scoring(*arguments, **options):
     return subprocess.Popen(command, **pipes, **options)
 
 
-def wait_until(happened, process=None):
+def wait_until(happened, process=None, pause=0.02):
     """The limit only keeps a broken test from hanging."""
-    deadline = time.monotonic() + 180
+    deadline = time.monotonic() + 600
     while not happened():
         assert process is None or process.poll() is None, process.communicate()
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(pause)
 
 
 def shards_in(folder):

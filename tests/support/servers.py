@@ -1,10 +1,13 @@
 """Real servers on loopback."""
 
+import os
 import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from support.jobs import wait_until
+import psutil
+
+from support.jobs import program, wait_until
 
 
 def free_port():
@@ -13,14 +16,45 @@ def free_port():
 
 
 @contextmanager
-def running(command, log, ready):
+def running(command, log, ready, **options):
     """A process, from when its log says `ready`."""
     with log.open("w") as file:
-        process = subprocess.Popen(list(map(str, command)), stdout=file, stderr=file)
+        process = subprocess.Popen(list(map(str, command)), stdout=file, stderr=file, **options)
     try:
         wait_until(lambda: ready in log.read_text() or process.poll() is not None)
         assert process.poll() is None, log.read_text()
         yield process
     finally:
-        process.kill()
-        process.wait()
+        kill_family(process)
+
+
+def family_of(process):
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(process.pid)
+        return [parent, *parent.children(recursive=True)]
+    return []
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def kill_family(process):
+    for member in family_of(process) if process.poll() is None else ():
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+    process.wait()
+
+
+@contextmanager
+def mlflow_server(folder):
+    """It keeps the artifacts itself, as a server for several machines does. Yields its address."""
+    port = free_port()
+    store = "--backend-store-uri", f"sqlite:///{folder / 'server.db'}"
+    command = program("mlflow"), "server", *store, "--host", "127.0.0.1", "--port", port
+    variables = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    log, ready = folder / "server.log", "Application startup complete"
+    with running([*command, "--workers", 1], log, ready, cwd=folder, env=variables):
+        yield f"http://127.0.0.1:{port}"

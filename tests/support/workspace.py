@@ -12,8 +12,16 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[2]
-_FOLDERS = ("src", "stages", "scripts", "data/annotations", "data/samples")
-_FILES = ("dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitignore")
+_FOLDERS = ("src", "scripts", "data/annotations", "data/samples")
+_FILES = ("dvc.yaml", "params.yaml", "prefect.yaml", ".dvc/config", ".dvcignore", ".gitignore")
+
+SMALL_BERT = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def tiny(role, **more):
+    """The changes that make one of the smoke profile's models train in seconds."""
+    recipe = {"encoder": SMALL_BERT, "layers": 2, "frozen_layers": 1, "nli_head": False, **more}
+    return {f"profiles.smoke.{role}.{name}": value for name, value in recipe.items()}
 
 
 @dataclass(frozen=True)
@@ -34,19 +42,27 @@ class Workspace:
         workspace.run("git", "init", "--quiet")
         return workspace
 
-    def set(self, changes):
-        yaml, file = YAML(), self.path / "params.yaml"
+    def copy_to(self, folder, without=("mlflow.db", "mlruns")):
+        def link_weights(source, target):  # DVC replaces an output, and never writes into it
+            (os.link if Path(source).stat().st_size > 10**7 else shutil.copy2)(source, target)
+
+        path, ignore = folder / "a workspace", shutil.ignore_patterns(*without)
+        shutil.copytree(self.path, path, ignore=ignore, copy_function=link_weights)
+        return Workspace(path)
+
+    def set(self, changes, name="params.yaml"):
+        yaml, file = YAML(), self.path / name
         params = yaml.load(file)
-        for name, value in changes.items():
-            *parents, last = name.split(".")
+        for key, value in changes.items():
+            *parents, last = (int(part) if part.isdecimal() else part for part in key.split("."))
             node = params
             for parent in parents:
                 node = node[parent]
             node[last] = value
         yaml.dump(params, file)
 
-    def run(self, *command, check=True, **variables):
-        environment = {
+    def environment(self, **variables):
+        return {
             **os.environ,
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "PYTHONPATH": str(self.path / "src"),
@@ -56,15 +72,26 @@ class Workspace:
             **{f"GIT_{who}_EMAIL": "tests@localhost" for who in ("AUTHOR", "COMMITTER")},
             **{name: str(value) for name, value in variables.items()},
         }
-        done = subprocess.run(
-            command, cwd=self.path, env=environment, capture_output=True, text=True, check=False
-        )
+
+    def run(self, *command, check=True, **variables):
+        where = {"cwd": self.path, "env": self.environment(**variables)}
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **where)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
 
     def repro(self, *arguments, **variables):
         """The stages that ran."""
         return stages_run(self.run("dvc", "repro", *arguments, **variables))
+
+    def mlflow(self):
+        from mlflow import MlflowClient  # slow to import
+
+        return MlflowClient(f"sqlite:///{self.path / 'mlflow.db'}")
+
+    def mlflow_runs(self):
+        """The latest first."""
+        client = self.mlflow()
+        return client.search_runs([client.get_experiment_by_name("parasure").experiment_id])
 
     def json(self, name):
         return json.loads((self.path / name).read_text())

@@ -3,7 +3,8 @@
 import polars as pl
 
 from parasure.augmentation.source import CONTRADICTION, PRECISE
-from parasure.corpus.keys import pair_id, sentence_key
+from parasure.corpus.companion import apart_from as apart_from
+from parasure.corpus.keys import pair_id
 from parasure.corpus.schemas import ADDED, pairs_of
 from parasure.corpus.splits import limit_rows
 
@@ -18,11 +19,8 @@ def paws_rows(paws: pl.DataFrame, most: int | None) -> pl.DataFrame:
     return _auxiliary(paws.filter(split="train").with_columns(label=labels), "paws", most)
 
 
-def apart_from(rows: pl.DataFrame, unseen: pl.DataFrame) -> pl.DataFrame:
-    """Without the rows that share a sentence with `unseen`."""
-    keys = {sentence_key(sentence) for pair in pairs_of(unseen) for sentence in pair}
-    apart = [keys.isdisjoint(map(sentence_key, pair)) for pair in pairs_of(rows)]
-    return rows.filter(pl.Series(apart, dtype=pl.Boolean))
+def mrpc_rows(companion: pl.DataFrame) -> pl.DataFrame:
+    return _auxiliary(companion, "mrpc", None)
 
 
 def _auxiliary(rows: pl.DataFrame, corpus: str, most: int | None) -> pl.DataFrame:

@@ -9,12 +9,15 @@ from parasure.common.errors import ParameterError
 from parasure.common.labels import as_task
 from parasure.corpus.folds import held_out_examples
 from parasure.corpus.splits import examples, read_split
+from parasure.registry.names import is_registered
 from parasure.runtime.choice import Wish
 from parasure.runtime.manifest import Manifest, read_manifest
 from parasure.storage.places import is_url
 
 
 def adapt_bundle(model: str, wish: Wish, splits: Path | None) -> None:
+    if is_registered(model):
+        raise ParameterError(f"{model} is registered, so it must not change. Adapt a copy of it.")
     if is_url(model):
         raise ParameterError(f"{model} is no local folder. Download it, adapt that, and upload it.")
     folder, rows = Path(model).expanduser(), None

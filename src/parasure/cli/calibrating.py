@@ -19,6 +19,7 @@ from parasure.common.errors import DataError, ModelError, ParameterError
 from parasure.conformal.predictors import for_one_model, is_cross
 from parasure.conformal.significance import Significance, by_label
 from parasure.labelling.labelled import read_labelled
+from parasure.registry.names import is_registered
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.manifest import MANIFEST_FILE, read_manifest
 from parasure.runtime.normalise import canonical_pair
@@ -43,6 +44,10 @@ def calibrate_on(
     if url := next(filter(is_url, (model, output)), None):
         raise ParameterError(f"{Place.at(url)} is no local folder. Work on a local copy.")
     folder, target = Path(model).expanduser(), Path(output).expanduser()
+    if is_registered(model):
+        from parasure.registry.fetch import fetch_bundle  # which imports MLflow
+
+        folder, _ = fetch_bundle(model)
     check_output(target, folder)
     how, classifier = {"predictor": "mondrian", "measure": "softmax", "smoothed": False}, None
     if (folder / MANIFEST_FILE).exists():

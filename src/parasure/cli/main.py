@@ -9,12 +9,16 @@ from typing import Annotated
 import typer
 
 from parasure.cli import labels
+from parasure.cli.mining import deduplicate, mine
+from parasure.cli.operating import doctor, init, run, serve
 from parasure.cli.options import (
     DEFAULT_MODEL,
     AsJson,
+    Cluster,
     Columns,
     Device,
     Encoding,
+    Explain,
     Explainer,
     Fast,
     Header,
@@ -28,8 +32,10 @@ from parasure.cli.options import (
     Significance,
     Sources,
     Split,
+    StateFolder,
     Verbatim,
 )
+from parasure.cli.runs import diff, rollback, runs
 from parasure.common.errors import short_errors
 
 app = typer.Typer(
@@ -58,17 +64,10 @@ def score(
     sheet: Sheet = None,
     split: Split = None,
     keep_going: KeepGoing = False,
-    state: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="A folder or URL for resume state. Default: beside OUT."),
-    ] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="The scheduler of a Dask cluster.")
-    ] = None,
+    state: StateFolder = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Add the columns explanation and evidence.")
-    ] = False,
+    explain: Explain = False,
     explainer: Explainer = None,
 ) -> None:
     """Score every pair. After an interruption, the same command resumes."""
@@ -130,7 +129,29 @@ def compare(
     typer.echo(describe(result, bundle.manifest, level, is_cross(bundle.record.predictor)))
 
 
-for command in (labels.sample, labels.calibrate, labels.evaluate, labels.select):
+@app.command()
+def report(
+    scored: Annotated[str, typer.Argument(metavar="SCORED", help="What `score` or `mine` wrote.")],
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="PAGE", help="Default: SCORED's name, with .html."),
+    ] = None,
+    rows: Annotated[
+        int, typer.Option("--rows", "-n", min=0, max=5000, help="The most rows to list.")
+    ] = 300,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="The bundle that scored it, to test a CSV for drift."),
+    ] = None,
+    columns: Columns = None,
+) -> None:
+    """Write a page about a scored file, with the rows that are most worth a look."""
+    from parasure.review.page import write_review
+
+    write_review(scored, output, rows, model=model, columns=columns)
+
+
+for command in (mine, deduplicate, labels.sample, labels.calibrate, labels.evaluate, labels.select):
     app.command()(command)
 
 
@@ -153,12 +174,8 @@ def adapt(
     adapt_bundle(model, Wish(False, device, precision), splits)
 
 
-@app.command()
-def run() -> None:
-    """Run the pipeline as a Prefect flow, one task a stage."""
-    from parasure.flows.launch import launch
-
-    launch()
+for other in (init, run, serve, doctor, runs, diff, rollback):
+    app.command()(other)
 
 
 def main() -> None:

@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 DEFAULT_MODEL = "models/spt"
-Model = Annotated[str, typer.Option(metavar="DIR", help="The folder or URL of a model bundle.")]
+Model = Annotated[
+    str,
+    typer.Option(metavar="DIR", help="A bundle's folder or URL, or models:/parasure@champion."),
+]
 Significance = Annotated[
     str,
     typer.Option(
@@ -18,6 +21,9 @@ Fast = Annotated[bool, typer.Option("--fast", help="Let a small model answer the
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|cuda:N|mps", help="Where to run.")]
 Precision = Annotated[
     str, typer.Option(metavar="NAME", help="int8, float16, bfloat16, float32, or the quickest.")
+]
+Explain = Annotated[
+    bool, typer.Option("--explain", help="Add the columns explanation and evidence.")
 ]
 Explainer = Annotated[
     str | None,
@@ -60,5 +66,12 @@ Out = Annotated[
 ]
 Verbatim = Annotated[
     bool, typer.Option("--verbatim", help="In CSV and TSV, don't escape would-be formulas.")
+]
+StateFolder = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="A folder or URL for resume state. Default: beside OUT."),
+]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="The scheduler of a Dask cluster.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]

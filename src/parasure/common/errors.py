@@ -5,9 +5,15 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 
 # Libraries written in Rust or C report a full disk as text, not as an OSError.
 _FULL_DISK_TEXTS = ("No space left on device", "Disk quota exceeded", "database or disk is full")
+# By name, as each HTTP library has classes of its own.
+_NETWORK_ERRORS = {
+    *("ConnectionError", "TimeoutError", "gaierror", "TransportError", "ClientConnectionError"),
+    "HTTPClientError",
+}
 
 
 class ParasureError(Exception):
@@ -20,6 +26,14 @@ class ParameterError(ParasureError):
 
 class DataError(ParasureError):
     """A corpus or a user's file can't be used."""
+
+
+class StorageError(DataError):
+    """Remote storage failed, which says nothing about the file."""
+
+
+class BusyError(ParameterError):
+    """Another job holds the output."""
 
 
 class ModelError(ParasureError):
@@ -80,6 +94,19 @@ def short_errors() -> Iterator[None]:
             raise
         print(f"error: {message}", file=sys.stderr)
         raise SystemExit(1) from None
+
+
+def is_passing(error: BaseException | None) -> bool:
+    """Whether the error, or any that led to it, is the network's, so that a retry may succeed."""
+    if error is None:
+        return False
+    status = getattr(getattr(error, "response", None), "status_code", 0)
+    return (
+        not _NETWORK_ERRORS.isdisjoint(kind.__name__ for kind in type(error).__mro__)
+        or status == HTTPStatus.TOO_MANY_REQUESTS
+        or status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        or is_passing(error.__cause__ or error.__context__)
+    )
 
 
 def is_full_disk(error: BaseException | None) -> bool:

@@ -17,5 +17,9 @@ LABELS: dict[Task, tuple[str, ...]] = {
 PARAPHRASE_TYPES = ("precise", "imprecise")
 
 
+# In place of the outputs of a stage that has nothing to do.
+NONE_FILE = "none.json"
+
+
 def as_task(name: str) -> Task:
     return {str(task): task for task in LABELS}[name]

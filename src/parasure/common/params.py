@@ -15,9 +15,9 @@ PARAMS_FILE = Path("params.yaml")
 S = TypeVar("S", bound=BaseModel)
 
 
-def read_params() -> dict[str, Any]:
+def read_params(folder: Path = Path()) -> dict[str, Any]:
     try:
-        params = YAML(typ="safe").load(PARAMS_FILE.read_text(encoding="utf-8-sig"))
+        params = YAML(typ="safe").load((folder / PARAMS_FILE).read_text(encoding="utf-8-sig"))
     except (YAMLError, UnicodeDecodeError) as error:
         problem = " ".join(str(error).split())[:200]
         raise ParameterError(f"{PARAMS_FILE} is not valid YAML ({problem}). Mend it.") from error

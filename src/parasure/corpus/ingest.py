@@ -1,6 +1,7 @@
 """The run's corpus with both kinds of label, and the rows of PAWS that its verifier uses."""
 
 import hashlib
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,14 @@ from typing import Any
 import polars as pl
 
 from parasure.common.errors import DataError
+from parasure.common.files import read_json
 from parasure.common.labels import LABELS, PARAPHRASE_TYPES
+from parasure.common.supervision import NO_STAND_IN
 from parasure.corpus import schemas
 from parasure.corpus.keys import draw, pair_id, sentence_groups
 from parasure.corpus.schemas import pairs_of
-from parasure.corpus.settings import CorpusSettings, RowLimits
-from parasure.corpus.sources import CORPORA_VARIABLE, kept_source, kept_table
+from parasure.corpus.settings import BUILT_IN, CorpusSettings, RowLimits
+from parasure.corpus.sources import CORPORA_VARIABLE, OWN_ABOUT, OWN_ROWS, kept_source, kept_table
 from parasure.corpus.splits import limit_rows
 from parasure.tables.reading import read_table
 
@@ -38,18 +41,37 @@ _ABOUT: dict[str, dict[str, str | None]] = {
 
 def choose_corpus(settings: CorpusSettings, store: Path) -> dict[str, Any]:
     """Which corpus this run uses, with what every report and bundle must say about it."""
+    if settings.path:
+        return _about_own(settings, store)
     source = kept_source("mrpc", store) if settings.name == "mrpc" else None
     if source:
         return {"name": "mrpc", "source": source, **_ABOUT["mrpc"]}
+    if settings.name == "mrpc" and os.environ.get(NO_STAND_IN):
+        raise _no_mrpc("set corpus.path. A scheduled run never falls back to the starter corpus")
     if settings.name == "mrpc" and not settings.allow_starter:
-        raise DataError(
-            f"MRPC is neither in ${CORPORA_VARIABLE}/mrpc nor to be had from the Hub. "
-            "Put it there, or set corpus.allow_starter to true in params.yaml."
-        )
+        raise _no_mrpc("set corpus.allow_starter to true in params.yaml")
     return {"name": "starter", "source": "bundled", **_ABOUT["starter"]}
 
 
+def _about_own(settings: CorpusSettings, store: Path) -> dict[str, Any]:
+    about: dict[str, Any] = read_json(store / OWN_ABOUT)
+    if settings.with_mrpc:
+        if not kept_source("mrpc", store):
+            raise _no_mrpc("set corpus.with_mrpc to false in params.yaml")
+        about["terms"] += f" It also trained on MRPC: {_ABOUT['mrpc']['terms']}"
+    return about
+
+
+def _no_mrpc(remedy: str) -> DataError:
+    return DataError(
+        f"MRPC is neither in ${CORPORA_VARIABLE}/mrpc nor to be had from the Hub. "
+        f"Put it there, or {remedy}."
+    )
+
+
 def read_corpus(name: str, store: Path, annotations: Path) -> pl.DataFrame:
+    if name not in BUILT_IN:
+        return schemas.read(store / OWN_ROWS, schemas.RAW)
     if name == "mrpc":
         table = _join_labels(kept_table("mrpc", store), annotations / "mrpc_spt_labels.tsv")
     else:

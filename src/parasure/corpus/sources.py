@@ -19,6 +19,8 @@ from parasure.corpus.local import MRPC_ROWS, read_mrpc, read_paws
 from parasure.corpus.settings import HubSettings
 
 CORPORA_VARIABLE = "PARASURE_CORPORA"
+STORE = Path("data/sources/corpora")
+OWN_ROWS, OWN_ABOUT = "own.parquet", "own.json"  # the copy of the user's corpus
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def refresh(name: str, hub: HubSettings, store: Path) -> None:
     store.mkdir(parents=True, exist_ok=True)
     found: tuple[pl.DataFrame, str] | None = None
     record, kept = store / f"{name}.json", kept_source(name, store)
-    if folder := _local_folder(corpus):
+    if folder := local_folder(name):
         found, hub_path = corpus.read(folder), None
     elif hub_path and (kept is None or read_json(record)["hub"] not in (None, hub_path)):
         found = read_hub(hub_path, corpus.hub_config)
@@ -71,7 +73,8 @@ def kept_table(name: str, store: Path) -> pl.DataFrame:
     return schemas.read(store / f"{name}.parquet", schemas.SOURCE)
 
 
-def _local_folder(corpus: _Corpus) -> Path | None:
+def local_folder(name: str) -> Path | None:
+    """Under `$PARASURE_CORPORA`."""
     setting = os.environ.get(CORPORA_VARIABLE)
     if not setting:
         return None
@@ -80,4 +83,4 @@ def _local_folder(corpus: _Corpus) -> Path | None:
         raise DataError(
             f"{CORPORA_VARIABLE} is {setting}, which is no folder. Correct or unset it."
         )
-    return next((root / name for name in corpus.folders if (root / name).is_dir()), None)
+    return next(filter(Path.is_dir, (root / each for each in _CORPORA[name].folders)), None)

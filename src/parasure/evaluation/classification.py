@@ -18,7 +18,7 @@ def confusion_matrix(truth: Integers, predicted: Integers, classes: int) -> Inte
 
 def macro_f1(truth: Integers, predicted: Integers, classes: int) -> float:
     """The mean F1 of the labels that occur in `truth`."""
-    return float(_f1(confusion_matrix(truth, predicted, classes))[np.unique(truth)].mean())
+    return float(f1_of(confusion_matrix(truth, predicted, classes))[np.unique(truth)].mean())
 
 
 def classification_report(
@@ -36,41 +36,48 @@ def classification_report(
     The 95% intervals resample whole groups, since pairs that share a sentence are not independent.
     """
     scored = [number for number in np.unique(truth) if labels[number] != left_out]
-    _, group = np.unique(groups, return_inverse=True)
-    count = group.max() + 1
-    by_group = np.zeros((count, len(labels), len(labels)))
-    np.add.at(by_group, (group, truth, predicted), 1)
-    generator, chances = np.random.default_rng(seed), np.full(count, 1 / count)
-    times_drawn = (generator.multinomial(count, chances) for _ in range(bootstraps))
-    whole = by_group.sum(axis=0)
-    resampled = np.array([np.tensordot(times, by_group, axes=1) for times in times_drawn])
-    f1, resampled_f1 = _f1(whole), np.ma.masked_invalid(_f1(resampled))
+    whole, drawn = resampled(truth, predicted, groups, len(labels), bootstraps, seed)
+    f1, resampled_f1 = f1_of(whole), np.ma.masked_invalid(f1_of(drawn))
     commonest = np.full_like(truth, np.bincount(truth).argmax())
     baseline = confusion_matrix(truth, commonest, len(labels))
     return {
         "rows": len(truth),
-        "accuracy": float(_accuracy(whole)),
+        "accuracy": float(accuracy_of(whole)),
         "macro_f1": float(f1[scored].mean()),
         "f1": {labels[number]: float(f1[number]) for number in scored},
         "intervals": {
-            "accuracy": _interval(_accuracy(resampled)),
-            "macro_f1": _interval(resampled_f1[:, scored].mean(axis=1)),
-            "f1": {labels[number]: _interval(resampled_f1[:, number]) for number in scored},
+            "accuracy": interval_of(accuracy_of(drawn)),
+            "macro_f1": interval_of(resampled_f1[:, scored].mean(axis=1)),
+            "f1": {labels[number]: interval_of(resampled_f1[:, number]) for number in scored},
         },
         "majority_baseline": {
-            "accuracy": float(_accuracy(baseline)),
-            "macro_f1": float(_f1(baseline)[scored].mean()),
+            "accuracy": float(accuracy_of(baseline)),
+            "macro_f1": float(f1_of(baseline)[scored].mean()),
         },
         "predicts_one_label": len(np.unique(predicted)) == 1,
     }
 
 
-def _accuracy(confusion: Any) -> Floats:
+def resampled(
+    truth: Integers, predicted: Integers, groups: Any, classes: int, bootstraps: int, seed: int
+) -> tuple[Floats, Floats]:
+    """The confusion matrix, and that of each resample. The groups and the seed fix those."""
+    _, group = np.unique(groups, return_inverse=True)
+    count = group.max() + 1
+    by_group = np.zeros((count, classes, classes))
+    np.add.at(by_group, (group, truth, predicted), 1)
+    generator, chances = np.random.default_rng(seed), np.full(count, 1 / count)
+    times_drawn = (generator.multinomial(count, chances) for _ in range(bootstraps))
+    drawn = np.array([np.tensordot(times, by_group, axes=1) for times in times_drawn])
+    return by_group.sum(axis=0), drawn
+
+
+def accuracy_of(confusion: Any) -> Floats:
     accuracy: Floats = np.trace(confusion, axis1=-2, axis2=-1) / confusion.sum(axis=(-2, -1))
     return accuracy
 
 
-def _f1(confusion: Any) -> Floats:
+def f1_of(confusion: Any) -> Floats:
     """NaN for a label that neither occurs nor is predicted."""
     right = np.diagonal(confusion, axis1=-2, axis2=-1)
     with np.errstate(invalid="ignore"):
@@ -78,7 +85,7 @@ def _f1(confusion: Any) -> Floats:
     return f1
 
 
-def _interval(values: Any) -> dict[str, float]:
+def interval_of(values: Any) -> dict[str, float]:
     known = np.ma.compressed(values)
     low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (0.0, 1.0)
     return {"low": float(low), "high": float(high)}

@@ -32,7 +32,7 @@ class Evaluation:
 
 def predictions_schema(labels: Sequence[str]) -> pl.Schema:
     own = dict.fromkeys(("pair_id", "origin", "actual"), pl.String())
-    return pl.Schema({**own, **result_schema(labels)})
+    return pl.Schema({**own, **result_schema(labels), "group": pl.Int64()})
 
 
 def evaluate(
@@ -102,6 +102,9 @@ def evaluate(
         )
     actual = pl.Series([labels[number] for number in truth])
     results = scored_rows(bundle, range(test.height), outputs, settings.significance)
+    results = results.with_columns(
+        group=pl.Series(held_out.groups[held_out.is_test], dtype=pl.Int64)
+    )
     return Evaluation(
         metrics, curves, test.select("pair_id", "origin", actual=actual).hstack(results)
     )

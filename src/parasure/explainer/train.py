@@ -1,6 +1,7 @@
 """Training the explainer: first on labels, then on labels with explanations."""
 
 import hashlib
+import inspect
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -70,7 +71,8 @@ def train_explainer(
         batches += [[epoch[row] for row in rows] for rows in drawn]
         ends.append(len(batches))
     optimiser = Optimiser(model, compute, len(batches), settings.learning_rate, _WARMUP, 0)
-    files = [Path(__file__), *filter(Path.is_file, pretrained.iterdir())]
+    code = map(Path, (__file__, inspect.getfile(Optimiser)))
+    files = [*code, *filter(Path.is_file, pretrained.iterdir())]
     facts = repr((settings, compute, batches, validation, digest(sorted(files))))
     checkpoint = Checkpoint(checkpoint_file, hashlib.sha256(facts.encode()).hexdigest())
     run: dict[str, Any] = {"step": 0, "history": [], "best_weights": {}}

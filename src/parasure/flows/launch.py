@@ -1,6 +1,7 @@
 """Starting a flow from the command line, with no server to set up."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from parasure.common.errors import ParasureError, first_line
@@ -14,7 +15,7 @@ _DEFAULTS = {
 }
 
 
-def launch() -> None:
+def launch(targets: Sequence[str] = (), jobs: int | None = None) -> None:
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
     from parasure.flows.graph import find_workspace
@@ -22,7 +23,7 @@ def launch() -> None:
 
     workspace = find_workspace(Path.cwd())
     try:
-        state = pipeline(workspace, return_state=True)
+        state = pipeline(workspace, list(targets), jobs, return_state=True)
     except (RuntimeError, ValueError) as error:
         raise ParasureError(
             f"Prefect didn't start ({first_line(error)}). "

@@ -81,6 +81,10 @@ def read_answers(
     return [words.get(word) for word in folded]
 
 
+def count_known(column: pl.Series, words: Collection[str]) -> int:
+    return sum(word in words for word in _words(column))
+
+
 def _words(column: pl.Series) -> list[str]:
     texts = as_text(column.fill_nan(None) if column.dtype.is_float() else column).fill_null("")
     folded = {text: fold(text) for text in texts.unique()}

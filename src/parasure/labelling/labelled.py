@@ -10,7 +10,7 @@ import polars as pl
 from parasure.common.console import say
 from parasure.common.errors import DataError
 from parasure.common.examples import Examples
-from parasure.labelling.answers import label_column, read_answers
+from parasure.labelling.answers import count_known, label_column, read_answers
 from parasure.labelling.spelling import vocabulary
 from parasure.scoring.source import Tally, read_pairs
 from parasure.storage.places import Location, Place
@@ -28,7 +28,18 @@ def read_labelled(
     output: Place | None = None,
 ) -> Examples:
     """Says how the file was read, and how many rows were left out. It must not be in `output`."""
-    options, name = options or ReadOptions(), _shown(source)
+    return read_labelled_by_any(source, [labels], options, column, output)
+
+
+def read_labelled_by_any(
+    source: Location,
+    label_sets: Sequence[tuple[str, ...]],
+    options: ReadOptions | None = None,
+    column: str | None = None,
+    output: Place | None = None,
+) -> Examples:
+    """By the set of labels that most of the file's labels belong to."""
+    options, name = options or ReadOptions(), shown(source)
     tallies: dict[str, Tally] = {}
     with tempfile.TemporaryDirectory() as scratch:
         apart = output or Place.at(Path(scratch, "none"))
@@ -43,8 +54,9 @@ def read_labelled(
     )
     if "row" in table.columns:  # a sheet from `parasure sample`
         first, second = unescaped(first), unescaped(second)
+    column = label_column(table, column, {w for each in label_sets for w in vocabulary(each)}, name)
+    labels = max(label_sets, key=lambda each: count_known(table[column], vocabulary(each)))
     words = vocabulary(labels)
-    column = label_column(table, column, words, name)
     usable = reasons.is_null()
     if not usable.any():
         raise DataError(f"{name} has no row with two sentences. Check the file and --columns.")
@@ -60,7 +72,7 @@ def read_labelled(
     return Examples([pair for pair, _ in kept], truth, labels)
 
 
-def _shown(source: Location) -> str:
+def shown(source: Location) -> str:
     if source == "-":
         return "standard input"
     return str(source) if str(source).startswith("hf://") else str(Place.at(source))

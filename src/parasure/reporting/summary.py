@@ -8,8 +8,8 @@ from parasure.common.labels import LABELS
 
 def summarise(metrics: Mapping[str, Any]) -> str:
     lines = [f"Corpus: {metrics['corpus']}. Verifiers: {', '.join(metrics['verifiers'])}."]
-    results: dict[str, Any] = {task: metrics[task] for task in LABELS}
-    if "fast" in metrics["spt"]:
+    results: dict[str, Any] = {task: metrics[task] for task in LABELS if task in metrics}
+    if "fast" in metrics.get("spt", ()):
         results["spt --fast"] = metrics["spt"]["fast"]
     for name, result in results.items():
         conformal = result["conformal"]

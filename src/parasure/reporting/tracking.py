@@ -1,20 +1,20 @@
 """Recording a run in MLflow. It is made from output files, as a cached stage doesn't run."""
 
-import logging
-import os
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from parasure.common.errors import ParasureError, first_line
+from parasure.registry.store import home, open_store, server, without_credentials
 
 
 @dataclass(frozen=True)
@@ -25,27 +25,37 @@ class Run:
     histories: Mapping[str, Sequence[Mapping[str, float]]]  # by model, one entry an epoch
     tags: Mapping[str, Any]
     artifacts: Sequence[Path]
+    root: Path = Path()  # that the artifacts are in
+    milliseconds: int = field(default_factory=lambda: int(time.time() * 1000))
+
+    def copied_to(self, folder: Path) -> Self:
+        for path in self.artifacts:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            copy = shutil.copytree if (self.root / path).is_dir() else shutil.copyfile
+            copy(self.root / path, folder / path)
+        return replace(self, root=folder)
 
 
-def record(run: Run, experiment: str) -> str:
-    """Log the run and return its id. The client API ignores an exported `MLFLOW_RUN_ID`."""
-    logging.getLogger("mlflow").setLevel(logging.WARNING)
-    logging.getLogger("alembic").setLevel(logging.WARNING)
-    # MLflow's own seven retries take four minutes to find that a server is down.
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+def record(run: Run, experiment: str, run_id: str | None = None) -> str:
+    """Log the run, or add to that of `run_id`, and return its id.
+
+    The client API ignores an exported `MLFLOW_RUN_ID`.
+    """
     try:
-        client, experiment_id = _open(experiment)
-        run_id: str = client.create_run(experiment_id, run_name=run.name).info.run_id
+        client = open_store(create=True)
+        if run_id is None:
+            where = _experiment_id(client, experiment)
+            run_id = str(client.create_run(where, run.milliseconds, run_name=run.name).info.run_id)
         status = "FAILED"
         try:
             _log(client, run_id, run)
             status = "FINISHED"
         finally:
             client.set_terminated(run_id, status)
-    except MlflowException as error:
+    except Exception as error:  # a database's and an artifact store's errors are their own
         raise ParasureError(
-            f"MLflow didn't record the run ({first_line(error)}). The models are safe. "
-            "Check MLFLOW_TRACKING_URI and tracking.experiment, then run the same command again."
+            f"MLflow didn't record the run ({without_credentials(first_line(error))}). "
+            "The models are safe. Check MLFLOW_TRACKING_URI and tracking.experiment."
         ) from error
     return run_id
 
@@ -64,18 +74,20 @@ def git_tags() -> dict[str, str]:
         return {}
 
 
-def _open(name: str) -> tuple[MlflowClient, str]:
-    # DVC runs a queued experiment in a temporary copy, and names the real workspace in DVC_ROOT.
-    root = Path(os.environ.get("DVC_ROOT", ".")).resolve()
-    server = os.environ.get("MLFLOW_TRACKING_URI")
-    client = MlflowClient(server or f"sqlite:///{root / 'mlflow.db'}")
-    if experiment := client.get_experiment_by_name(name):
-        return client, experiment.experiment_id
-    return client, client.create_experiment(name, None if server else (root / "mlruns").as_uri())
+def _experiment_id(client: MlflowClient, name: str) -> str:
+    if not client.get_experiment_by_name(name):
+        try:
+            client.create_experiment(name, None if server() else (home() / "mlruns").as_uri())
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":  # as when runs go side by side
+                raise
+    experiment = client.get_experiment_by_name(name)
+    assert experiment
+    return str(experiment.experiment_id)
 
 
 def _log(client: MlflowClient, run_id: str, run: Run) -> None:
-    now = int(time.time() * 1000)
+    now, logged = run.milliseconds, client.get_run(run_id).data
     metrics = [
         Metric(name, float(value), now, 0)
         for name, value in _flatten(run.metrics, "/")
@@ -92,14 +104,18 @@ def _log(client: MlflowClient, run_id: str, run: Run) -> None:
     tags = [
         RunTag(name, str(value)) for name, value in _flatten(run.tags, ".") if value is not None
     ]
-    client.log_batch(run_id, metrics, params, tags)
+    client.log_batch(
+        run_id,
+        [metric for metric in metrics if metric.key not in logged.metrics],
+        [param for param in params if param.key not in logged.params],
+        tags,
+    )
     for path in run.artifacts:
-        if path.is_dir():
-            client.log_artifacts(run_id, str(path), path.as_posix())
+        if (file := run.root / path).is_dir():
+            client.log_artifacts(run_id, str(file), path.as_posix())
         else:
-            client.log_artifact(
-                run_id, str(path), path.parent.as_posix() if path.parent.name else None
-            )
+            folder = path.parent.as_posix() if path.parent.name else None
+            client.log_artifact(run_id, str(file), folder)
 
 
 def _flatten(tree: Mapping[str, Any], joint: str, prefix: str = "") -> Iterator[tuple[str, Any]]:

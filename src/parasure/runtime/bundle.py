@@ -14,6 +14,7 @@ from parasure.common.errors import HardwareError, MismatchError, ModelError, Spe
 from parasure.common.files import digest
 from parasure.conformal.measures import MEASURES, Floats, Integers
 from parasure.conformal.predictors import Calibration, CrossCalibration, is_cross
+from parasure.registry.names import is_registered
 from parasure.runtime.calibration_file import CalibrationFile
 from parasure.runtime.choice import Wish, candidates, remedy
 from parasure.runtime.manifest import (
@@ -46,10 +47,11 @@ class Bundle:
     backend: str = DEFAULT_BACKEND
     wish: Wish = Wish()  # noqa: RUF009 (frozen)
     file: CalibrationFile | None = None  # all that is stored of those rows
+    alias: str | None = None  # such as models:/parasure@champion, if it was loaded by one
 
     @classmethod
     def load(cls, folder: Location, wish: Wish | None = None) -> Self:
-        """From a folder or an fsspec URL, with the best back end that is right on this machine."""
+        """From a folder, an fsspec URL or MLflow, with the best back end that is right here."""
         wish = wish or Wish()
         with _at_hand(folder) as (path, location, fetch):
             manifest = read_manifest(path)
@@ -70,7 +72,8 @@ class Bundle:
                 # Another calibration of the same form is as quick.
                 if failed and manifest.backends[failed[0]].form != manifest.backends[name].form:
                     _warn(f"Scoring with {name} instead of {failed[0]}. {failed[1]}")
-                return replace(loaded, location=location, wish=wish)
+                alias = str(folder) if is_registered(folder) and folder != location else None
+                return replace(loaded, location=location, wish=wish, alias=alias)
         raise AssertionError("the last candidate either loads or raises")
 
     @classmethod
@@ -143,6 +146,12 @@ def _at_hand(folder: Location) -> Iterator[tuple[Path, str, Fetch]]:
 
     Of a URL, only what is read is downloaded. What is missing is left for loading to report.
     """
+    if is_registered(folder):
+        from parasure.registry.fetch import fetch_bundle  # which imports MLflow
+
+        path, version = fetch_bundle(str(folder))
+        yield path, version, lambda _: None
+        return
     if not is_url(folder):
         path = Path(folder).expanduser()
         yield path, str(path.resolve()), lambda _: None

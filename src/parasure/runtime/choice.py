@@ -5,6 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from parasure.common.errors import ModelError, ParameterError
+from parasure.registry.names import is_registered
 from parasure.runtime import hardware
 from parasure.runtime.manifest import CROSS_BACKEND, Manifest
 
@@ -80,6 +81,8 @@ def remedy(wish: Wish, location: str) -> str:
     """How to get a calibration for the wish."""
     if wish.kind == "cpu" and wish.precision != "auto":
         return "Leave out --precision."
+    if is_registered(location):
+        return "Release a model that was calibrated there: see release.devices in params.yaml."
     precision = f" --precision {wish.precision}" if wish.precision != "auto" else ""
     device = wish.kind if wish.device == "auto" else wish.device
     command = f"parasure adapt --model {shlex.quote(location)} --device {device}{precision}"

@@ -43,9 +43,21 @@ def gpu() -> str | None:
 def _installed_gpu() -> str | None:
     if sys.platform == "darwin":
         return "mps" if platform.machine() == "arm64" else None
+    return "cuda" if _cuda_count() else None
+
+
+def cuda_devices() -> list[str]:
+    """Each as `CUDA_VISIBLE_DEVICES` would name it."""
+    count = _cuda_count() if gpu() == "cuda" else 0
+    named = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return named.split(",")[:count] if named else [str(number) for number in range(count)]
+
+
+@cache
+def _cuda_count() -> int:
     count = ctypes.c_int(0)
     with suppress(OSError, AttributeError):
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
         if driver.cuInit(0) == 0:
             driver.cuDeviceGetCount(ctypes.byref(count))  # which heeds CUDA_VISIBLE_DEVICES
-    return "cuda" if count.value else None
+    return count.value

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from parasure.common.errors import ModelError, first_line
 from parasure.common.files import read_json, sha256, write_json
+from parasure.common.labels import NONE_FILE
 from parasure.conformal.measures import Measure
 from parasure.conformal.predictors import AnyPredictor
 
@@ -141,10 +142,15 @@ def backend_name(device: str, precision: str, fast: bool = False, cross: bool = 
 
 def read_manifest(bundle: Path) -> Manifest:
     path = bundle / MANIFEST_FILE
+    if (bundle / NONE_FILE).is_file():
+        raise ModelError(
+            f"There is no model bundle at {bundle}, as the corpus has only binary labels. "
+            f"Add --model {bundle.with_name('binary')}."
+        )
     if not path.is_file():
         raise ModelError(
             f"There is no model bundle at {bundle}. "
-            "Train one with `make run`, or give the folder of one with --model."
+            "Train one with `parasure run`, or give the folder of one with --model."
         )
     try:
         content = read_json(path)

@@ -11,6 +11,7 @@ from pathlib import Path
 from parasure.common.console import printable
 from parasure.common.errors import ModelError, ParameterError
 from parasure.generation.prompts import ABOUT_FILE, is_too_long
+from parasure.registry.names import is_registered
 from parasure.runtime.bundle import Bundle
 from parasure.storage.places import Place, is_url
 
@@ -65,7 +66,8 @@ class Writer:
 
 
 def _folder(explainer: Explainer, bundle: Bundle) -> Path:
-    if is_url(bundle.location if explainer == GENERATED else explainer):
+    place = bundle.location if explainer == GENERATED else explainer
+    if is_url(place) or is_registered(place):
         raise ParameterError(
             "The generated explainer must be on this machine. "
             "Copy models/explainer here, and give its folder as --explainer."
@@ -82,7 +84,7 @@ def _folder(explainer: Explainer, bundle: Bundle) -> Path:
     if not (folder / ABOUT_FILE).is_file():
         raise ModelError(
             f"There is no generated explainer at {folder}. "
-            "Give its folder as --explainer, or set the profile's explainer.model and `make run`."
+            "Give its folder as --explainer, or set the profile's explainer.model and train again."
         )
     return folder
 

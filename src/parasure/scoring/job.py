@@ -14,12 +14,14 @@ from parasure.common.console import say
 from parasure.common.errors import HardwareError, SpeedWarning
 from parasure.conformal.predictors import is_cross
 from parasure.conformal.significance import Significance, by_label
+from parasure.registry.names import is_registered
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import candidates
 from parasure.scoring.assembly import scored_tables
 from parasure.scoring.drift import describe_drift, drift_of_job, drift_record
 from parasure.scoring.generated import Explainer
 from parasure.scoring.intake import take_in
+from parasure.scoring.pinning import pinned
 from parasure.scoring.results import STATUSES, warn_of_small_classes
 from parasure.scoring.scored import FORMAT_VERSION
 from parasure.scoring.scorer import Scorer
@@ -66,27 +68,16 @@ def score_file(
         "status": Counter(dict.fromkeys(STATUSES, 0)),
         "prediction": Counter(dict.fromkeys(scorer.labels, 0)),
     }
-    with locked(target.place) as check_lock, kept.scratch() as scratch, _hint_at_resuming():
-        with _runner(bundle, cluster) as run:
+    with locked(target.place) as check_lock, kept.scratch() as scratch, hint_at_resuming():
+        with runner(bundle, cluster) as run:
             files = find_inputs(sources, options.split, target.place, scratch)
             plan = take_in(files, options, target, kept, scratch)
             for line in plan.found:
                 say(line)
-            warn_of_small_classes(bundle, significance)
-            kept = _score_missing(plan, kept, run, cluster)
+            kept = run_model(plan, kept, significance, run, cluster)
         bundle, drift = kept.bundle, drift_of_job(plan, kept)
-        about = {
-            "format_version": FORMAT_VERSION,
-            "significance": dict(significance)
-            if isinstance(significance, Mapping)
-            else significance,
-            "labels": scorer.labels,
-            "columns": plan.parts[0].columns,
-            "backend": {
-                "name": bundle.backend,
-                **bundle.manifest.backends[bundle.backend].model_dump(exclude={"reference"}),
-            },
-            "drift": drift_record(drift, scorer.labels),
+        about = about_job(plan, bundle, significance) | {
+            "drift": drift_record(drift, scorer.labels)
         }
         tables = _counted(scored_tables(plan, kept, significance, scratch, explain, writer), counts)
         target.write(tables, about, verbatim, scratch, check_lock)
@@ -100,7 +91,31 @@ def score_file(
         "rows": counts["status"].total(),
         "distinct_pairs": sum(part.new for part in plan.parts),
         **{name: dict(each) for name, each in counts.items()},
-        "drift": about["drift"],
+        **{name: about[name] for name in ("drift", "model") if name in about},
+    }
+
+
+def run_model(
+    plan: Plan, state: State, significance: Significance, run: Runner, cluster: Any
+) -> State:
+    """On the pairs that are not done. The state that it returns has the bundle that scored them."""
+    kept = pinned(state, plan)
+    warn_of_small_classes(kept.bundle, significance)
+    with nullcontext(run) if kept.bundle is state.bundle else runner(kept.bundle, cluster) as own:
+        return _score_missing(plan, kept, own, cluster)
+
+
+def about_job(plan: Plan, bundle: Bundle, significance: Significance) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "significance": dict(significance) if isinstance(significance, Mapping) else significance,
+        "labels": bundle.manifest.labels,
+        "columns": plan.parts[0].columns,
+        "backend": {
+            "name": bundle.backend,
+            **bundle.manifest.backends[bundle.backend].model_dump(exclude={"reference"}),
+        },
+        **({"model": bundle.location} if is_registered(bundle.location) else {}),
     }
 
 
@@ -121,12 +136,12 @@ def _score_missing(plan: Plan, state: State, run: Runner, cluster: Any) -> State
             raise HardwareError(f"{error} Leave out --device and --precision.") from error
         message = f"Scoring all pairs with {name} instead of {bundle.backend}. {error}"
         warnings.warn(message, SpeedWarning, stacklevel=3)
-        with _runner(other, cluster) as again:
+        with runner(other, cluster) as again:
             return _score_missing(plan, replace(state, bundle=other), again, cluster)
     return state
 
 
-def _runner(bundle: Bundle, cluster: Any) -> AbstractContextManager[Runner]:
+def runner(bundle: Bundle, cluster: Any) -> AbstractContextManager[Runner]:
     if cluster is None:
         return nullcontext(on_this_machine(bundle.model))
     from parasure.scoring.cluster import on_cluster  # Dask is an extra
@@ -135,7 +150,7 @@ def _runner(bundle: Bundle, cluster: Any) -> AbstractContextManager[Runner]:
 
 
 @contextmanager
-def _hint_at_resuming() -> Iterator[None]:
+def hint_at_resuming() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:

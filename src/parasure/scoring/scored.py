@@ -47,6 +47,11 @@ class ScoredFile:
         explained = {name: kind for name, kind in GENERATED_SCHEMA.items() if name in results}
         return pl.Schema({**result_schema(self.labels), **explained})
 
+    @property
+    def is_mined(self) -> bool:
+        """By its columns, which every format keeps."""
+        return {"position1", "position2", "similarity"} <= set(self.start.columns)
+
     def input_columns(self, table: pl.DataFrame) -> pl.DataFrame:
         results = self.result_schema
         return pl.DataFrame({each.name: each for each in table if each.name not in results})

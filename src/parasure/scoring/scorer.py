@@ -38,10 +38,11 @@ class Scorer:
         device: str = "auto",
         precision: str = "auto",
     ) -> Self:
-        """Load the bundle in the folder or at the URL `path`. `fast` asks for its fast model.
+        """Load a bundle from a folder, a URL, or MLflow, as in `models:/parasure@champion`.
 
-        `device` is `cpu`, `cuda`, `cuda:N` or `mps`, and `precision` is `int8`, `float16`,
-        `bfloat16` or `float32`. `auto` takes the quickest that the bundle is calibrated for.
+        `fast` asks for its fast model. `device` is `cpu`, `cuda`, `cuda:N` or `mps`, and
+        `precision` is `int8`, `float16`, `bfloat16` or `float32`. `auto` takes the quickest that
+        the bundle is calibrated for.
         """
         return cls(Bundle.load(path, Wish(fast, device, precision)))
 

@@ -27,7 +27,7 @@ class Sentences:
         texts = [texts_in(table, name) for name in names]
         reasons: list[str | None] = [None] * table.height
         for name, text in zip(names, texts, strict=True):
-            for row in (~text.str.contains(_VISIBLE)).fill_null(True).arg_true():
+            for row in is_blank(text).arg_true():
                 reasons[row] = (
                     f"{reasons[row]} and {name}" if reasons[row] else f"no text in {name}"
                 )
@@ -43,6 +43,10 @@ class Sentences:
         usable = self.reasons.is_null()
         first, second = (text.filter(usable).to_list() for text in (self.first, self.second))
         return [(a, b) if a <= b else (b, a) for a, b in zip(first, second, strict=True)]
+
+
+def is_blank(texts: pl.Series) -> pl.Series:
+    return (~texts.str.contains(_VISIBLE)).fill_null(True)
 
 
 def texts_in(table: pl.DataFrame, name: str) -> pl.Series:

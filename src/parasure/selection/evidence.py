@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from parasure.common.console import say
 from parasure.common.errors import CalibrationWarning, DataError
 from parasure.common.labels import NOT_PARAPHRASE, PARAPHRASE
-from parasure.conformal.drift import g_limit, g_statistic
+from parasure.conformal.drift import Drift, g_limit, g_statistic
 from parasure.conformal.measures import Floats
 from parasure.conformal.selection import labelled_rows_needed
 from parasure.conformal.temperature import probabilities
 from parasure.runtime.bundle import calibration_at
+from parasure.runtime.calibration_file import CalibrationFile
 from parasure.scoring.drift import drift_of
 from parasure.scoring.scored import ScoredFile
 from parasure.scoring.sentences import texts_in
@@ -62,15 +63,16 @@ def from_bundle(
         "The rate holds only on the assumption that this file is drawn like them, class mix "
         "included. With --labelled, it needs no such assumption."
     )
-    pairs = None
-    if texts:
-        pairs = list(zip(*(texts_in(sample, n).fill_null("") for n in texts), strict=True))
-    logits = record.temperature * np.log(np.maximum(shares_in(sample, labels), _TINY))
     findings = {
-        drift_of(stored, logits, pairs).finding,
+        drift_in(sample, texts, labels, stored, record.temperature).finding,
         scored.about.get("drift", {}).get("finding"),
     }
-    if found := next((text for finding, text in _DRIFTS.items() if finding in findings), None):
+    if scored.is_mined:
+        _warn(
+            "Mined pairs are not drawn like the calibration rows, so the false discovery rate is "
+            f"NOT guaranteed. {_LABEL_MORE}"
+        )
+    elif found := next((text for finding, text in _DRIFTS.items() if finding in findings), None):
         _warn(
             f"Drift: this file has {found} the calibration rows, so the false discovery rate is "
             f"NOT guaranteed. {_LABEL_MORE}"
@@ -79,6 +81,21 @@ def from_bundle(
         say("There are too few distinct pairs to test that assumption.")
     scores = log_odds(probabilities(stored.logits, record.temperature), labels, wanted)
     return Evidence(scores, np.isin(stored.truth, [labels.index(label) for label in wanted]))
+
+
+def drift_in(
+    sample: pl.DataFrame,
+    texts: tuple[str, str] | None,
+    labels: Sequence[str],
+    stored: CalibrationFile,
+    temperature: float,
+) -> Drift:
+    """Of scored rows, whose probabilities give the logits back."""
+    pairs = None
+    if texts:
+        pairs = list(zip(*(texts_in(sample, n).fill_null("") for n in texts), strict=True))
+    logits = temperature * np.log(np.maximum(shares_in(sample, labels), _TINY))
+    return drift_of(stored, logits, pairs)
 
 
 def from_marks(marks: Marks, candidates: Callable[[], Iterator[Floats]]) -> Evidence:

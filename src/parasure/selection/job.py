@@ -11,7 +11,6 @@ import polars as pl
 
 from parasure.common.console import progress, say
 from parasure.common.errors import DataError, ParameterError
-from parasure.common.labels import LABELS
 from parasure.conformal.measures import Floats
 from parasure.conformal.selection import Selector, check_fdr
 from parasure.labelling.spelling import named_label
@@ -25,6 +24,7 @@ from parasure.selection.evidence import (
     shares_in,
 )
 from parasure.selection.marks import Marks
+from parasure.selection.origin import likely_model
 from parasure.storage.places import Location, Place
 from parasure.tables.inputs import find_inputs
 from parasure.tables.outputs import Output
@@ -67,8 +67,7 @@ def select_file(
             marks.check(files[0].place)
             evidence = from_marks(marks, candidates)
         else:
-            task = "binary" if set(scored.labels) == set(LABELS["binary"]) else "spt"
-            evidence = from_bundle(model or f"models/{task}", scored, wanted, sample, texts)
+            evidence = from_bundle(model or likely_model(scored), scored, wanted, sample, texts)
         selector = Selector.fit(evidence.scores, evidence.wanted)
         worst = selector.worst_rank(candidates(), fdr)
         counts = {"rows": 0, "selected": 0, "marked_yes": 0, "labelled": selector.labelled}

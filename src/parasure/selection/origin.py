@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from parasure.common.errors import DataError, HardwareError
+from parasure.common.labels import LABELS
 from parasure.conformal.measures import Floats
 from parasure.runtime.bundle import Bundle, manifest_at
 from parasure.runtime.manifest import Backend, Manifest
@@ -16,6 +17,11 @@ from parasure.storage.places import Location
 _PAIRS_CHECKED = 24
 _TOLERANCE = {"float16": 5e-3, "bfloat16": 3e-2}  # of a probability or p-value, between batchings
 _EXACT_ENOUGH = 1e-4
+
+
+def likely_model(scored: ScoredFile) -> str:
+    task = "binary" if set(scored.labels) == set(LABELS["binary"]) else "spt"
+    return str(scored.about.get("model") or f"models/{task}")
 
 
 def find_backend(

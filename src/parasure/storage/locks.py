@@ -14,7 +14,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from parasure.common.errors import DataError, ParameterError
+from parasure.common.errors import BusyError, DataError, ParameterError
 from parasure.storage.places import Place
 
 LEASE_SECONDS = 60
@@ -22,11 +22,15 @@ LEASE_SECONDS = 60
 
 def local_stand_in(place: Place) -> Path:
     """A path on this machine that stands for a remote place, the same in every run."""
+    return private_folder() / hashlib.sha256(place.url.encode()).hexdigest()[:16]
+
+
+def private_folder() -> Path:
     folder = Path(tempfile.gettempdir(), f"parasure-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
     if folder.lstat().st_uid != os.getuid():
         raise DataError(f"{folder} belongs to another user. Set TMPDIR to a folder of your own.")
-    return folder / hashlib.sha256(place.url.encode()).hexdigest()[:16]
+    return folder
 
 
 @contextmanager
@@ -102,7 +106,5 @@ def _lease(lock: Place, output: Place, owner: str) -> Iterator[Callable[[], None
             lock.remove()
 
 
-def _busy(output: Place, remedy: str) -> ParameterError:
-    return ParameterError(
-        f"Another job is writing {output}. {remedy}, or give another output path."
-    )
+def _busy(output: Place, remedy: str) -> BusyError:
+    return BusyError(f"Another job is writing {output}. {remedy}, or give another output path.")

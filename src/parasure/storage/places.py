@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from typing import IO, Self
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from parasure.common.errors import DataError, ParasureError, first_line, is_full_disk
+from parasure.common.errors import DataError, ParasureError, StorageError, first_line, is_full_disk
 from parasure.common.files import replacing
 
 Location = str | os.PathLike[str]
@@ -85,6 +86,22 @@ class Place:
         """Changes when the file is written to."""
         with self._naming_faults():
             return str(self.fs.ukey(self.path))
+
+    def age(self) -> float | None:
+        """The seconds since the file was written to, where the storage says."""
+        with self._naming_faults(), suppress(NotImplementedError):
+            return time.time() - float(self.fs.modified(self.path).timestamp())
+        return None
+
+    def move_to(self, other: Self) -> None:
+        """Within one storage."""
+        with self._naming_faults():
+            other._make_parent()
+            if self.local:
+                self.local.rename(other.path)
+            else:
+                self.fs.cp_file(self.path, other.path)
+                self.fs.rm_file(self.path)
 
     def files(self) -> dict[str, int]:
         """The size of every file in or below this folder, by its relative name, sorted."""
@@ -188,7 +205,7 @@ class Place:
                 raise
             cause = _CREDENTIALS.sub("", first_line(error))
             cause = "not found" if isinstance(error, FileNotFoundError) else cause
-            raise DataError(
+            raise StorageError(
                 f"Can't use {self} ({cause}). Check the URL, the connection and your credentials."
             ) from error
 

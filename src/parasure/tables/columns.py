@@ -1,10 +1,11 @@
-"""Finding a table's two text columns, and joining it with its results."""
+"""Finding a table's text columns, and joining it with its results."""
 
 from collections.abc import Container, Sequence
 
 import polars as pl
 
 from parasure.common.errors import DataError
+from parasure.tables.options import ListOptions, ReadOptions
 
 # Columns that reading adds, so that nothing of a record is lost.
 EXTRA_FIELDS, UNPARSED, SOURCE_FILE = "extra_fields", "unparsed", "source_file"
@@ -28,9 +29,12 @@ _RARER_NAMES = (
     ("text", "textpair"),
     ("anchor", "positive"),
 )
+_LIST_NAMES = {"text", "sentence", "question", "prompt", "content", "utterance"}
+_ID_NAMES = {"id", "uid", "uuid"}
 # Three words, or four characters of a script that has no spaces.
 _PROSE = r"\pL\S*\s+\S+\s+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
 _REMEDY = "Choose two by name or 0-based position: --columns A B, or columns in params.yaml."
+_LIST_REMEDY = "Choose one by name or 0-based position: {} NAME."
 
 
 def text_columns(
@@ -45,6 +49,43 @@ def text_columns(
         if schema[name].is_nested() or schema[name] in (pl.Binary, pl.Duration):
             raise DataError(f"The column {name!r} holds {schema[name]}, not text. {_REMEDY}")
     return found[0], found[1]
+
+
+def list_columns(sample: pl.DataFrame, options: ListOptions) -> tuple[str, str | None]:
+    """A list's text column, found as in `text_columns`, and its id column if it has one."""
+    names, remedy = sample.columns, _LIST_REMEDY.format("--column")
+    own = [name for name in names if name not in (EXTRA_FIELDS, UNPARSED, SOURCE_FILE)]
+    if options.id_column is not None:
+        ids = [_named(names, options.id_column, _LIST_REMEDY.format("--id-column"))]
+    else:
+        ids = [name for name in own if _folded(name) in _ID_NAMES]
+    if options.column is not None:
+        found = [_named(names, options.column, remedy)]
+    else:
+        usual = [name for name in own if _folded(name) in _LIST_NAMES]
+        found = usual or [each.name for each in sample if each.name in own and _is_prose(each)]
+        found = found or [name for name in own if name not in ids]
+    if len(found) != 1:
+        raise DataError(f"Can't tell which column holds the texts, of {_listed(names)}. {remedy}")
+    if (kind := sample.schema[found[0]]).is_nested() or kind in (pl.Binary, pl.Duration):
+        raise DataError(f"The column {found[0]!r} holds {kind}, not text. {remedy}")
+    return found[0], ids[0] if len(ids) == 1 else None
+
+
+def check_has_texts(sample: pl.DataFrame, options: ReadOptions) -> None:
+    if isinstance(options, ListOptions):
+        list_columns(sample, options)
+    else:
+        text_columns(sample.schema, options.columns, sample)
+
+
+def named_texts(cells: list[str], options: ReadOptions) -> list[int]:
+    """Where a header names the text column of a list, or those of pairs. Empty if it doesn't."""
+    if not isinstance(options, ListOptions):
+        return named_pair(cells, options.columns)
+    if options.column is None or str(options.column).isdecimal():
+        return [at for at, cell in enumerate(cells) if cell.strip().lower() in _LIST_NAMES][:1]
+    return [at for at, cell in enumerate(cells) if cell.strip() == str(options.column).strip()][:1]
 
 
 def named_pair(cells: list[str], chosen: Sequence[str | int] | None) -> list[int]:
@@ -103,14 +144,14 @@ def _folded(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def _named(names: list[str], choice: str | int) -> str:
+def _named(names: list[str], choice: str | int, remedy: str = _REMEDY) -> str:
     if choice in names:
         return str(choice)
     if str(choice).isdecimal() and int(choice) < len(names):
         return names[int(choice)]
     if len(padded := [name for name in names if name.strip() == choice]) == 1:
         return padded[0]
-    raise DataError(f"There is no column {choice!r} among {_listed(names)}. {_REMEDY}")
+    raise DataError(f"There is no column {choice!r} among {_listed(names)}. {remedy}")
 
 
 def _listed(names: list[str]) -> str:

@@ -18,7 +18,7 @@ from parasure.tables.grid import (
     named_header,
     usual_width,
 )
-from parasure.tables.options import SEPARATOR_NAMES, ReadOptions
+from parasure.tables.options import SEPARATOR_NAMES, ListOptions, ReadOptions
 from parasure.tables.records import CHUNK_CHARACTERS, Records
 from parasure.tables.text import UNDECODED, TextFile, spelt_out
 
@@ -95,7 +95,10 @@ def _find_separator(file: TextFile, lines: list[str], options: ReadOptions) -> s
     if evenness("\t") > 0.5:
         return "\t"
     likely = [mark for mark in heads if evenness(mark) > 0.5]
-    likely = [mark for mark in likely if not in_prose(mark)] or likely
+    outside_prose = [mark for mark in likely if not in_prose(mark)]
+    if isinstance(options, ListOptions) and not outside_prose:
+        return "\t"  # one column, whose commas are text
+    likely = outside_prose or likely
     if len(likely) == 1:
         return likely[0]
     by_name = SEPARATORS.get(extension_of(file.place.name)[1:])

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.tables.columns import EXTRA_FIELDS, named_pair, unused
-from parasure.tables.options import ReadOptions
+from parasure.tables.columns import EXTRA_FIELDS, named_texts, unused
+from parasure.tables.options import ListOptions, ReadOptions
 from parasure.tables.records import Chunk, EmptyFileError, check_width, is_full
 from parasure.tables.values import json_column
 
@@ -57,8 +57,12 @@ def usual_width(head: Sequence[Row]) -> int:
 
 def named_header(head: Sequence[Row], options: ReadOptions) -> Row | None:
     """The first row with the text columns' names. Whatever is above it is a title."""
-    top = head[:_MOST_TITLE_ROWS]
-    return next((row for row in top if named_pair(_texts(row), options.columns)), None)
+    # One usual word, such as `question`, can just as well be a record's value. In one column,
+    # though, nothing else tells a title from the header.
+    by_one_word = isinstance(options, ListOptions) and str(options.column or 0).isdecimal()
+    is_one_column = sum(len(row.cells) == 1 for row in head) > len(head) / 2
+    top = head[: (5 if is_one_column else 1) if by_one_word else _MOST_TITLE_ROWS]
+    return next((row for row in top if named_texts(_texts(row), options)), None)
 
 
 def find_header(name: object, head: Sequence[Row], options: ReadOptions) -> Header:
@@ -151,7 +155,7 @@ def _split_sentence(row: Row, header: Header, separator: str | None) -> str | No
 
 def _lacks_first_name(header: Row, head: Sequence[Row], options: ReadOptions) -> bool:
     """R and pandas can leave out the name of the index. Then each sentence is one field on."""
-    named = named_pair(_texts(header), options.columns)
+    named = named_texts(_texts(header), options)
     body = [_texts(row) for row in head if row.line > header.line]
     longer = [cells for cells in body if len(cells) > len(header.cells)]
 
@@ -184,7 +188,7 @@ def _header_by_look(name: object, head: Sequence[Row]) -> Row | None:
     phrases = [text for text in named if " " in text.strip() and not _NAME_WORD.search(text)]
     if sum(map(has_names, body)) > len(body) / 2 or len(phrases) == len(named):
         raise DataError(
-            f"Can't tell whether line {row.line} of {name} is a header or a pair. "
+            f"Can't tell whether line {row.line} of {name} is a header or a record. "
             f"Give --header {row.line} or --header none."
         )
     return row

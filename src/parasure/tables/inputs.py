@@ -35,7 +35,7 @@ def find_inputs(
         if location == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise DataError(
-                    "Nothing is piped to standard input. Pipe pairs in, or name a file."
+                    "Nothing is piped to standard input. Pipe the input in, or name a file."
                 )
             _check_is_not(output, Path("/dev/stdin"))
             found = [_copied(sys.stdin.buffer, scratch / f"input-{number}", "standard input")]
@@ -50,6 +50,14 @@ def find_inputs(
             replace(file, label=str(file.place)) if len(locations) > 1 else file for file in found
         ]
     return files
+
+
+def check_apart(files: Sequence[InputFile], output: Place) -> None:
+    for file in files:
+        if file.place.is_within(output):
+            raise _is_the_input(output)
+        if file.place.local:
+            _check_is_not(output, file.place.local)
 
 
 def files_in(folder: Place) -> list[InputFile]:
@@ -83,11 +91,7 @@ def _files_at(place: Place, output: Place, copy: Path) -> list[InputFile]:
     if inside or (kind is None and re.fullmatch(glob_translate(place.url), output.url)):
         raise ParameterError(f"{output} would be part of the input, {place}. Put it elsewhere.")
     files = files_in(place) if kind == "directory" else [InputFile(place)] if kind else _glob(place)
-    for file in files:
-        if file.place.is_within(output):
-            raise _is_the_input(output)
-        if file.place.local:
-            _check_is_not(output, file.place.local)
+    check_apart(files, output)
     return files
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.tables.columns import UNPARSED, named_pair, unused
+from parasure.tables.columns import UNPARSED, named_texts, unused
 from parasure.tables.formats import extension_of
-from parasure.tables.options import ReadOptions
+from parasure.tables.options import ListOptions, ReadOptions
 from parasure.tables.records import (
     LONGEST_RECORD,
     Chunk,
@@ -31,6 +31,7 @@ _SPARE = re.compile(rf"({_STRING})|{_REMARK}|,(?={_GAP}(?:[\]}}]|\Z))")
 _OBJECT = re.compile(rf'{_GAP}\{{\s*"[^"\r\n]*"\s*:')
 _LIST = re.compile(rf'{_GAP}\[\s*"[^\r\n]*\]\s*$', re.MULTILINE)
 _ARRAY = re.compile(rf"{_GAP}\[{_GAP}(?:[{{\[]|\]\s*\Z)")
+_STRINGS = re.compile(rf'{_GAP}\[\s*"(?![^\r\n]*\]\s+\[)')  # and no list on each line
 _INDENTED = re.compile(rf"{_GAP}\{{ *[\r\n]")
 
 _Record = tuple[dict[str, Any], int, str | None]  # with its length in the file, and its fault
@@ -44,7 +45,7 @@ def is_json(file: TextFile) -> bool:
 
 def read_json_records(file: TextFile, options: ReadOptions) -> Records:
     start = file.start()
-    if _ARRAY.match(start):
+    if _ARRAY.match(start) or (isinstance(options, ListOptions) and _STRINGS.match(start)):
         found, texts, unit = "a JSON array", _values(file, in_array=True), "item"
     elif _INDENTED.match(start):
         found, texts, unit = "JSON objects", _values(file, in_array=False), "item"
@@ -93,9 +94,11 @@ def _records(
             if not _SPARE.sub(r"\1", text).strip():
                 continue
             value = None
+        if isinstance(value, str) and isinstance(options, ListOptions):
+            value = {"text": value}
         if shape is None and isinstance(value, dict | list):
             shape = type(value)
-            if shape is list and named_pair(list(map(str, value)), options.columns):
+            if shape is list and named_texts(list(map(str, value)), options):
                 header = list(map(str, value))
                 continue
         fault = None
@@ -138,7 +141,7 @@ def _chunks(file: TextFile, read: Iterable[_Record], options: ReadOptions) -> It
 
 def _wraps_records(record: dict[str, Any], options: ReadOptions) -> bool:
     flat = [name for name, value in record.items() if not isinstance(value, dict | list)]
-    return len(flat) < len(record) and not named_pair(flat, options.columns)
+    return len(flat) < len(record) and not named_texts(flat, options)
 
 
 def _parse(text: str) -> Any:

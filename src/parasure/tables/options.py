@@ -50,6 +50,13 @@ class ReadOptions(Settings):
         return encoding
 
 
+class ListOptions(ReadOptions):
+    """For a list of texts, which has one text column and not two."""
+
+    column: str | int | None = None
+    id_column: str | int | None = None
+
+
 def among_flags(flags: Mapping[str, object]) -> ReadOptions:
     """From those of a command's options that say how to read."""
     own = {name: flags[name] for name in ReadOptions.model_fields}

@@ -14,7 +14,7 @@ import openpyxl
 
 from parasure.common.errors import DataError, first_line
 from parasure.storage.places import Place
-from parasure.tables.columns import text_columns
+from parasure.tables.columns import check_has_texts
 from parasure.tables.grid import HEAD_ROWS, Header, Row, chunks, find_header, is_empty
 from parasure.tables.options import ReadOptions
 from parasure.tables.records import Chunk, EmptyFileError, Records
@@ -75,7 +75,7 @@ def _sheet_of_pairs(place: Place, book: Any, options: ReadOptions) -> tuple[Any,
             header = find_header(place, head, options)
             if len(sheets) > 1:
                 sample = next(chunks(head, header, Counter(), separator=None)).table
-                text_columns(sample.schema, options.columns, sample)
+                check_has_texts(sample, options)
             fitting.append((sheet, header))
         except EmptyFileError:
             continue

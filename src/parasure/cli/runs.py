@@ -1,0 +1,110 @@
+"""`parasure runs`, `diff` and `rollback`."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from parasure.cli.options import AsJson
+from parasure.common.console import printable, say
+
+_HEADLINE = re.compile(
+    r"(spt|binary)/((corpus_rows/|fast/|behaviour/)?(accuracy|macro_f1)|f1/\w+"
+    r"|conformal/(test/error|redraws/(error|N)))"
+)
+_HASH = re.compile(r"(?<=^[0-9a-f]{12})[0-9a-f]{20,}$")
+_RunName = Annotated[str, typer.Argument(help="A run's name, or the start of its id.")]
+
+
+def runs(
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The latest N runs.")] = 20,
+    experiment: Annotated[str | None, typer.Option(metavar="NAME", help="Only its runs.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the runs in MLflow, with their registered models."""
+    from parasure.registry.store import asking
+    from parasure.runs.listing import describe_runs, list_runs
+
+    with asking() as client:
+        found = describe_runs(client, list_runs(client, experiment, limit))
+    if as_json:
+        typer.echo(json.dumps(found))
+        return
+    if not found:
+        say("No run is recorded yet. `parasure run` makes one.")
+        return
+    for run in found:
+        champions = run.pop("champions")
+        models = (uri + " (champion)" * (uri in champions) for uri in run["models"])
+        run |= {"id": run["id"][:8], "models": ", ".join(models).replace("models:/", "")}
+    typer.echo(_table(list(found[0]), [list(run.values()) for run in found]))
+
+
+def diff(
+    a: _RunName,
+    b: _RunName,
+    everything: Annotated[bool, typer.Option("--all", help="Show every changed metric.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what changed from run A to run B, and whether that is more than noise."""
+    from parasure.registry.store import asking
+    from parasure.runs.diff import diff_runs
+    from parasure.runs.listing import find_run, list_runs
+
+    with asking() as client:
+        known = list_runs(client, None, None)
+        found = diff_runs(client, find_run(known, a), find_run(known, b))
+    typer.echo(json.dumps(found) if as_json else _described(found, everything))
+    for warning in found["warnings"]:
+        say(f"warning: {warning}")
+
+
+def rollback(
+    name: Annotated[str, typer.Option(metavar="MODEL", help="The registered model.")] = "parasure",
+    to: Annotated[
+        int | None, typer.Option(min=1, metavar="VERSION", help="Make this one the champion.")
+    ] = None,
+) -> None:
+    """Make the model that the champion replaced the champion again."""
+    from parasure.release.champion import roll_back
+
+    say(roll_back(name, to))
+
+
+def _described(found: Mapping[str, Any], everything: bool) -> str:
+    metrics = {k: v for k, v in found["metrics"].items() if everything or _HEADLINE.fullmatch(k)}
+    kinds = {"parameter": found["params"], "version": found["versions"], "metric": metrics}
+    parts = [
+        _table([kind, "A", "B"], [[name, *pair] for name, pair in changes.items()])
+        if changes
+        else f"No {kind} changed."
+        for kind, changes in kinds.items()
+    ]
+    if hidden := len(found["metrics"]) - len(metrics):
+        parts[-1] += f"\n--all shows {hidden} more metrics that changed."
+    rows = [
+        [
+            name,
+            f"{change['value']:+.3f}",
+            f"{change['low']:+.3f} to {change['high']:+.3f}",
+            "better" if change["low"] > 0 else "worse" if change["high"] < 0 else "within noise",
+        ]
+        for name, change in found["paired"].items()
+    ]
+    if rows:
+        parts.append(_table(["on the same test rows", "B - A", "95% interval", "B is"], rows))
+    return "\n\n".join(parts)
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    cells = [[_cell(value) for value in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and value > 1 else f"{value:.3f}"
+    return "-" if value is None else _HASH.sub("", printable(str(value)))

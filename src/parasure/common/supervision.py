@@ -1,0 +1,45 @@
+"""What a stage and the flow that started it tell each other, through DVC's command."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from parasure.common.errors import ParasureError, explain, first_line, is_passing
+from parasure.common.files import write_json
+
+FAULT_FILE = "PARASURE_FAULT_FILE"  # where the stage says why it failed
+ONLY_CACHED = "PARASURE_ONLY_CACHED"  # its outputs must come from the run cache
+NO_STAND_IN = "PARASURE_NO_STAND_IN"  # the starter corpus must not stand in for MRPC
+GPU_POOL = "PARASURE_GPU_POOL"  # the GPU stages run on another pool's CUDA device
+
+
+@contextmanager
+def supervised() -> Iterator[None]:
+    """For a whole stage. Outside a flow it does nothing."""
+    if not (file := os.environ.get(FAULT_FILE)):
+        yield
+        return
+    threading.Thread(target=_end_with_the_flow, daemon=True).start()
+    killed = "It was killed. Check the machine's memory."
+    write_json(Path(file), {"message": killed, "passing": True})
+    try:
+        if os.environ.get(ONLY_CACHED):
+            raise ParasureError(
+                "Its outputs didn't arrive from the GPU pool. "
+                "Check that both workspaces have the same default DVC remote."
+            )
+        yield
+    except BaseException as error:
+        message = explain(error) or f"{type(error).__name__}: {first_line(error)}."
+        write_json(Path(file), {"message": message, "passing": is_passing(error)})
+        raise
+    Path(file).unlink()
+
+
+def _end_with_the_flow() -> None:
+    """The flow holds the other end of standard input, which closes however the flow ends."""
+    while os.read(0, 1):
+        pass
+    os._exit(1)

@@ -1,0 +1,1 @@
+"""Finding what would stop a run, before it starts."""

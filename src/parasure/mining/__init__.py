@@ -1,0 +1,1 @@
+"""Finding the related pairs in a list of texts, and its duplicates."""

@@ -1,0 +1,209 @@
+"""`parasure mine`: find the candidates, put them through the bulk scorer, and write the results."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from parasure.common.console import say
+from parasure.common.errors import ParameterError
+from parasure.common.files import emptied
+from parasure.conformal.significance import Significance, by_label
+from parasure.mining.candidates import kept_candidates, with_texts
+from parasure.mining.removals import choose_removals, duplicate_labels, links_in
+from parasure.mining.settings import CAVEAT, FORMAT_VERSION, Only, Search
+from parasure.mining.texts import Texts
+from parasure.mining.writing import Deduplicated, check_distinct, write_fitting, write_groups
+from parasure.runtime.bundle import Bundle
+from parasure.scoring.assembly import scored_tables
+from parasure.scoring.explained import with_explanations
+from parasure.scoring.generated import Explainer, Writer
+from parasure.scoring.intake import take_in
+from parasure.scoring.job import about_job, hint_at_resuming, run_model, runner
+from parasure.scoring.scorer import Scorer
+from parasure.scoring.state import Plan, State
+from parasure.storage.locks import locked
+from parasure.storage.places import Location, Place
+from parasure.tables.inputs import InputFile
+from parasure.tables.options import ListOptions, ReadOptions
+from parasure.tables.outputs import Output
+from parasure.tables.records import CHUNK_ROWS
+from parasure.tables.writing import write_tables
+
+_CONTRADICTION = "contradiction"
+_PAIRS_TIMED = 48
+_UNITS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
+_EXPLAINED_AT_ONCE = 256  # which is the most generated text that an interruption loses
+Tables = Iterator[pl.DataFrame]
+
+
+def mine_file(
+    scorer: Scorer,
+    sources: Sequence[Location],
+    output: Location,
+    significance: Significance = 0.1,
+    *,
+    against: Sequence[Location] = (),
+    options: ListOptions | None = None,
+    other_options: ListOptions | None = None,
+    search: Search | None = None,
+    only: Only | None = None,
+    labels: Sequence[str] | None = None,
+    groups: Location | None = None,
+    deduplicated: Location | None = None,
+    explain: bool = False,
+    explainer: Explainer | None = None,
+    verbatim: bool = False,
+    state: Location | None = None,
+    cluster: Any = None,
+    dry_run: bool = False,
+) -> dict[str, Any]:
+    """docs/mining.md describes these. The same call resumes a job that was interrupted."""
+    by_label(significance, scorer.labels)
+    options, search, bundle = options or ListOptions(), search or Search(), scorer.bundle
+    removes = bool(only == "duplicates" or groups or deduplicated)
+    wanted = duplicate_labels(labels, scorer.labels) if removes else []
+    _check_choices(scorer.labels, only, bool(groups and against), bool(labels and not removes))
+    writer = scorer.writer(explainer)
+    target, grouped = Output.at(output), Output.at(groups) if groups else None
+    copy = Deduplicated.at(deduplicated) if deduplicated else None
+    places = [target.place, *([grouped.place] if grouped else ()), *(copy.places if copy else ())]
+    check_distinct(places)
+    kept = State.of(target.place, state, bundle)
+    with locked(target.place) as check_lock, kept.scratch() as scratch, hint_at_resuming():
+        with runner(bundle, cluster) as run:
+            texts, other = Texts.read(sources, options, places, scratch / "texts"), None
+            if against:
+                other = Texts.read(against, other_options or options, places, scratch / "other")
+            if copy:
+                copy.check(texts)
+            found = kept_candidates(texts, other, search, bundle.wish.device, kept.folder / "mined")
+            counts: dict[str, Any] = {"texts": len(texts.text), "candidates": found.height}
+            counts["estimated_seconds"] = _estimate(bundle, found, texts, other)
+            if dry_run:
+                say("Nothing was scored. Without --dry-run, the command goes on from here.")
+                return counts
+            plan = _take_in(found, texts, other, None if only else target, kept, scratch)
+            kept = run_model(plan, kept, significance, run, cluster)
+        scored = partial(_scored, plan, kept, significance, scratch)
+        tables = scored()
+        if removes:
+            links = pl.concat(links_in(table, wanted) for table in scored())
+            removals = choose_removals(links, texts, bool(against))
+            counts["duplicates"] = removals.height
+        if only == "duplicates":
+            tables = _renumbered(_of_removals(tables, removals, texts, other))
+        elif only:
+            tables = _renumbered(t.filter(prediction=_CONTRADICTION) for t in tables)
+        if explain or explainer:
+            tables = _explained(tables, writer, kept.folder / "generated")
+        how = {"format_version": FORMAT_VERSION, **search.model_dump(), "only": only}
+        about = about_job(plan, kept.bundle, significance) | {"mined": how}
+        predictions = Counter(dict.fromkeys(scorer.labels, 0))
+        tables = _seen_by(tables, lambda table: predictions.update(table["prediction"]))
+        counts["rows"] = write_fitting(target, tables, about, verbatim, scratch, check_lock)
+        tally = ", ".join(f"{count:,} {label}" for label, count in predictions.items())
+        say(f"{target.place}: {counts['rows']:,} pairs; {tally}.")
+        if grouped:
+            counts["groups"] = write_groups(grouped, texts, removals, verbatim)
+        if copy:
+            copy.write(texts, other, removals, verbatim)
+        kept.remove()
+    say(CAVEAT)
+    return {**counts, "prediction": dict(predictions)}
+
+
+def _check_choices(
+    labels: Sequence[str], only: Only | None, groups_two_lists: bool, has_idle_labels: bool
+) -> None:
+    if only == "contradictions" and _CONTRADICTION not in labels:
+        raise ParameterError(f"This model has no label {_CONTRADICTION}. Use a five-class one.")
+    if groups_two_lists:
+        raise ParameterError("--groups are within one list. Leave out --against, or --groups.")
+    if has_idle_labels:
+        raise ParameterError(
+            "--label says what a duplicate is. Add --only duplicates, --groups or --deduplicated."
+        )
+
+
+def _estimate(bundle: Bundle, found: pl.DataFrame, texts: Texts, other: Texts | None) -> float:
+    """By timing the model on a few candidates. Pairs of copies are scored once."""
+    firsts = [
+        side.first[found[name].to_numpy()]
+        for side, name in ((texts, "position1"), (other or texts, "position2"))
+    ]
+    distinct = pl.DataFrame(firsts, orient="col").n_unique() if found.height else 0
+    drawn = np.random.default_rng(0).permutation(found.height)[:_PAIRS_TIMED]
+    pairs = with_texts(found[drawn], texts, other).select("sentence1", "sentence2").rows()
+    bundle.model.run(pairs[:1])  # the first call also sets up
+    began = time.monotonic()
+    bundle.model.run(pairs)
+    seconds = (time.monotonic() - began) * distinct / max(1, len(pairs))
+    unit, size = next((each for each in _UNITS if seconds >= 2 * each[1]), _UNITS[-1])
+    spelt = f"{max(2, round(seconds / size)):,} {unit}"
+    say(
+        f"{found.height:,} candidate pairs. Scoring them all on this machine takes about {spelt}. "
+        "A higher --min-similarity or fewer --neighbours give fewer."
+    )
+    return round(seconds, 1)
+
+
+def _take_in(
+    found: pl.DataFrame,
+    texts: Texts,
+    other: Texts | None,
+    must_fit: Output | None,
+    state: State,
+    scratch: Path,
+) -> Plan:
+    file = scratch / "candidates.parquet"
+    starts = range(0, found.height or 1, CHUNK_ROWS)
+    tables = (with_texts(found.slice(start, CHUNK_ROWS), texts, other) for start in starts)
+    write_tables(tables, file, file.name, {}, verbatim=True)
+    place, options = Place.at(file), ReadOptions(columns=("sentence1", "sentence2"))
+    return take_in([InputFile(place)], options, must_fit or Output(place, False), state, scratch)
+
+
+def _scored(plan: Plan, state: State, significance: Significance, scratch: Path) -> Tables:
+    with emptied(scratch / "assembly") as folder:
+        yield from scored_tables(plan, state, significance, folder)
+
+
+def _of_removals(
+    tables: Tables, removals: pl.DataFrame, texts: Texts, other: Texts | None
+) -> Tables:
+    """One row for each removed text. A copy of a removed text gets its own, with that result."""
+    sides = ("removed", "kept") if other else ("kept", "removed")
+    named = removals.select("pair", position1=sides[0], position2=sides[1])
+    for table in tables:
+        results = table.select(table.columns[table.columns.index("similarity") :])
+        own = named.join(results, left_on="pair", right_on="row", coalesce=False).drop("pair")
+        own = own.sort("position1", "position2")
+        yield with_texts(own, texts, other).hstack(own.select(results.columns[1:]))
+
+
+def _renumbered(tables: Tables) -> Tables:
+    start = 0
+    for table in tables:
+        yield table.with_columns(row=pl.int_range(start, start + table.height, dtype=pl.Int64))
+        start += table.height
+
+
+def _explained(tables: Tables, writer: Writer | None, kept: Place) -> Tables:
+    generate = partial(writer.texts, kept=kept) if writer else None
+    step = _EXPLAINED_AT_ONCE if writer else CHUNK_ROWS // 4
+    for table in tables:
+        for start in range(0, table.height or 1, step):
+            own = table.slice(start, step)
+            yield with_explanations(own, own["sentence1"], own["sentence2"], generate)
+
+
+def _seen_by(tables: Tables, look: Callable[[pl.DataFrame], object]) -> Tables:
+    for table in tables:
+        look(table)
+        yield table

@@ -1,0 +1,23 @@
+"""How candidates are found, and what is written of them."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from parasure.common.settings import Settings
+
+FORMAT_VERSION = 1
+Only = Literal["contradictions", "duplicates"]
+CAVEAT = (
+    "Mined pairs are picked for being alike, and not drawn like the calibration pairs, so the "
+    "error rate is NOT guaranteed on them. For a bounded share of mistakes, label a sheet from "
+    "`parasure sample`, and give it to `parasure select --labelled`."
+)
+
+
+class Search(Settings):
+    """benchmarks/mining.md has what these defaults find."""
+
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    neighbours: int = Field(default=20, ge=1, le=1000)
+    min_similarity: float = Field(default=0.55, ge=-1, le=1)

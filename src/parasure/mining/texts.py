@@ -1,0 +1,136 @@
+"""A list of texts in memory, with its identical texts found. Its other columns stay in the file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from parasure.common.console import printable, say
+from parasure.common.errors import DataError
+from parasure.conformal.measures import Integers
+from parasure.mining.reading import read_list
+from parasure.runtime.normalise import normalise
+from parasure.scoring.sentences import is_blank, texts_in
+from parasure.storage.places import Location, Place
+from parasure.tables.columns import SOURCE_FILE, list_columns, unused
+from parasure.tables.inputs import InputFile, check_apart, find_inputs
+from parasure.tables.options import ListOptions
+from parasure.tables.records import LONGEST_SENTENCE, Chunk, EmptyFileError
+from parasure.tables.reservoir import joined
+from parasure.tables.schemas import CommonSchema, conformed
+from parasure.tables.text import spelt_out
+
+UNUSABLE = -1
+
+
+@dataclass(frozen=True)
+class Texts:
+    files: Sequence[InputFile]
+    options: ListOptions
+    versions: list[str]
+    schema: pl.Schema
+    column: str
+    text: pl.Series  # by position
+    ids: pl.Series | None
+    first: Integers  # the position of each text's first copy, or UNUSABLE
+
+    @classmethod
+    def read(
+        cls,
+        sources: Sequence[Location],
+        options: ListOptions,
+        outputs: Sequence[Place],
+        scratch: Path,
+    ) -> Self:
+        """`outputs` are the places that the command will write, which must be no input."""
+        scratch.mkdir()
+        files = find_inputs(sources, options.split, outputs[0], scratch)
+        for output in outputs:
+            check_apart(files, output)
+        name, versions = printable(str(sources[0])), [file.place.version() for file in files]
+        common, parts, hows, faults = CommonSchema(), [], [], list[str]()
+        for chunk, (column, id_column), how in _chunks(files, options):
+            common.add(chunk.table)
+            parts.append(_part(chunk, column, id_column, faults))
+            hows.append((column, how))
+        whole = joined(parts) if parts else None
+        if whole is None or not whole["usable"].any():
+            why = f": {faults[0]}" if faults else ""
+            raise DataError(f"{name} has no text{why}. Check the file and --column.")
+        seen: dict[str, int] = {}
+        rows = enumerate(zip(whole["text"], whole["usable"], strict=True))
+        first = [seen.setdefault(normalise(t), at) if ok else UNUSABLE for at, (t, ok) in rows]
+        usable = int(whole["usable"].sum())
+        say(f"{name}: {usable:,} texts, {len(seen):,} distinct; {hows[-1][1]}.")
+        if usable < whole.height:
+            bad = f", and {len(faults):,} bad, such as: {faults[0]}" if faults else ""
+            say(f"Not compared: {whole.height - usable - len(faults):,} blank records{bad}.")
+        ids = whole["id"] if "id" in whole.columns else None
+        column = hows[0][0]
+        return cls(
+            files, options, versions, common.schema, column, whole["text"], ids, np.array(first)
+        )
+
+    @cached_property
+    def distinct(self) -> Integers:
+        """The positions of the first copies."""
+        return np.flatnonzero(self.first == np.arange(len(self.first)))
+
+    def normalised(self) -> list[str]:
+        """Of the first copies."""
+        return list(map(normalise, self.text.gather(self.distinct)))
+
+    def at(self, positions: Integers) -> dict[str, pl.Series]:
+        ids = {} if self.ids is None else {"id": self.ids.gather(positions)}
+        position = pl.Series(positions, dtype=pl.Int64)
+        return {"position": position, **ids, "text": self.text.gather(positions)}
+
+    def records(self) -> Iterator[tuple[Integers, pl.DataFrame]]:
+        """Read again, with every column. Yields their positions too."""
+        start = 0
+        for chunk, _, _ in _chunks(self.files, self.options):
+            if self.versions != [file.place.version() for file in self.files]:
+                raise DataError(f"{self.files[0].place} changed meanwhile. Run this again.")
+            yield start + np.arange(chunk.table.height), conformed(chunk.table, self.schema)
+            start += chunk.table.height
+
+
+def _chunks(
+    files: Sequence[InputFile], options: ListOptions
+) -> Iterator[tuple[Chunk, tuple[str, str | None], str]]:
+    """With the file's text and id columns, and how it was read."""
+    for file in files:
+        try:
+            records = read_list(file.place, options)
+            first = next(records.chunks)
+        except EmptyFileError:
+            continue
+        try:
+            columns = list_columns(first.table, options)
+        except DataError as error:
+            raise DataError(f"{file.place}: {error}") from error
+        how = ", ".join(records.found) + f"; column {columns[0]!r}" * (first.table.width > 1)
+        for chunk in chain([first], records.chunks):
+            table = chunk.table
+            if file.label is not None:
+                labels = pl.Series([spelt_out(file.label)] * table.height, dtype=pl.String)
+                table = table.hstack([labels.alias(unused(SOURCE_FILE, table.columns))])
+            odd = "".join(f"; {what}: {count:,}" for what, count in (+records.oddities).items())
+            yield Chunk(table, chunk.faults), columns, how + odd
+
+
+def _part(chunk: Chunk, column: str, id_column: str | None, faults: list[str]) -> pl.DataFrame:
+    """Adds the bad records' reasons to `faults`."""
+    text = texts_in(chunk.table, column)
+    too_long = (text.str.len_chars() > LONGEST_SENTENCE).arg_true()
+    own = dict.fromkeys(too_long, f"a text is over {LONGEST_SENTENCE:,} characters") | chunk.faults
+    faults += own.values()
+    usable = ~is_blank(text).to_numpy()
+    usable[list(own)] = False
+    ids = {"id": chunk.table[id_column]} if id_column in chunk.table.columns else {}
+    return pl.DataFrame({"text": text, "usable": usable, **ids})

@@ -1,0 +1,1 @@
+"""Where MLflow keeps runs and models, and getting a model from there."""

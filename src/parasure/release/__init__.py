@@ -1,0 +1,1 @@
+"""Registering bundles in MLflow, and choosing the champion."""

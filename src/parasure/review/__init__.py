@@ -1,0 +1,1 @@
+"""`parasure report`: a page about a scored file."""

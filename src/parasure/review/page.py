@@ -1,0 +1,131 @@
+"""One page that works offline, from one pass over a scored file."""
+
+import base64
+import hashlib
+import io
+import re
+import tempfile
+from collections.abc import Sequence
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from parasure.common.console import progress, say
+from parasure.common.errors import DataError, ParameterError
+from parasure.conformal.significance import DEFAULT, OTHERS
+from parasure.reporting.figures import COLOURS, plot
+from parasure.reporting.html import embedded, render
+from parasure.review.drift import drift_notice
+from parasure.review.shortlist import Shortlist
+from parasure.review.survey import LEVELS, Survey
+from parasure.scoring.drift import SAMPLE_PAIRS
+from parasure.scoring.scored import ScoredFile
+from parasure.storage.places import Location, Place
+from parasure.tables.inputs import find_inputs
+from parasure.tables.reservoir import Reservoir
+from parasure.tables.text import spelt_out
+
+_NEEDED = ("credibility", "truncated", "reason")
+
+
+def write_review(
+    source: Location,
+    output: Location | None = None,
+    rows: int = 300,
+    *,
+    model: Location | None = None,
+    columns: Sequence[str | int] | None = None,
+) -> Place:
+    """The page lists at most `rows` rows. Returns where it is."""
+    target = _target(source, output)
+    with tempfile.TemporaryDirectory() as scratch:
+        files = find_inputs([source], None, target, Path(scratch))
+        if (scored := ScoredFile.among(files)) is None:
+            raise DataError(f"{files[0].place} has no results. Give it to `parasure score` first.")
+        needed = {*_NEEDED, *(f"p_{label}" for label in scored.labels)}
+        if missing := needed - set(scored.start.columns):
+            raise DataError(f"{files[0].place} lacks the column {min(missing)}. Score it again.")
+        texts, level = scored.text_columns(columns), _level(scored.about)
+        survey = Survey(scored.labels, sorted({*LEVELS, level}))
+        shortlist, reservoir = Shortlist(scored, texts, rows), Reservoir(SAMPLE_PAIRS, 0)
+        with progress("Reading", None, "record", delay=2) as bar:
+            for table in scored.tables():
+                survey.add(table)
+                shortlist.add(table)
+                reservoir.add(table.filter(pl.col("prediction").is_not_null()))
+                bar.update(table.height)
+    listed = shortlist.rows()
+    script = (package_files("parasure.reporting") / "templates/scored.js").read_text("utf-8")
+    page = render(
+        "scored.html",
+        name=spelt_out(Place.at(source).name),
+        labels=scored.labels,
+        survey=survey,
+        drift=drift_notice(scored, reservoir.sample, texts, model),
+        notices=_notices(scored.about),
+        levels=survey.levels,
+        start=survey.levels.index(level),
+        curve=_curve(survey),
+        most=rows,
+        rows=listed,
+        data=_for_the_script(survey, listed),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    target.write(page.encode())
+    say(f"{target}: {survey.rows:,} rows, of which it lists {len(listed):,} with their text.")
+    return target
+
+
+def _target(source: Location, output: Location | None) -> Place:
+    if output is None:
+        if source == "-" or (re.search(r"[*?\[]", str(source)) and not Place.at(source).kind()):
+            raise ParameterError("This input gives the page no name. Give one with -o.")
+        place = Place.at(source)
+        return place.beside(re.sub(r"(\.\w+(\.gz)?)?$", ".html", place.name, count=1))
+    target = Place.at(output)
+    if not target.name.lower().endswith((".html", ".htm")) or target.kind() == "directory":
+        raise ParameterError(f"{target} is no name for a page. Give -o a file that ends in .html.")
+    return target
+
+
+def _level(about: dict[str, Any]) -> float:
+    level = about.get("significance", DEFAULT)
+    return float(level.get(OTHERS, min(level.values())) if isinstance(level, dict) else level)
+
+
+def _notices(about: dict[str, Any]) -> list[str]:
+    predictor = (about.get("backend", {}).get("calibration") or {}).get("predictor", "")
+    found = []
+    if "cross" in predictor:
+        found.append("Cross-conformal sets guarantee only an error of twice the significance.")
+    if isinstance(about.get("significance"), dict):
+        found.append("Labels had significances of their own. The slider gives them all the same.")
+    if "selection" in about:
+        found.append("These rows were selected, so the sets' error rate is NOT guaranteed on them.")
+    return found
+
+
+def _curve(survey: Survey) -> str:
+    with plot(png := io.BytesIO(), xlabel="significance", ylabel="share of rows") as axes:
+        shares = [rows / max(1, survey.scored) for rows in survey.by_level.values()]
+        axes.stackplot(survey.levels, shares, labels=survey.by_level, colors=COLOURS[:3])
+        axes.margins(0)
+    return embedded(png.getvalue())
+
+
+def _for_the_script(survey: Survey, listed: list[dict[str, Any]]) -> dict[str, Any]:
+    def of(row: dict[str, Any]) -> dict[str, Any]:
+        p_values = [row[f"p_{label}"] for label in survey.labels]
+        return {"p": p_values, "prediction": row["prediction"], "truncated": row["truncated"]}
+
+    return {
+        "labels": survey.labels,
+        "levels": survey.levels,
+        "scored": survey.scored,
+        "statuses": {status: rows.tolist() for status, rows in survey.by_level.items()},
+        "inSets": survey.in_sets.tolist(),
+        "rows": [row["prediction"] and of(row) for row in listed],
+    }

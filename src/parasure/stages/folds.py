@@ -1,0 +1,42 @@
+"""Train and export one task's fold models, if the predictor is cross-conformal."""
+
+from pathlib import Path
+
+from parasure.common.files import read_json, write_json
+from parasure.common.labels import NONE_FILE, as_task
+from parasure.stages.tasks import is_idle
+
+
+def main(name: str) -> None:
+    task = as_task(name)
+    output = Path(f"models/exported/folds/{task}")
+    if is_idle(task, output):
+        return
+    if not (count := read_json(Path("data/sources/settings/folds.json"))["folds"]):
+        write_json(output / NONE_FILE, {})
+        return
+
+    # Only now, as torch is slow to import.
+    from parasure.bundling.folds import export_folds
+    from parasure.common.params import profile_section
+    from parasure.corpus import schemas
+    from parasure.corpus.companion import with_companion
+    from parasure.corpus.folds import cross_folds
+    from parasure.corpus.splits import examples, read_split, with_sources
+    from parasure.training.pretrained import locate
+    from parasure.training.settings import Recipe
+
+    folds = cross_folds(with_sources(read_split("train", task)), count)
+    trains = [fold.train for fold in folds]
+    if task == "binary":
+        own = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
+        trains = [with_companion(train, own) for train in trains]
+    export_folds(
+        locate(read_json(Path(f"data/sources/encoders/{task}.json"))),
+        task,
+        [examples(train, task) for train in trains],
+        examples(read_split("validation", task), task),
+        profile_section(task, Recipe),
+        checkpoints=Path(".checkpoints"),
+        output=output,
+    )

@@ -1,0 +1,17 @@
+"""Draw random sentence pairs within each split, as candidates for the irrelevant class."""
+
+from pathlib import Path
+
+from parasure.common.params import section
+from parasure.corpus import schemas
+from parasure.corpus.settings import SynthesisSettings
+from parasure.corpus.synthesis import synthesize
+from parasure.stages.tasks import is_idle
+
+
+def main() -> None:
+    pairs = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
+    candidates = schemas.SYNTHETIC.to_frame()
+    if not is_idle("spt"):
+        candidates = synthesize(pairs, section("synthesis", SynthesisSettings))
+    schemas.write(candidates, Path("data/synthetic/candidates.parquet"), schemas.SYNTHETIC)

@@ -1,0 +1,73 @@
+"""Neighbours, and which texts go as duplicates."""
+
+import re
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from parasure.mining import neighbours
+from parasure.mining.removals import choose_removals
+
+
+def clustered(rows):
+    generator = np.random.default_rng(0)
+    centres = generator.normal(size=(max(1, rows // 5), 384))
+    vectors = centres[np.arange(rows) % len(centres)] + 0.5 * generator.normal(size=(rows, 384))
+    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+
+
+def by_brute_force(vectors, most, floor):
+    cosines = vectors @ vectors.T
+    np.fill_diagonal(cosines, -2)
+    nearest = np.argsort(-cosines, axis=1)[:, :most]
+    return {(a, b) for a, row in enumerate(nearest) for b in row if cosines[a, b] >= floor}
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 1025])
+def test_a_small_search_is_exact(rows):
+    vectors = clustered(rows)
+    own, others, cosines = neighbours.nearest(vectors, None, 3, 0.5)
+    assert set(zip(own, others, strict=True)) == by_brute_force(vectors, 3, 0.5)
+    assert cosines == pytest.approx((vectors[own] * vectors[others]).sum(axis=1), abs=1e-5)
+
+
+def test_a_large_search_finds_nearly_all_and_the_same_each_time(monkeypatch):
+    monkeypatch.setattr(neighbours, "MOST_EXACT_COMPARISONS", 0)
+    vectors = clustered(2000)
+    first, again = (neighbours.nearest(vectors, None, 6, 0.5) for _ in range(2))
+    expected = by_brute_force(vectors, 6, 0.5)
+    assert len(set(zip(*first[:2], strict=True)) & expected) >= 0.99 * len(expected)
+    assert all(map(np.array_equal, first, again))
+
+
+LINKS = st.dictionaries(st.tuples(*[st.integers(0, 7)] * 2), st.floats(0.5, 1), min_size=1)
+
+
+@given(LINKS, st.booleans())
+def test_each_removed_text_is_linked_directly_to_one_that_stays(strengths, against):
+    rows = [(a, b, s) for (a, b), s in strengths.items() if against or a < b]
+    schema = {"position1": pl.Int64, "position2": pl.Int64, "strength": pl.Float64}
+    links = pl.DataFrame(rows, schema, orient="row").with_row_index("pair")
+    links = links.with_columns(same=False, reason=pl.lit("precise"))
+    removals = choose_removals(links, SimpleNamespace(first=np.arange(8)), against)
+    gone = set(removals["removed"])
+    assert len(gone) == removals.height
+    for removed, kept, pair, _ in removals.rows():
+        assert rows[pair][:2] == ((removed, kept) if against else (kept, removed))
+        assert against or kept not in gone
+    assert all(a in gone or (not against and b in gone) for a, b, _ in rows)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_the_search_loads_no_openmp_runtime_and_lets_the_scorer_load_after_it():
+    maps = "print(open('/proc/self/maps').read())"
+    command = sys.executable, "-c", f"import parasure.mining.neighbours, onnxruntime; {maps}"
+    loaded = subprocess.check_output(command, text=True)
+    assert "voyager" in loaded
+    assert not re.search(r"lib[gi]?omp", loaded)

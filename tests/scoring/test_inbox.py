@@ -1,0 +1,100 @@
+"""Each file of an inbox is scored once."""
+
+import os
+import time
+from functools import partial
+
+import polars as pl
+import pytest
+
+from parasure import Scorer
+from parasure.common.errors import BusyError, ModelError, ParameterError
+from parasure.scoring.inbox import Inbox, Round
+from parasure.scoring.job import score_file
+from parasure.storage.locks import locked
+from parasure.storage.places import Place
+from support.bundles import UNSEEN, VALIDATION, edit_manifest, write
+
+SCORE = partial(score_file, significance=0.1)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "in/week 2").mkdir(parents=True)
+    return tmp_path / "in"
+
+
+@pytest.fixture
+def empty(folder, small_bundle):
+    def one_round(model=small_bundle, rescore=False, settle=0, job=SCORE):
+        output = str(folder.with_name("out"))
+        return Inbox(str(folder), output, partial(Scorer.load, model), job, rescore).empty(settle)
+
+    return one_round
+
+
+def test_a_file_is_scored_again_only_when_its_content_changes(folder, empty):
+    file = write(UNSEEN, folder / "week 2/a [1].csv")
+    assert empty().scored == ["week 2/a [1].csv"]
+    assert empty(model="no model is loaded") == Round()
+    os.utime(file, (1, 1))
+    assert empty(model="no model is loaded") == Round()
+    write(VALIDATION, file)
+    assert empty().scored == ["week 2/a [1].csv"]
+    assert pl.read_parquet(folder / "../out/week 2/a [1].csv.parquet", glob=False).height == 30
+
+
+def test_rescoring_with_a_new_model_is_opt_in(folder, empty, small_copy):
+    write(UNSEEN, folder / "a.csv")
+    empty()
+    assert empty(small_copy, rescore=True) == Round()
+    edit_manifest(small_copy, lambda manifest: manifest["provenance"].update(note="new"))
+    assert empty(small_copy) == Round()
+    assert empty(small_copy, rescore=True).scored == ["a.csv"]
+    assert empty(small_copy, rescore=True) == Round()
+
+
+def test_files_that_are_being_written_are_left(folder, empty):
+    for name in ("new.csv", "old.csv", "old.csv.part", ".hidden.csv", "~$open.xlsx"):
+        os.utime(write(UNSEEN, folder / name), (time.time() - 100 * (name != "new.csv"),) * 2)
+    assert empty(settle=60) == Round(scored=["old.csv"], unfinished=["new.csv"])
+
+    def while_it_grows(*job):
+        counts = SCORE(*job)
+        with (folder / "new.csv").open("a") as file:
+            file.write("One more.,And another.,paraphrase\n")
+        return counts
+
+    assert empty(job=while_it_grows) == Round(unfinished=["new.csv"])
+    assert empty().scored == ["new.csv"]
+    assert pl.read_parquet(folder / "../out/new.csv.parquet").height == 61
+
+
+def test_a_bad_file_is_set_aside_with_its_reason_and_the_others_go_on(folder, empty):
+    (folder / "a.csv").write_text("id\n1\n")
+    (folder / "b.csv").touch()
+    write(UNSEEN, folder / "c.csv")
+    done = empty()
+    assert (list(done.set_aside), done.scored) == (["a.csv", "b.csv"], ["c.csv"])
+    assert "two text columns" in (folder / "_failed/a.csv.reason.txt").read_text()
+    (folder / "a.csv").write_text("id\n2\n")
+    assert list(empty().set_aside) == ["a.csv"]
+    kept = [(folder / f"_failed/{name}").read_text() for name in ("a.csv", "2/a.csv")]
+    assert kept == ["id\n1\n", "id\n2\n"]
+
+
+def test_a_fault_of_the_model_or_the_output_blames_no_file(folder, empty):
+    write(UNSEEN, folder / "a.csv")
+    with pytest.raises(ModelError):
+        empty(model="gone")
+    (folder / "../out/a.csv.parquet").mkdir(parents=True)
+    (folder / "../out/a.csv.parquet/theirs.txt").touch()
+    assert list(empty().failed) == ["a.csv"]
+    assert (folder / "a.csv").exists()
+
+
+def test_rounds_do_not_overlap_or_read_their_own_results(folder, empty):
+    with locked(Place.at(folder.with_name("out") / ".inbox")), pytest.raises(BusyError):
+        empty()
+    with pytest.raises(ParameterError, match="inside the inbox"):
+        Inbox(str(folder), str(folder / "out"), Scorer.load, SCORE, False)

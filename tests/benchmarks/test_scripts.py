@@ -3,10 +3,13 @@
 import json
 import re
 import sys
+from dataclasses import replace
 
 import polars as pl
+import pytest
 
 from support import bundles
+from support.corpora import starter_pairs
 from support.workspace import ROOT, Workspace
 
 
@@ -42,3 +45,21 @@ def test_irrelevant_pairs_are_measured_in_a_file_with_binary_labels(bundle_folde
     command = ROOT / "benchmarks/irrelevant.py", bundles.write(bundles.UNSEEN, tmp_path / "bus.csv")
     done = Workspace(tmp_path).run(sys.executable, *command, "--model", bundle_folder, "--rows=20")
     assert re.fullmatch(r"bus.csv: F1 [01]\.\d+, precision \S+, recall \S+\n", done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("part", "lines"),
+    [
+        ("recall", [r"120 texts, [\d,]+ candidates, with \S+% of 30 paraphrases"]),
+        ("peers", ["Parasure with .*: F1", "paraphrase_mining at .*: F1", "semhash at .*: F1"]),
+        ("removals", ["removals, .* with a label", *["--fdr .* wrong on average"] * 3]),
+        ("scale", [r"^40 texts: .* candidates, \S+ s, \S+ MB"]),
+    ],
+)
+def test_mining_is_measured_on_a_file_with_binary_labels(small_bundle, tmp_path, part, lines):
+    pairs = [(pair["sentence1"], pair["sentence2"]) for pair in starter_pairs()[:60]]
+    file = bundles.write(replace(bundles.UNSEEN, pairs=pairs), tmp_path / "pairs.csv")
+    flags = "--model", small_bundle, "--sizes=40", "--sheet=5"
+    script = ROOT / "benchmarks/mining.py"
+    done = Workspace(tmp_path).run(sys.executable, script, part, file, *flags)
+    assert all(re.search(*each) for each in zip(lines, done.stdout.splitlines(), strict=True))

@@ -13,10 +13,14 @@ from types import SimpleNamespace
 import httpx
 import polars as pl
 import pytest
+from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
+from parasure.flows.commands import Commands, StageError
+from parasure.flows.pool import Pool
+from parasure.flows.turns import turn
 from support.jobs import program, wait_until
 from support.prefect import QUICK, Server
-from support.servers import family_of, free_port, is_alive, kill_family, running
+from support.servers import family_of, free_port, gateway, is_alive, kill_family, running
 from support.workspace import Workspace, error_of, tiny
 
 RETRAIN, INBOX = "parasure-pipeline/retrain", "parasure-inbox/inbox"
@@ -218,6 +222,30 @@ def test_two_checkouts_share_a_remote_and_outlive_a_lost_gpu_worker(served, othe
     assert (cpu.path / weights).read_bytes() == (gpu.path / weights).read_bytes()
     assert cpu.repro("verifiers@binary") == {"sources"}
     assert (gpu.path / "params.yaml").read_bytes() == own_params
+
+
+def test_a_pool_outlasts_a_server_that_answers_with_errors(served, workspace):
+    server, stages = served.server, "parasure-stage/gpu"
+    faults = {"/deployments/name/": [503], "/flow_runs/": [500, 502, 503, 504]}
+
+    def fault(path):
+        return next((own.pop() for part, own in faults.items() if own and part in path), None)
+
+    before = len(server.runs_of(stages))
+    with (
+        server.worker(workspace, "parasure-gpu"),
+        gateway(server.api, fault) as api,
+        temporary_settings({PREFECT_API_URL: api, PREFECT_CLIENT_MAX_RETRIES: 0}),
+        turn(workspace.path) as token,
+        Commands(workspace.path, {}) as dvc,
+    ):
+        pool = Pool(stages, dvc, token, require_gpu=False, patience=600)
+        with pytest.raises(StageError, match=r"Prefect's server.*503") as unsent:
+            pool.check()
+        assert unsent.value.passing
+        pool.check()
+    assert not any(faults.values())
+    assert [run["state_type"] for run in server.runs_of(stages)[before:]] == ["COMPLETED"]
 
 
 def test_a_taken_port_is_named(served):

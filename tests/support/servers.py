@@ -3,8 +3,11 @@
 import os
 import socket
 import subprocess
+import threading
 from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import psutil
 
 from support.jobs import program, wait_until
@@ -58,3 +61,32 @@ def mlflow_server(folder):
     log, ready = folder / "server.log", "Application startup complete"
     with running([*command, "--workers", 1], log, ready, cwd=folder, env=variables):
         yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def gateway(address, fault):
+    """A proxy for that server. `fault(path)` may give a status to answer with instead."""
+
+    class Relay(BaseHTTPRequestHandler):
+        def relay(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if status := fault(self.path):
+                answer = httpx.Response(status, json={})
+            else:
+                sent = {"content": body, "headers": self.headers.items(), "timeout": 60}
+                url = httpx.URL(address).join(self.path)
+                answer = httpx.request(self.command, url, trust_env=False, **sent)
+            self.send_response(answer.status_code)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(answer.content)))
+            self.end_headers()
+            self.wfile.write(answer.content)
+
+        do_GET = do_POST = relay  # noqa: N815
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield str(httpx.URL(address).copy_with(port=server.server_port))
+        finally:
+            server.shutdown()

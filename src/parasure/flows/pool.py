@@ -1,6 +1,8 @@
 """Sending a stage to the GPU pool, and taking its outputs in."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
 
@@ -12,14 +14,20 @@ from prefect.deployments import run_deployment
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Cancelling, Crashed
 
+from parasure.common.errors import first_line, is_passing
 from parasure.common.params import PARAMS_FILE
 from parasure.common.supervision import ONLY_CACHED
 from parasure.flows.commands import Commands, StageError
 from parasure.flows.graph import Stage, has_remote, lock_entries
 from parasure.flows.worker import HEARTBEAT, PASSING, Order
+from parasure.registry.store import without_credentials
 from parasure.workspace.files import pipeline_digest
 
 _SECONDS_BETWEEN_LOOKS = 1
+
+
+class _ServerAwayError(StageError):
+    """Prefect's server can't be reached, or answers with an error that may pass."""
 
 
 class Pool:
@@ -56,7 +64,7 @@ class Pool:
 
     def _send(self, order: Order) -> None:
         self._dvc.check_goes_on()
-        with get_client(sync_client=True) as client:
+        with _asking_the_server(), get_client(sync_client=True) as client:
             pool = self._pool_name(client)
             _check_has_a_worker(client, pool)
             started: Any = run_deployment(
@@ -68,7 +76,8 @@ class Pool:
             try:
                 state = self._awaited(client, pool, started.id)
             except BaseException:
-                _cancel(client, started.id)
+                with suppress(_ServerAwayError), _asking_the_server():
+                    _cancel(client, started.id)
                 raise
         if not state.is_completed():
             passing = state.is_crashed() or state.name == PASSING
@@ -87,25 +96,38 @@ class Pool:
         sign, since = None, time.monotonic()
         while not self._dvc.ended.wait(_SECONDS_BETWEEN_LOOKS):
             try:
-                run = client.read_flow_run(run_id)
-            except httpx.TransportError:  # the worker trains on while the server restarts
+                with _asking_the_server():
+                    run = client.read_flow_run(run_id)
+                    assert run.state
+                    if run.state.is_final():
+                        return run.state
+                    if sign != (latest := (run.state.type, run.labels.get(HEARTBEAT))):
+                        sign, since = latest, time.monotonic()
+                    elif time.monotonic() - since >= self._patience:
+                        if not run.state.is_scheduled():
+                            return _given_up(client, run_id)
+                        _check_has_a_worker(client, pool)  # it waits behind other stages
+                        since = time.monotonic()
+            except _ServerAwayError:  # the worker trains on, and its silence says nothing
                 since = time.monotonic()
-                continue
-            assert run.state
-            if run.state.is_final():
-                return run.state
-            if sign != (latest := (run.state.type, run.labels.get(HEARTBEAT))):
-                sign, since = latest, time.monotonic()
-            elif time.monotonic() - since < self._patience:
-                continue
-            elif run.state.is_scheduled():  # behind other stages
-                _check_has_a_worker(client, pool)
-                since = time.monotonic()
-            else:
-                lost: State[Any] = Crashed(message="The worker went silent. Start it again.")
-                client.set_flow_run_state(run_id, lost, force=True)
-                return lost
         raise StageError("The run was cancelled.")
+
+
+@contextmanager
+def _asking_the_server() -> Iterator[None]:
+    try:
+        yield
+    except httpx.HTTPError as error:
+        if not is_passing(error):
+            raise
+        cause = without_credentials(first_line(error))
+        raise _ServerAwayError(f"Prefect's server failed ({cause}).", passing=True) from error
+
+
+def _given_up(client: SyncPrefectClient, run_id: UUID) -> State[Any]:
+    lost: State[Any] = Crashed(message="The worker went silent. Start it again.")
+    client.set_flow_run_state(run_id, lost, force=True)
+    return lost
 
 
 def _check_has_a_worker(client: SyncPrefectClient, pool: str) -> None:

@@ -1,6 +1,7 @@
 """The errors that a user can act on, and how a command reports them."""
 
 import errno
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from http import HTTPStatus
 
 # Libraries written in Rust or C report a full disk as text, not as an OSError.
 _FULL_DISK_TEXTS = ("No space left on device", "Disk quota exceeded", "database or disk is full")
+_CREDENTIALS = re.compile(r"(?<=://)[^/@]*@")
 # By name, as each HTTP library has classes of its own.
 _NETWORK_ERRORS = {
     *("ConnectionError", "TimeoutError", "gaierror", "TransportError", "ClientConnectionError"),
@@ -94,6 +96,10 @@ def short_errors() -> Iterator[None]:
             raise
         print(f"error: {message}", file=sys.stderr)
         raise SystemExit(1) from None
+
+
+def without_credentials(text: str) -> str:
+    return _CREDENTIALS.sub("", text)
 
 
 def is_passing(error: BaseException | None) -> bool:

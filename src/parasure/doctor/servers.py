@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dvc.repo import Repo
 
-from parasure.common.errors import first_line
+from parasure.common.errors import first_line, without_credentials
 from parasure.common.labels import LABELS
 from parasure.doctor.finding import Finding
 from parasure.preflight import Params
@@ -16,7 +16,6 @@ from parasure.registry.store import (
     home,
     open_store,
     server,
-    without_credentials,
 )
 from parasure.reporting import unsent
 

@@ -1,12 +1,12 @@
 """The page that a run leaves in Prefect."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from prefect.artifacts import create_markdown_artifact
 
+from parasure.common.errors import without_credentials
 from parasure.common.files import read_json
 from parasure.common.labels import LABELS
 from parasure.reporting.note import Note
@@ -44,4 +44,4 @@ def as_text(lines: Sequence[str]) -> str:
 def _mlflow_ui() -> str:
     server = os.environ.get("MLFLOW_TRACKING_URI", "")
     address = os.environ.get(UI_VARIABLE) or (server if server.startswith("http") else _LOCAL_UI)
-    return re.sub(r"(?<=://)[^/@]*@", "", address).rstrip("/")
+    return without_credentials(address).rstrip("/")

@@ -14,13 +14,12 @@ from prefect.deployments import run_deployment
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Cancelling, Crashed
 
-from parasure.common.errors import first_line, is_passing
+from parasure.common.errors import first_line, is_passing, without_credentials
 from parasure.common.params import PARAMS_FILE
 from parasure.common.supervision import ONLY_CACHED
 from parasure.flows.commands import Commands, StageError
 from parasure.flows.graph import Stage, has_remote, lock_entries
 from parasure.flows.worker import HEARTBEAT, PASSING, Order
-from parasure.registry.store import without_credentials
 from parasure.workspace.files import pipeline_digest
 
 _SECONDS_BETWEEN_LOOKS = 1

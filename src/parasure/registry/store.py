@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,10 +11,9 @@ from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
-from parasure.common.errors import ParameterError, ParasureError, first_line
+from parasure.common.errors import ParameterError, ParasureError, first_line, without_credentials
 
 DATABASE = "mlflow.db"
-_CREDENTIALS = re.compile(r"(?<=://)[^/@]*@")
 _ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
@@ -33,10 +31,6 @@ def home() -> Path:
 
 def store_uri() -> str:
     return server() or f"sqlite:///{home() / DATABASE}"
-
-
-def without_credentials(text: str) -> str:
-    return _CREDENTIALS.sub("", text)
 
 
 def open_store(create: bool = False) -> MlflowClient:

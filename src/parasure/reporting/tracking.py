@@ -13,8 +13,8 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
-from parasure.common.errors import ParasureError, first_line
-from parasure.registry.store import home, open_store, server, without_credentials
+from parasure.common.errors import ParasureError, first_line, without_credentials
+from parasure.registry.store import home, open_store, server
 
 
 @dataclass(frozen=True)

@@ -25,20 +25,22 @@ def read_list(place: Place, options: ListOptions) -> Records:
     file = TextFile.of(place, options.encoding)
     if is_json(file):
         return read_records(place, options)
-    return Records([file.encoding.upper(), LINES], _lines(file))
+    return Records([file.encoding.upper(), LINES], _lines(file), unit="line")
 
 
 def _lines(file: TextFile) -> Iterator[Chunk]:
     """A blank line is a record too, so that a position is a line's."""
     lines: list[str] = []
     faults: dict[int, str] = {}
+    extents: list[range] = []
     size = 0
     for number, line in enumerate(file.lines(), 1):
         if is_full(len(lines), 1, size):
-            yield Chunk(pl.DataFrame({"text": lines}), faults)
-            lines, faults, size = [], {}, 0
+            yield Chunk(pl.DataFrame({"text": lines}), faults, extents)
+            lines, faults, extents, size = [], {}, [], 0
         if not line.isascii() and UNDECODED.search(line):
             faults[len(lines)], line = f"line {number} {file.undecoded_fault()}", spelt_out(line)
         lines.append(line.rstrip("\r\n"))
+        extents.append(range(number, number + 1))
         size += len(line)
-    yield Chunk(pl.DataFrame({"text": lines}, {"text": pl.String}), faults)
+    yield Chunk(pl.DataFrame({"text": lines}, {"text": pl.String}), faults, extents)

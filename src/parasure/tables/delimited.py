@@ -51,7 +51,7 @@ class Dialect:
             if not self.quoted or '"' not in line:
                 yield Row(number, self.split(line), line)
             elif (cells := self._unquote(continued(taken))) and self._fits(cells, taken, width):
-                yield Row(number, cells, "".join(taken))
+                yield Row(number, cells, "".join(taken), height=len(taken))
             else:
                 hopeless = max(hopeless, number + len(taken) - 1)
                 while len(taken) > 1:

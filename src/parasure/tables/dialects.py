@@ -48,7 +48,8 @@ def read_delimited(file: TextFile, options: ReadOptions) -> Records:
     ]
     rows = _decoded(dialect.rows(file.lines(), max(len(header.cells), len(header.names))), file)
     oddities: Counter[str] = Counter()
-    return Records(found, chunks(rows, header, oddities, separator), oddities, delimited=True)
+    read = chunks(rows, header, oddities, separator)
+    return Records(found, read, oddities, delimited=True, unit="line")
 
 
 def _first_lines(file: TextFile) -> list[str]:
@@ -70,7 +71,7 @@ def _decoded(rows: Iterable[Row], file: TextFile) -> Iterator[Row]:
         if row.text.isascii() or not UNDECODED.search(row.text):
             yield row
         else:
-            yield Row(row.line, list(map(spelt_out, row.cells)), row.text, file.undecoded_fault())
+            yield row._replace(cells=list(map(spelt_out, row.cells)), fault=file.undecoded_fault())
 
 
 def _find_separator(file: TextFile, lines: list[str], options: ReadOptions) -> str:

@@ -28,6 +28,7 @@ class Row(NamedTuple):
     cells: list[Any]
     text: str  # as it stands in the file
     fault: str | None = None
+    height: int = 1  # in lines
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ def chunks(
     kept: list[list[Any]] = []
     extras: dict[int, str] = {}
     faults: dict[int, str] = {}
+    extents: list[range] = []
     for row in rows:
         if is_empty(row):
             oddities["empty rows skipped"] += row.line > header.line
@@ -108,8 +110,8 @@ def chunks(
             oddities["rows above the header skipped"] += row.line < header.line
         else:
             if is_full(len(kept), width, size):
-                yield Chunk(_table(header.names, kept, extras, separator), faults)
-                kept, extras, faults, size = [], {}, {}, 0
+                yield Chunk(_table(header.names, kept, extras, separator), faults, extents)
+                kept, extras, faults, extents, size = [], {}, {}, [], 0
             cells, fault = row.cells, row.fault
             if len(cells) < width:
                 oddities["records with too few fields"] += separator is not None
@@ -123,8 +125,9 @@ def chunks(
             if fault:
                 faults[len(kept)] = f"line {row.line} {fault}"
             kept.append(cells)
+            extents.append(range(row.line, row.line + row.height))
             size += len(row.text)
-    yield Chunk(_table(header.names, kept, extras, separator), faults)
+    yield Chunk(_table(header.names, kept, extras, separator), faults, extents)
 
 
 def _table(

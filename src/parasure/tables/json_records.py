@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -34,7 +34,8 @@ _ARRAY = re.compile(rf"{_GAP}\[{_GAP}(?:[{{\[]|\]\s*\Z)")
 _STRINGS = re.compile(rf'{_GAP}\[\s*"(?![^\r\n]*\]\s+\[)')  # and no list on each line
 _INDENTED = re.compile(rf"{_GAP}\{{ *[\r\n]")
 
-_Record = tuple[dict[str, Any], int, str | None]  # with its length in the file, and its fault
+# With its line or item number, its length in the file, and its fault.
+_Record = tuple[dict[str, Any], int, int, str | None]
 
 
 def is_json(file: TextFile) -> bool:
@@ -45,13 +46,20 @@ def is_json(file: TextFile) -> bool:
 
 def read_json_records(file: TextFile, options: ReadOptions) -> Records:
     start = file.start()
+    unit: Literal["line", "item"]
     if _ARRAY.match(start) or (isinstance(options, ListOptions) and _STRINGS.match(start)):
         found, texts, unit = "a JSON array", _values(file, in_array=True), "item"
     elif _INDENTED.match(start):
         found, texts, unit = "JSON objects", _values(file, in_array=False), "item"
     else:
         found, texts, unit = "JSON Lines", file.lines(), "line"
-    return Records([found], _chunks(file, _records(file, texts, unit, options), options))
+    return Records([found], _chunks(file, _records(file, texts, unit, options), options), unit=unit)
+
+
+def json_items(file: TextFile) -> tuple[bool, Iterator[str]]:
+    """Whether a file of items is one array, and each item's text with the space before it."""
+    in_array = re.match(rf"{_GAP}\[", file.start()) is not None
+    return in_array, _values(file, in_array)
 
 
 def _values(file: TextFile, in_array: bool) -> Iterator[str]:
@@ -111,21 +119,23 @@ def _records(
             cells, value = value, {}
             for at, cell in enumerate(cells):
                 value[unused(header[at] if at < len(header) else f"column_{at}", value)] = cell
-        yield value, len(text), fault and f"{unit} {number} {fault}"
+        yield value, number, len(text), fault and f"{unit} {number} {fault}"
 
 
 def _chunks(file: TextFile, read: Iterable[_Record], options: ReadOptions) -> Iterator[Chunk]:
     records: list[dict[str, Any]] = []
     names: dict[str, Any] = {}
     faults: dict[int, str] = {}
+    extents: list[range] = []
     size = count = 0
-    for record, length, fault in read:
+    for record, number, length, fault in read:
         if is_full(len(records), len(names), size):
-            yield _chunk(records, names, faults)
-            records, names, faults, size = [], {}, {}, 0
+            yield Chunk(_table(records, names), faults, extents)
+            records, names, faults, extents, size = [], {}, {}, [], 0
         if fault:
             faults[len(records)] = fault
         records.append(record)
+        extents.append(range(number, number + 1))
         names.update(record)
         check_width(file.place, len(names))
         size, count = size + length, count + 1
@@ -136,7 +146,7 @@ def _chunks(file: TextFile, read: Iterable[_Record], options: ReadOptions) -> It
             f"{file.place} is one JSON object with the records inside it. Give an array of records "
             "or JSON Lines, as pandas writes with orient='records'."
         )
-    yield _chunk(records, names, faults)
+    yield Chunk(_table(records, names), faults, extents)
 
 
 def _wraps_records(record: dict[str, Any], options: ReadOptions) -> bool:
@@ -151,7 +161,6 @@ def _parse(text: str) -> Any:
         return json.loads(_SPARE.sub(r"\1", text), strict=False)
 
 
-def _chunk(records: list[dict[str, Any]], names: Iterable[str], faults: dict[int, str]) -> Chunk:
+def _table(records: list[dict[str, Any]], names: Iterable[str]) -> pl.DataFrame:
     columns = {name: json_column([each.get(name) for each in records]) for name in names}
-    table = pl.DataFrame(columns or {UNPARSED: ["{}"] * len(records)})
-    return Chunk(table, faults)
+    return pl.DataFrame(columns or {UNPARSED: ["{}"] * len(records)})

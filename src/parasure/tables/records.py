@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 import polars as pl
 
@@ -26,6 +27,8 @@ class EmptyFileError(DataError):
 class Chunk:
     table: pl.DataFrame
     faults: dict[int, str] = field(default_factory=dict)  # by position in the table
+    # For each record, the numbers of its lines, JSON items or sheet rows in the file, from 1.
+    extents: list[range] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Records:
     chunks: Iterator[Chunk]
     oddities: Counter[str] = field(default_factory=Counter)  # complete once the chunks are read
     delimited: bool = False
+    unit: Literal["line", "item", "row"] | None = None  # what the chunks' extents count
 
 
 def is_full(rows: int, columns: int, characters: int) -> bool:

@@ -33,7 +33,13 @@ def read_workbook(place: Place, options: ReadOptions) -> Records:
             found.extend([f"Excel sheet {sheet.title!r}", header.describe("row")])
             yield from chunks(_rows(sheet), header, oddities, separator=None)
 
-    return Records(found, read(), oddities)
+    return Records(found, read(), oddities, unit="row")
+
+
+def sheet_title(place: Place, options: ReadOptions) -> str:
+    """The title of the sheet that `read_workbook` reads."""
+    with _opened(place) as book:
+        return str(_sheet_of_pairs(place, book, options)[0].title)
 
 
 @contextmanager

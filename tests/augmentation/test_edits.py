@@ -161,5 +161,5 @@ def test_a_quotation_gets_another_speaker_or_a_shorter_name():
 
 def test_a_time_on_another_clock_is_precise_only_if_it_is_the_same():
     for row in made(times.set_clock, "The bridge reopened."):
-        (match,) = source(row.first, row.second).matches
-        assert (match.relation == "equal") == (row.label == "precise")
+        relations = [match.relation for match in source(row.first, row.second).matches]
+        assert (relations == ["conflicting"]) == (row.label == "contradiction")

@@ -8,7 +8,9 @@ from random import Random
 
 from parasure.augmentation.figures import Figure, in_digits, in_words, shared_figure, to_digits
 from parasure.augmentation.source import CONTRADICTION, IMPRECISE, Made, Source
-from parasure.language.units import SPELLINGS, TEMPERATURE, Unit, convert
+from parasure.language.units import DURATION, TEMPERATURE, Unit, convert, unit_at
+from parasure.language.vocabulary import is_past
+from parasure.language.words import Sentence
 
 _ABOUT = ("about", "about", "around", "roughly", "approximately", "some", "close to")
 _ABOVE = ("more than", "more than", "over", "at least", "upwards of")
@@ -20,7 +22,7 @@ _UNITS = re.split(
     r",\s+",
     """miles, kilometres, km, metres, feet, yards, inches, centimetres, cm, mm, kilograms, kg, lb,
     pounds, grams, ounces, tonnes, mg, litres, gallons, millilitres, ml, pints, cups, seconds,
-    minutes, hours, days, weeks, months, years, mph, km/h, knots, acres, hectares, square metres,
+    minutes, hours, days, weeks, months, years, mph, kph, knots, acres, hectares, square metres,
     square feet, degrees Celsius, degrees Fahrenheit, °C, °F, megabytes, GB, terabytes, kilowatts,
     watts, horsepower""",
 )
@@ -86,7 +88,8 @@ def bound(source: Source, random: Random) -> list[Made]:
     right, wrong = (
         other.replaced(f"{random.choice(words)} {other.written(limit)}") for words in (holds, fails)
     )
-    if holds is _ABOVE and random.random() < 0.3:  # two lower bounds can both hold
+    is_report = any(map(is_past, source.one.plain))  # in which two lower bounds can both hold
+    if holds is _ABOVE and is_report and random.random() < 0.3:
         first = one.replaced(f"{random.choice(_ABOVE)} {one.written(exact)}")
         return [Made("bound", IMPRECISE, first, right)]
     made = [
@@ -102,7 +105,7 @@ def convert_unit(source: Source, random: Random) -> list[Made]:
     one, other = found
     unit = one.units[0]
     # Most units in news are of time, and they would crowd out the rest.
-    if len(one.units) > 1 or (unit.dimension == "duration" and random.random() < 0.85):
+    if len(one.units) > 1 or (unit.dimension == DURATION and random.random() < 0.85):
         return []
     names = [name for name in _UNITS if _unit(name).dimension == unit.dimension]
     names = [name for name in names if _unit(name) != unit]
@@ -185,12 +188,9 @@ def _is_over_100(figure: Figure, old: float, new: float) -> bool:
 
 
 def _is_unit(text: str) -> bool:
-    return _spelling(text) in SPELLINGS
+    words = Sentence(text)
+    return 0 < unit_at(words, 0)[1] == len(words)
 
 
 def _unit(name: str) -> Unit:
-    return SPELLINGS[_spelling(name)][0]
-
-
-def _spelling(text: str) -> str:
-    return " ".join(text.lower().replace("/", " / ").replace("°", "° ").split())
+    return unit_at(Sentence(name), 0)[0][0]

@@ -9,8 +9,8 @@ import inflect
 from text_to_num import alpha2digit
 
 from parasure.augmentation.source import Source, replaced
-from parasure.language.quantities import PLAIN, POINTS, Quantity
-from parasure.language.units import Unit
+from parasure.language.quantity import POINTS, Quantity
+from parasure.language.units import PLAIN, Unit
 from parasure.language.words import Sentence, Span
 
 _PARTS = re.compile(r"([$€£¥]?)(\d[\d,]*(?:\.(\d+))?)((?: ?[^\d-]+)?)")
@@ -84,19 +84,22 @@ def to_digits(number: float, digits: int) -> float:
 
 def _figure(sentence: Sentence, quantity: Quantity) -> Figure | None:
     start, stop = quantity.span
-    if quantity.hedge != "exact" or quantity.is_doubtful or quantity.units[0].dimension in POINTS:
+    if quantity.hedge != "exact" or quantity.is_doubtful or quantity.unit.dimension in POINTS:
+        return None
+    if quantity.top is not None or quantity.is_limit:  # a rule's figure can't be rounded or bounded
         return None
     before, after = sentence.words[max(0, start - 1) : start], sentence.words[stop : stop + 1]
     is_name = start > 0 and (before[0].is_capital and before[0].is_content)
     if is_name or sentence.at(start - 1) in _BEFORE_A_NAME or sentence.touches_previous(start):
         return None
     counts_nothing = not (after and after[0].is_content and not after[0].is_capital)
-    if sentence.at(stop) in ("-", "/", "to") or (quantity.units == (PLAIN,) and counts_nothing):
+    if sentence.at(stop) in ("-", "/", "to") or (quantity.unit == PLAIN and counts_nothing):
         return None
     written = sentence.written(quantity.span)
     is_spelt = not re.search(r"\d", written)
     parts = _PARTS.fullmatch(alpha2digit(written, "en", 0) if is_spelt else written)
     if parts is None or (number := float(parts[2].replace(",", ""))) in (0, 1):
         return None
-    style = (len(parts[3] or ""), parts[4], is_spelt, quantity.units)
+    units = tuple(reading.unit for reading in quantity.readings)
+    style = (len(parts[3] or ""), parts[4], is_spelt, units)
     return Figure(sentence, quantity.span, parts[1], number, *style)

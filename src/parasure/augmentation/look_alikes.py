@@ -6,11 +6,11 @@ from itertools import groupby
 from random import Random
 
 from parasure.augmentation.figures import shared_figure
-from parasure.augmentation.source import Made, Source, is_past, replaced
+from parasure.augmentation.source import Made, Source, replaced
 from parasure.augmentation.times import dated, is_undated, periods
 from parasure.common.labels import IRRELEVANT
 from parasure.language.quantities import quantities
-from parasure.language.vocabulary import AUXILIARIES
+from parasure.language.vocabulary import AUXILIARIES, is_past
 from parasure.language.words import Sentence, Span
 
 Phrases = dict[tuple[bool, bool], list[Span]]  # by whether they are names, and whether plural

@@ -11,11 +11,11 @@ from parasure.augmentation.source import (
     PRECISE,
     Made,
     Source,
-    is_past,
     replaced,
 )
 from parasure.augmentation.times import dated, periods
-from parasure.language.vocabulary import AUXILIARIES, MONTHS, WEEKDAYS
+from parasure.language.dates import MONTHS, WEEKDAYS
+from parasure.language.vocabulary import AUXILIARIES, is_past
 from parasure.language.words import Sentence, Span
 
 # Names on either side of these can change places without a change of meaning.

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from parasure.language.matching import Match, match_quantities
-from parasure.language.vocabulary import IRREGULAR
 from parasure.language.words import Sentence, Span
 
 PRECISE, IMPRECISE, RELEVANT, CONTRADICTION = "precise", "imprecise", "relevant", "contradiction"
@@ -57,16 +56,10 @@ def ended_with(text: str, ending: str) -> str:
     return f"{text.removesuffix('.')}{ending}."
 
 
-def is_past(word: str) -> bool:
-    return word.endswith("ed") or word in _PAST
-
-
 def is_plain(sentence: Sentence) -> bool:
     """Whether it is one statement without a quotation, so that words can go at either end."""
     text = sentence.text
     return text.endswith(".") and '"' not in text and text[0].isupper()
 
 
-_PAST = {form for form, verb in IRREGULAR.items() if form != verb} - {"men", "women", "children"}
-_PAST = _PAST - {"people", "feet", "dies", "dying"} | {"was", "were", "had", "beat", "cost", "hit"}
 _CAPITALS = ("i", "mr", "mrs", "ms", "dr")

@@ -16,7 +16,8 @@ from parasure.augmentation.source import (
     opened_with,
     replaced,
 )
-from parasure.language.quantities import MONTH, POINTS, WEEKDAY, YEAR, quantities
+from parasure.language.quantities import quantities
+from parasure.language.quantity import DATE, POINTS, WEEKDAY
 from parasure.language.words import Sentence
 
 _DAYS, _MONTHS = list(day_name), list(month_name)[1:]
@@ -53,7 +54,7 @@ def dated(text: str, period: str, random: Random) -> str:
 
 
 def is_undated(sentence: Sentence) -> bool:
-    named = any(each.units[0].dimension in POINTS for each in quantities(sentence))
+    named = any(each.unit.dimension in POINTS for each in quantities(sentence))
     return is_plain(sentence) and not named and _OF_TIME.isdisjoint(sentence.plain)
 
 
@@ -93,15 +94,16 @@ def set_clock(source: Source, random: Random) -> list[Made]:
 
 def change_date(source: Source, random: Random) -> list[Made]:
     """Of one event. A thing can be said on two days, so reports of speech are left."""
-    dates = [m for m in source.matches if m.one.units[0] in (WEEKDAY, MONTH, YEAR)]
+    dates = [m for m in source.matches if m.other.unit in (WEEKDAY, DATE)]
+    dates = [m for m in dates if len(m.other.span.places) == 1]
     if source.label != PRECISE or not dates or "say" in source.other.stems:
         return []
     match = random.choice(dates)
-    if match.one.units[0] == YEAR:
-        new = str(int(match.one.value) + random.choice((-10, -3, -2, -1, 1, 2, 4)))
+    year, month, _ = match.other.date
+    if year:
+        new = str(year + random.choice((-10, -3, -2, -1, 1, 2, 4)))
     else:
-        names = _DAYS if match.one.units[0] == WEEKDAY else _MONTHS
-        own = int(match.one.value) - (names is _MONTHS)
+        names, own = (_MONTHS, month - 1) if month else (_DAYS, int(match.other.value))
         new = random.choice(names[:own] + names[own + 1 :])
     second = replaced(source.other, (match.other.span, new))
     return [Made("changed_date", CONTRADICTION, source.one.text, second)]

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from parasure.explain.alignment import Alignment
 from parasure.language.matching import match_quantities
-from parasure.language.quantities import PLAIN, POINTS, RANK, Quantity
-from parasure.language.vocabulary import MONTHS
+from parasure.language.quantity import RANK, TIMES, Quantity
+from parasure.language.units import PLAIN
 from parasure.language.words import Sentence, Span
 
 Kind = Literal[
@@ -59,7 +59,8 @@ class Comparison:
         for relation, one, other in self.matches:
             if relation == "equal" and self._is_literal(one.span, other.span):
                 continue
-            is_time = one.units[0].dimension in POINTS - {"code", "rank"}
+            is_time = one.unit.dimension in TIMES
+            assert relation != "unclear"
             kind = relation if relation != "conflicting" else "time" if is_time else "value"
             yield Finding(kind, (self._with_noun(0, one), self._with_noun(1, other)))
 
@@ -127,11 +128,9 @@ class Comparison:
         return self.sentences[0].plain[slice(*left)] == self.sentences[1].plain[slice(*right)]
 
     def _with_noun(self, side: int, quantity: Quantity) -> Span:
-        """With what it counts, or with the month of a day."""
+        """With what it counts."""
         (start, stop), sentence = quantity.span, self.sentences[side]
-        if quantity.units == (RANK,) and sentence.at(start - 1) in MONTHS:
-            return Span(start - 1, stop)
-        if quantity.units in ((PLAIN,), (RANK,)) and sentence.at(stop).isalpha():
+        if quantity.unit in (PLAIN, RANK) and sentence.at(stop).isalpha():
             return Span(start, stop + sentence.words[stop].is_content)
         return quantity.span
 

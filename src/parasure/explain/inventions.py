@@ -2,7 +2,9 @@
 
 from math import isclose
 
-from parasure.language.quantities import CODE, PLAIN, RANK, Quantity, quantities
+from parasure.language.quantities import quantities
+from parasure.language.quantity import CODE, DATE, RANK, Quantity
+from parasure.language.units import PLAIN
 from parasure.language.words import Sentence
 
 # Words that start a sentence of an explanation, beside function words.
@@ -18,8 +20,8 @@ def inventions(text: str, first: str, second: str) -> list[str]:
     found, counted = [], set[int]()
     for quantity in quantities(said):
         counted.update(place for place in quantity.span.places if said.at(place)[0].isdigit())
-        if quantity.units == (CODE,):
-            is_known = said.at(quantity.span.start) in words
+        if quantity.unit == CODE:
+            is_known = words.issuperset(said.plain[slice(*quantity.span)])
         else:
             is_known = _is_of_the_pair(quantity, said) or any(_same(quantity, k) for k in known)
         if not is_known:
@@ -33,14 +35,23 @@ def inventions(text: str, first: str, second: str) -> list[str]:
 
 
 def _same(one: Quantity, other: Quantity) -> bool:
-    is_bare = (PLAIN,) in (one.units, other.units)
-    return isclose(one.value, other.value) and (is_bare or not {*one.units}.isdisjoint(other.units))
+    """Whether `one` says no more than `other`: it may be a date's month, or an end of a range."""
+    if one.unit == other.unit == DATE:
+        return all(own in (None, given) for own, given in zip(one.date, other.date, strict=True))
+    if other.unit == CODE:
+        return f"{one.value:.15g}" == other.code
+    given = [each for each in (other.value, other.top, *other.date) if each is not None]
+    stated = (each for each in (one.value, one.top) if each is not None)
+    units = [{reading.unit for reading in each.readings} for each in (one, other)]
+    is_rate = one.unit.name and f"({one.unit.name})" in other.unit.name
+    is_of_a_kind = is_rate or units[0] & units[1] or PLAIN in (one.unit, other.unit)
+    return bool(is_of_a_kind) and all(any(isclose(a, b) for b in given) for a in stated)
 
 
 def _is_of_the_pair(quantity: Quantity, said: Sentence) -> bool:
     """As in "the second sentence", "the two differ" and "only one says"."""
     start, stop = quantity.span
-    if stop > start + 1 or quantity.units not in ((PLAIN,), (RANK,)):
+    if stop > start + 1 or quantity.unit not in (PLAIN, RANK):
         return False
     word, before = said.at(start), said.at(start - 1)
     if word == "two":

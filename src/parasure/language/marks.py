@@ -1,14 +1,14 @@
 """Writing into two sentences how their quantities agree, as an encoder does no arithmetic.
 
 A bundle is calibrated on this exact function, with all of this package that it calls. A change to
-its results needs a new `MARKS_VERSION`, and the old one must stay for the bundles that name it.
+its results needs a new `MARKS_VERSION`, by which a bundle knows to calibrate again.
 """
 
 import re
 
+from parasure.language.dates import MONTHS
 from parasure.language.matching import Match, match_quantities
-from parasure.language.quantities import CODE, POINTS, RANK, Quantity
-from parasure.language.vocabulary import MONTHS
+from parasure.language.quantity import RANK, TIMES, Quantity
 from parasure.language.words import Sentence
 
 SAME, NEAR, CONFLICT, OTHER_TIME = "[same]", "[near]", "[conflict]", "[time]"
@@ -39,11 +39,11 @@ def _mark(match: Match, one: Sentence, other: Sentence) -> str | None:
 
 
 def _is_a_time(quantity: Quantity, sentence: Sentence) -> bool:
-    if quantity.units == (RANK,):  # "the third quarter", "Dec. 27", "the 4th of May"
+    if quantity.unit == RANK:  # "the third week"
         start, stop = quantity.span
         around = sentence.plain[max(0, start - 2) : stop + 2]
         return not _PERIODS.isdisjoint(around)
-    return quantity.units[0].dimension in POINTS - {CODE.dimension}
+    return quantity.unit.dimension in TIMES
 
 
 def _with_marks(text: str, sentence: Sentence, marks: list[tuple[Quantity, str]]) -> str:

@@ -1,59 +1,82 @@
 """Reading one number, in digits or in words."""
 
+import re
 import unicodedata
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from text_to_num import Token, find_numbers
 
-from parasure.language.words import Sentence
+from parasure.language.words import Sentence, Span
+
+ARTICLES = ("a", "an")
+DASHES = ("-", "\u2212", "\u2013", "\u2011")
 
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-_SCALES |= {"trillion": 1e12, "bn": 1e9, "mn": 1e6}
-_MONEY_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}  # "$5m", but "5m" may be metres
+_SCALES |= {"trillion": 1e12, "bn": 1e9, "bln": 1e9, "mn": 1e6, "mln": 1e6, "tn": 1e12}
+_SCALES |= {"lakh": 1e5, "lakhs": 1e5, "crore": 1e7, "crores": 1e7}
+_SUFFIXES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
+_MONEY_SUFFIXES = {"k": 1e3, "m": 1e6, "mm": 1e6, "b": 1e9, "t": 1e12}  # in either case
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "eighth": 8, "tenth": 10}
 _BINARY_PARTS = (16, 32, 64)  # of inches and of bond prices, while "9/11" is a date
-_SIGNS = ("-", "\u2212")
 _MOST_DIGITS, _MOST_WORDS = 15, 12
-ARTICLES = ("a", "an")
+
+_DIGITS = re.compile(
+    r"""
+    (?: (?P<english> \d{1,3}(?:,\d{3})+ | \d{1,2}(?:,\d\d)+,\d{3} )  # the second is Indian
+      | (?P<spaced> [1-9]\d{0,2} (?P<gap>[ \u00a0\u2009\u202f'\u2019_]) \d{3} (?:(?P=gap)\d{3})* )
+        (?![ -]?\d)  # as a telephone number would go on
+      | (?P<dotted> [1-9]\d{0,2} (?: (?:\.\d{3}){2} | (?:\.\d{3})+(?=,\d) | (?:\.\d{3})+\.000 ) )
+      | (?P<plain> \d+ | (?=\.\d) )
+    ) (?!\d)
+    (?: \.(?P<decimals>\d+) | (?(english)(?!)|,(?P<comma_decimals>\d+)) )?
+    (?: [eE](?P<exponent>[-+\u2212]?\d{1,2})\b
+      | (?P<times> \ ?[x\u00d7*\u00b7]\ ?10 )?
+        (?P<power> (?:\^|\*\*)[-\u2212]?\d{1,2} | ⁻?[⁰¹²³⁴-⁹]{1,2} )
+    )?
+    """,
+    re.VERBOSE | re.ASCII,
+)
 
 
 class Number(NamedTuple):
     value: float
     step: float  # of its last digit that counts: 0.1 for 2.5, and 100 for 1,200
     stop: int  # the place after its last word
-    kind: str = "cardinal"  # or "ordinal", or "fraction" for a part of one, such as two-thirds
+    kind: Literal["cardinal", "ordinal", "fraction"] = "cardinal"
+    scale: float = 1  # that a word or a suffix has multiplied it by
+
+    def times(self, factor: float) -> "Number":
+        """Without the error of binary arithmetic, so that 1.1 million is exactly 1,100,000."""
+        value, step = (float(f"{each * factor:.15g}") for each in (self.value, self.step))
+        return self._replace(value=value, step=step, scale=self.scale * factor)
 
 
 def number_at(sentence: Sentence, start: int, is_money: bool = False) -> Number | None:
-    word = sentence.at(start)
-    is_sign = word in _SIGNS and sentence.touches_previous(start + 1)
-    if word == "minus" or (is_sign and not sentence.touches_previous(start)):
-        found = _unsigned(sentence, start + 1, is_money)
-        return found and found._replace(value=-found.value)
-    return _unsigned(sentence, start, is_money)
+    """The number that starts at this word, with its sign and its scale."""
+    sign = sign_at(sentence, start)
+    number = _unsigned(sentence, start + abs(sign), is_money)
+    return number._replace(value=-number.value) if number and sign < 0 else number
+
+
+def sign_at(sentence: Sentence, place: int) -> int:
+    """-1 for a minus sign, 1 for a plus sign, and 0 for a hyphen or any other word."""
+    word, before = sentence.at(place), sentence.at(place - 1)
+    if word in ("minus", "negative"):
+        return 0 if before[-1:].isdigit() or before in ("or", ",") else -1
+    joins = sentence.touches_previous(place) and (before[-1].isalnum() or before in ")%-")
+    if word not in (*DASHES, "+") or joins or not sentence.touches_previous(place + 1):
+        return 0
+    return 1 if word == "+" else -1
 
 
 def may_start_a_number(word: str) -> bool:
     """Whether `number_at` can find anything at this word, which is in lower case."""
-    is_numeric = any(char.isnumeric() for char in word[:2])
-    return is_numeric or word in (*_SIGNS, *ARTICLES, "minus", "half") or _in_words((word,))[1] > 0
-
-
-def _unsigned(sentence: Sentence, start: int, is_money: bool) -> Number | None:
-    found = _fraction(sentence, start) or _digits(sentence, start) or _spelt(sentence, start)
-    if found is None and sentence.at(start) in ARTICLES and sentence.at(start + 1) in _SCALES:
-        found = _spelt(sentence, start + 1) or Number(1, 1, start + 1)
-    if found is None or found.kind == "ordinal":
-        return found
-    found = and_a_half(sentence, found)
-    scales = _SCALES | _MONEY_SCALES if is_money else _SCALES
-    while True:
-        place = after_joint(sentence, found)
-        place += sentence.at(place) == "-" and sentence.touches_previous(place)  # "$70-million"
-        if (scale := scales.get(sentence.at(place))) is None:
-            return found
-        found = Number(found.value * scale, found.step * (scale if scale != 12 else 1), place + 1)
+    if any(char.isnumeric() for char in word[:2]):
+        return True
+    return (
+        word in (*DASHES, *ARTICLES, "+", "minus", "negative", "half") or _in_words((word,))[1] > 0
+    )
 
 
 def after_joint(sentence: Sentence, number: Number) -> int:
@@ -67,14 +90,61 @@ def after_joint(sentence: Sentence, number: Number) -> int:
 
 def and_a_half(sentence: Sentence, number: Number) -> Number:
     place = number.stop + (sentence.at(number.stop) == "and")
-    part = _fraction(sentence, place)
-    if (
-        part
-        and number.kind == "cardinal"
-        and (place > number.stop or not sentence.at(place).isalpha())
-    ):
+    follows = place > number.stop or not sentence.at(place).isalpha()
+    if number.kind == "cardinal" and follows and (part := _fraction(sentence, place)):
         return Number(number.value + part.value, part.step, part.stop)
     return number
+
+
+def spelt_at(sentence: Sentence, start: int) -> Number | None:
+    """The number in words that starts there, as text2num reads it."""
+    word = sentence.at(start)
+    if not _in_words((word,))[1] or word == "o" or word.endswith("s"):  # "hundreds"
+        return None
+    places = range(start, min(len(sentence), start + _MOST_WORDS))
+    kept = [at for at in places if not _is_inside_a_number(sentence, at)]
+    words = tuple(sentence.plain[place] for place in kept)
+    value, count, is_ordinal = _in_words(words)
+    if count > 1 and words[count - 1].removesuffix("s") == "second" and words[count:]:
+        value, count, is_ordinal = _in_words(words[: count - 1])  # "a thirty-second advert"
+    decimals = len(f"{value:.10g}".partition(".")[2]) if value % 1 else 0
+    step = 10**-decimals if decimals else _step(str(int(value)))
+    return Number(value, step, kept[count - 1] + 1, "ordinal" if is_ordinal else "cardinal")
+
+
+def _is_inside_a_number(sentence: Sentence, place: int) -> bool:
+    """The hyphen of "forty-two", or the comma of "seven thousand, four hundred"."""
+    if sentence.plain[place] == ",":
+        return _SCALES.get(sentence.at(place - 1), 0) > _SCALES.get(sentence.at(place + 2), 1e99)
+    return sentence.plain[place] == "-" and sentence.touches_previous(place)
+
+
+def _unsigned(sentence: Sentence, start: int, is_money: bool) -> Number | None:
+    number = _fraction(sentence, start) or _digits(sentence, start) or spelt_at(sentence, start)
+    if number is None and sentence.at(start) in ARTICLES and sentence.at(start + 1) in _SCALES:
+        number = spelt_at(sentence, start + 1) or Number(1, 1, start + 1)
+    if number is None or number.kind == "ordinal":
+        return number
+    number = and_a_half(sentence, number)
+    if factor := _suffix(sentence, number.stop, is_money):
+        return number.times(factor)._replace(stop=number.stop + 1)
+    while number.scale < 1e15:
+        place = after_joint(sentence, number)
+        place += sentence.at(place) == "-" and sentence.touches_previous(place)  # "$70-million"
+        if (factor := _SCALES.get(sentence.at(place))) is None:
+            break
+        scaled = number.times(factor)._replace(stop=place + 1, kind="cardinal")
+        number = scaled._replace(step=number.step) if factor == _SCALES["dozen"] else scaled
+    return number
+
+
+def _suffix(sentence: Sentence, place: int, is_money: bool) -> float | None:
+    """As in 40k and $5m. Without a currency, `m` is left to be read as a unit too."""
+    if is_money and (sentence.touches_previous(place) or len(sentence.at(place)) == 1):
+        return _MONEY_SUFFIXES.get(sentence.at(place))
+    if sentence.touches_previous(place):
+        return _SUFFIXES.get(sentence.written(Span(place, place + 1)))
+    return None
 
 
 def _fraction(sentence: Sentence, start: int) -> Number | None:
@@ -84,10 +154,8 @@ def _fraction(sentence: Sentence, start: int) -> Number | None:
     if word == "half" and sentence.at(start - 1) not in ("the", "first", "second", "last"):
         return Number(0.5, 0.1, start + 1, "fraction")
     place = start + 1 + (sentence.at(start + 1) in ("-", "/"))
-    if sentence.at(start + 1) == "/" and "/" not in (
-        sentence.at(start - 1),
-        sentence.at(place + 1),
-    ):
+    around = sentence.at(start - 1), sentence.at(place + 1)
+    if sentence.at(start + 1) == "/" and "/" not in around:
         above, below = (_small(each) for each in (word, sentence.at(place)))
         below *= below < 10 or below in _BINARY_PARTS
     elif (below := _PARTS.get(sentence.at(place).removesuffix("s"), 0)) and word.isalpha():
@@ -107,32 +175,37 @@ def _small(word: str) -> int:
 
 
 def _digits(sentence: Sentence, start: int) -> Number | None:
-    word = sentence.at(start).replace(",", "")
-    digits = word.rstrip("stndrh")
-    whole, _, decimals = digits.partition(".")
-    if not (word.isascii() and (whole + decimals).isdigit()) or len(digits) > _MOST_DIGITS:
+    word = sentence.at(start)
+    if not word[:2].lstrip(".")[:1].isdigit():
         return None
-    if digits != word:
-        return Number(float(digits), 1, start + 1, "ordinal")
-    return Number(float(digits), 10 ** -len(decimals) if decimals else _step(whole), start + 1)
+    if ordinal := re.fullmatch(r"([0-9,]{1,15})(?:st|nd|rd|th)", word):
+        return Number(float(ordinal[1].replace(",", "")), 1, start + 1, "ordinal")
+    found = _DIGITS.match(sentence.text, sentence.offsets[start][0])
+    if found is None or (stop := sentence.place_after(found.end())) is None:
+        return None
+    whole = re.sub(
+        r"\D", "", found["english"] or found["spaced"] or found["dotted"] or found["plain"]
+    )
+    decimals = found["decimals"] or found["comma_decimals"] or ""
+    if (
+        len((whole + decimals).strip("0")) > _MOST_DIGITS
+        or len(whole + decimals) > 2 * _MOST_DIGITS
+    ):
+        return None
+    value = float(f"{whole}.{decimals}")
+    number = Number(value, 10 ** -len(decimals) if decimals else _step(whole), stop)
+    power = unicodedata.normalize("NFKC", found["exponent"] or found["power"] or "")
+    if not power:
+        return number
+    exponent = int(power.lstrip("^*").replace("\u2212", "-"))
+    if found["exponent"] or found["times"]:
+        return number.times(10.0**exponent)
+    is_usual_base = value in (2, 10) and not decimals  # and no number with a footnote
+    return Number(1, 1, stop).times(value**exponent) if is_usual_base else None
 
 
 def _step(whole: str) -> float:
     return float(10 ** (len(whole) - len(whole.rstrip("0")))) if int(whole) else 1
-
-
-def _spelt(sentence: Sentence, start: int) -> Number | None:
-    word = sentence.at(start)
-    if not _in_words((word,))[1] or word == "o" or word.endswith("s"):  # "hundreds"
-        return None
-    places = range(start, min(len(sentence), start + _MOST_WORDS))
-    kept = [at for at in places if sentence.plain[at] != "-" or not sentence.touches_previous(at)]
-    words = tuple(sentence.plain[place] for place in kept)
-    value, count, is_ordinal = _in_words(words)
-    if count > 1 and words[count - 1].removesuffix("s") == "second" and words[count:]:
-        value, count, is_ordinal = _in_words(words[: count - 1])  # "a thirty-second advert"
-    step = 0.1 if value % 1 else _step(str(int(value)))
-    return Number(value, step, kept[count - 1] + 1, "ordinal" if is_ordinal else "cardinal")
 
 
 class _Word(Token):  # type: ignore[misc]  # text2num has no type stubs

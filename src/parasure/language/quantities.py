@@ -1,241 +1,163 @@
-"""Finding a sentence's quantities: numbers with their units and hedges, dates and times."""
+"""Finding a sentence's quantities: amounts and their ranges, dates, times and identifiers."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import compress, product
-from typing import Literal
 
-from parasure.language.numbers import (
-    ARTICLES,
-    Number,
-    after_joint,
-    and_a_half,
-    may_start_a_number,
-    number_at,
-)
-from parasure.language.units import (
-    COUNT,
-    CURRENCIES,
-    CURRENCY_SIGNS,
-    SPELLINGS,
-    TEMPERATURE,
-    WHOLE,
-    Unit,
-    convert,
-    unit_at,
-)
-from parasure.language.vocabulary import MONTHS, WEEKDAYS
-from parasure.language.words import Sentence, Span
+from parasure.language.amounts import MULTIPLES, amount_at, is_currency
+from parasure.language.clock import NAMED_MINUTES, NAMED_TIMES, time_at
+from parasure.language.dates import MONTHS, WEEKDAYS, date_at
+from parasure.language.hedges import hedged
+from parasure.language.identifiers import code_around, is_joined, telephone_at
+from parasure.language.numbers import ARTICLES, DASHES, may_start_a_number, number_at
+from parasure.language.quantity import POINTS, Quantity
+from parasure.language.units import PLAIN, TEMPERATURE, WHOLE, convert
+from parasure.language.vocabulary import FALLING, RISING
+from parasure.language.words import Sentence, Span, stem
 
-Hedge = Literal["exact", "about", "least", "most"]
-
-PLAIN = Unit(COUNT)
-# These name a point, so no other value is near enough.
-YEAR, MONTH, WEEKDAY, RANK, CODE = map(Unit, ("year", "month", "weekday", "rank", "code"))
-DECADE = Unit("decade")
-CLOCK, HALF_CLOCK = Unit("clock", "24"), Unit("clock", "12")  # in minutes; without am or pm
-POINTS = frozenset(unit.dimension for unit in (YEAR, MONTH, WEEKDAY, RANK, CODE, DECADE, CLOCK))
-
-_BEFORE: dict[Hedge, str] = {
-    "about": "about, around, roughly, approximately, approx, some, nearly, almost, close to, circa,"
-    " an estimated, just over, just under, just above, just below, ~",
-    "least": "more than, over, at least, above, upwards of, in excess of, no fewer than,"
-    " no less than, greater than, minimum of, exceeded, exceeds, exceeding, exceed, topped,"
-    " higher than, longer than, older than, >",
-    "most": "less than, fewer than, under, up to, at most, below, no more than, not more than,"
-    " as many as, as much as, maximum of, lower than, shorter than, younger than, within, <",
-}
-_HEDGES = {
-    tuple(words.split()): hedge for hedge, text in _BEFORE.items() for words in text.split(",")
-}
-_AFTER: dict[tuple[str, ...], Hedge] = {
-    ("or", "more"): "least",
-    ("or", "less"): "most",
-    ("or", "fewer"): "most",
-    ("or", "so"): "about",
-}
-_NAMED_TIMES = {"noon": 720, "midday": 720, "midnight": 0}
-_MINUTES = {"half": 30, "quarter": 15}
-_MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "triple": 3, "tripled": 3}
-_SELDOM_NUMBERS = frozenset(("one", "first", "second", "a", "an", "half", *_MULTIPLES))
-_TIME = re.compile(r"(\d\d?)(?:[:.]([0-5]\d))?", re.ASCII)
-
-
-@dataclass(frozen=True)
-class Quantity:
-    span: Span  # with its hedge and its unit
-    value: float
-    step: float = 1
-    units: tuple[Unit, ...] = (PLAIN,)  # each way to read its unit
-    hedge: Hedge = "exact"
-    is_doubtful: bool = False  # as "one", "second" and "mother-of-two" often count nothing
+_CHANGES = frozenset(map(stem, (*RISING, *FALLING, "by", "add", "from")))
+_SPANS = frozenset(map(stem, ("range", "vary", "take", "last", "cost", "aged", "anywhere")))
+_VAGUE = ("several", "few", "many", "couple")  # as before "thousand"
+_LARGEST_RATIO = 1000  # of a range's ends
 
 
 def quantities(sentence: Sentence) -> list[Quantity]:
-    found: list[Quantity] = []
+    """The sentence's quantities, in order. Their spans don't overlap."""
+    bare: list[Quantity] = []
     for place in compress(range(len(sentence)), map(_may_start, sentence.plain)):
-        if place < (free := found[-1].span.stop if found else 0):
+        free = bare[-1].span.stop if bare else 0
+        if place < free or (quantity := _quantity_at(sentence, place, free)) is None:
             continue
-        quantity = (
-            _time(sentence, place) or _date(sentence, place) or _amount(sentence, place, free)
-        )
-        if quantity is None:
-            continue
-        if found and (joined := _joined(sentence, found[-1], quantity)):
-            found[-1] = joined
+        if bare and (whole := _together(sentence, bare[-1], quantity)):
+            bare[-1] = whole
+        elif bare and _shares_its_unit(sentence, bare[-1], quantity):
+            bare[-1:] = replace(bare[-1], unit=quantity.unit, may_be_code=False), quantity
         else:
-            if found and found[-1].units == (PLAIN,) and _is_range(sentence, found[-1], quantity):
-                found[-1] = replace(found[-1], units=quantity.units)
-            found.append(_hedged(sentence, quantity, free))
+            bare.append(quantity)
+    found: list[Quantity] = []
+    for quantity in bare:
+        found.append(hedged(sentence, quantity, found[-1].span.stop if found else 0))
     return found
 
 
 @lru_cache(maxsize=50_000)
 def _may_start(word: str) -> bool:
     """Most words can't, and this spares them every rule."""
-    named = (_NAMED_TIMES, _MINUTES, _MULTIPLES, MONTHS, CURRENCY_SIGNS)
-    is_named = any(word in each for each in named) or word.removesuffix("s") in WEEKDAYS
-    return is_named or may_start_a_number(word)
+    is_named = any(word in each for each in (NAMED_TIMES, NAMED_MINUTES, MULTIPLES, MONTHS))
+    is_named = is_named or word.removesuffix("s") in WEEKDAYS or is_currency(word) or word == "("
+    return is_named or _has_digits(word) or may_start_a_number(word)
 
 
-def _time(sentence: Sentence, start: int) -> Quantity | None:
-    word, place, minutes = sentence.at(start), start, 0
-    if word in _NAMED_TIMES:
-        return Quantity(Span(start, start + 1), _NAMED_TIMES[word], 60, (CLOCK,))
-    if word in _MINUTES and (sentence.at(start + 1) == "past" or word == "quarter"):
-        minutes = _MINUTES[word] * {"past": 1, "to": -1}.get(sentence.at(start + 1), 0)
-        place += 2 * bool(minutes)
-    if not (minutes or ":" in word or sentence.at(place + 1) in ("am", "pm", "o'clock")):
+def _has_digits(word: str) -> bool:
+    return any(char in "0123456789" for char in word)
+
+
+def _quantity_at(sentence: Sentence, place: int, free: int) -> Quantity | None:
+    has_digits = _has_digits(sentence.at(place))
+    word, following = sentence.at(place), sentence.at(place + 1)
+    if word in (*ARTICLES, *DASHES, "(", "+") and not _may_start(following):
+        return amount_at(sentence, place, free) if word in ARTICLES else None  # "an hour"
+    if word == "(":
+        return telephone_at(sentence, place)
+    if word.isalpha() and sentence.at(place - 1) in _VAGUE:
         return None
-    if match := _TIME.fullmatch(sentence.at(place)):
-        hour, minutes = float(match[1]), minutes + int(match[2] or 0)
-    elif (number := number_at(sentence, place)) and number.stop == place + 1:
-        hour = number.value
-    else:
-        return None
-    if hour > 24:
-        return None
-    suffix, unit = sentence.at(place + 1), CLOCK if hour > 12 or word[0] == "0" else HALF_CLOCK
-    if suffix in ("am", "pm"):
-        hour, unit = hour % 12 + 12 * (suffix == "pm"), CLOCK
-    stop = place + 1 + (suffix in ("am", "pm", "o'clock"))
-    return Quantity(Span(start, stop), hour * 60 + minutes, 30 if minutes else 60, (unit,))
+    if has_digits and place > free + (free > 0) and is_joined(sentence, place):
+        return code_around(sentence, place, free)
+    quantity = (
+        time_at(sentence, place)
+        or date_at(sentence, place)
+        or telephone_at(sentence, place)
+        or amount_at(sentence, place, free)
+    )
+    if quantity and not _runs_on(sentence, quantity):
+        return quantity
+    return code_around(sentence, place, free) if has_digits else None
 
 
-def _date(sentence: Sentence, place: int) -> Quantity | None:
-    word, span = sentence.at(place), Span(place, place + 1)
-    if word.removesuffix("s") in WEEKDAYS:
-        return Quantity(span, WEEKDAYS.index(word.removesuffix("s")), 1, (WEEKDAY,))
-    return Quantity(span, MONTHS[word], 1, (MONTH,)) if _is_month(sentence, place) else None
-
-
-def _is_month(sentence: Sentence, place: int) -> bool:
-    word = sentence.at(place)
-    if word not in MONTHS or not sentence.words[place].is_capital:
+def _runs_on(sentence: Sentence, quantity: Quantity) -> bool:
+    """Whether more of an identifier follows, as in `5G` and `3-2`, unlike `5-10` and `5-year`."""
+    stop = quantity.span.stop
+    if sentence.touches_previous(stop) and (sentence.at(stop), sentence.at(stop + 2)) == ("(", ")"):
+        return True  # "401(k)"
+    if not is_joined(sentence, stop) or not _has_digits(sentence.written(quantity.span)):
         return False
-    if len(word) > 3:
+    if sentence.at(stop) not in (*DASHES, "/"):
         return True
-    after = sentence.at(place + 1 + (sentence.at(place + 1) == "."))  # "Jan" and "May" are names
-    before = sentence.at(place - 1)
-    return after[:1].isdigit() or before[:1].isdigit() or (word == "may" and before in _BY_MAY)
+    if not _has_digits(sentence.at(stop + 1)):
+        return False
+    following = time_at(sentence, stop + 1) or amount_at(sentence, stop + 1, stop)
+    if following is None or (
+        _has_digits(sentence.at(following.span.stop + 1))
+        and is_joined(sentence, following.span.stop)
+    ):
+        return True
+    are_times = quantity.unit.dimension == following.unit.dimension == "clock"
+    return not (are_times or _range(sentence, quantity, following))
 
 
-_BY_MAY = ("in", "of", "since", "until", "from", "to", "last", "next", "early", "late", "for", "by")
-
-
-def _amount(sentence: Sentence, start: int, free: int) -> Quantity | None:
-    """`free` is the first place after the quantity before."""
-    word = sentence.at(start)
-    is_money = word in CURRENCY_SIGNS
-    number = number_at(sentence, start + is_money, is_money)
-    if number is None:
-        return _without_digits(sentence, start, free)
-    units, stop = unit_at(sentence, after_joint(sentence, number))
-    if sentence.at(stop - 1) == "s" and sentence.touches_previous(stop - 1) and number.step >= 10:
-        return Quantity(Span(start, stop), number.value, units=(DECADE,))
-    if is_money:
-        stop = stop if units and units[-1].dimension in CURRENCIES else number.stop
-        units = SPELLINGS[word]
-    elif number.kind == "ordinal" or not units:
-        units, stop = (_unit_of_bare(sentence, start, number),), number.stop
-    elif sentence.at(stop - 1) == "m":  # or million
-        return Quantity(Span(start, stop), number.value, number.step, (*units, Unit(COUNT, "1e6")))
-    if units[0].dimension == "duration":
-        number = and_a_half(sentence, number._replace(stop=stop))
-        stop = number.stop
-    in_a_compound = (
-        units == (PLAIN,) and word.isalpha() and "-" in _neighbours(sentence, start, stop)
-    )
-    doubtful = in_a_compound or (word in _SELDOM_NUMBERS and stop == start + 1)
-    return Quantity(Span(start, stop), number.value, number.step, units, is_doubtful=doubtful)
-
-
-def _neighbours(sentence: Sentence, start: int, stop: int) -> tuple[str, str]:
-    return sentence.at(start - 1), sentence.at(stop)
-
-
-def _without_digits(sentence: Sentence, start: int, free: int) -> Quantity | None:
-    word, span = sentence.at(start), Span(start, start + 1)
-    if word in _MULTIPLES:
-        return Quantity(span, _MULTIPLES[word], is_doubtful=True)
-    if word[:1].isdigit():  # a version or a long id
-        return Quantity(span, 0, 1, (CODE,))
-    if word not in ARTICLES or (free and start - free < 2):  # "$5 a day" is a rate
+def _together(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity | None:
+    """Two amounts that are one quantity: "5 to 8 km", "5 feet 11 inches" or "one in five"."""
+    between = sentence.plain[first.span.stop : second.span.start]
+    span = Span(first.span.start, second.span.stop)
+    if len(between) > 2 or first.top is not None or first.unit.dimension in POINTS:
         return None
-    units, stop = unit_at(sentence, start + 1)
-    if not units or len(sentence.at(start + 1)) < 3 or sentence.at(start + 1) == "second":
-        return None
-    number = and_a_half(sentence, Number(1, 1, stop))
-    span = Span(start, number.stop)
-    return Quantity(span, number.value, number.step, units, is_doubtful=number.stop == stop)
-
-
-def _unit_of_bare(sentence: Sentence, start: int, number: Number) -> Unit:
-    if number.kind != "cardinal":
-        return RANK if number.kind == "ordinal" else WHOLE
-    word, after = sentence.at(start), sentence.at(number.stop)
-    before = start - 1 - (sentence.at(start - 1) == ".")
-    if number.value <= 31 and (_is_month(sentence, before) or _is_month(sentence, number.stop)):
-        return RANK
-    is_counted = after == "people" or (
-        after.endswith("s") and sentence.words[number.stop].is_content
-    )
-    if len(word) == 4 and word.isdigit() and 1000 < number.value <= 2100 and not is_counted:
-        return YEAR
-    return PLAIN
-
-
-def _joined(sentence: Sentence, large: Quantity, small: Quantity) -> Quantity | None:
-    """ "5 feet 11 inches", "an hour and ten minutes" and "one in five" are one quantity each."""
-    between = sentence.plain[large.span.stop : small.span.start]
-    span = Span(large.span.start, small.span.stop)
-    if between in (["in"], ["out", "of"]) and large.units == small.units == (PLAIN,):
-        if not 0 < large.value < small.value <= 10:
-            return None
-        return Quantity(span, large.value / small.value, 0.2 / small.value, (WHOLE,), large.hedge)
-    if between not in ([], ["and"]):
-        return None
-    for unit, part in product(large.units, small.units):
-        adds_up = unit.dimension == part.dimension not in (*POINTS, TEMPERATURE) and unit != part
-        if adds_up and (rest := convert(small.value, part, unit)) < 1:
-            return Quantity(span, large.value + rest, convert(1, part, unit), (unit,), large.hedge)
+    are_plain = first.unit == second.unit == PLAIN
+    if between in (["in"], ["out", "of"]) and are_plain and 0 < first.value < second.value <= 10:
+        return Quantity(span, first.value / second.value, 0.2 / second.value, WHOLE)
+    if whole := _range(sentence, first, second):
+        return whole
+    if not between and are_plain and first.step >= 1e5 and 1000 <= second.value < first.step:
+        return Quantity(span, first.value + second.value, second.step)  # "2 lakh 50 thousand"
+    for large, small in (
+        product(first.readings, second.readings) if between in ([], ["and"]) else ()
+    ):
+        dimension = large.unit.dimension
+        adds_up = dimension == small.unit.dimension != TEMPERATURE and large.unit != small.unit
+        if adds_up and 0 < (rest := convert(small.value, small.unit, large.unit)) < 1:
+            step = convert(1, small.unit, large.unit)
+            return Quantity(span, large.value + rest, step, large.unit)
     return None
 
 
-def _is_range(sentence: Sentence, low: Quantity, high: Quantity) -> bool:
-    between = sentence.plain[low.span.stop : high.span.start]
-    is_bare = sentence.at(high.span.start) not in CURRENCY_SIGNS
-    joins = between in (["to"], ["-"], ["\u2013"], ["and"], ["or"])
-    return joins and is_bare and high.units[0].dimension not in POINTS
+def _range(sentence: Sentence, low: Quantity, high: Quantity) -> Quantity | None:
+    """But "rose 5 to 80" and "went from 4 to 9" tell of a change."""
+    (start, stop), end = low.span, high.span.stop
+    joint, before = sentence.plain[stop : high.span.start], sentence.at(start - 1)
+    if (joint == ["and"] and before == "between") or (
+        joint == ["to"] and before == "from" and start > 1 and sentence.stems[start - 2] in _SPANS
+    ):
+        start -= 1
+    elif not (joint == ["to"] and stem(before) not in _CHANGES) and joint not in (
+        [d] for d in DASHES
+    ):
+        return None
+    if low.unit != PLAIN and high.unit == PLAIN and is_currency(sentence.at(low.span.start)):
+        high = replace(high, unit=low.unit, alternatives=())  # "$5-10"
+    is_rate = low.unit.name and f"({low.unit.name})" in high.unit.name  # "5 mg to 10 mg a day"
+    if high.unit.dimension in POINTS or not (low.unit in (PLAIN, high.unit) or is_rate):
+        return None
+    value, step = low.value, low.step
+    scale = _scale_of(sentence, high) / _scale_of(sentence, low)
+    if scale >= 1000 and value * scale < high.value:  # "5 to 10 million"
+        value, step = value * scale, step * scale
+    if not value < high.value <= _LARGEST_RATIO * max(abs(value), 1):
+        return None
+    units = dict.fromkeys(each.unit for each in high.readings if each.value == high.value)
+    first, *others = (Quantity(Span(start, end), value, step, u, top=high.value) for u in units)
+    return replace(first, alternatives=tuple(others))
 
 
-def _hedged(sentence: Sentence, quantity: Quantity, free: int) -> Quantity:
-    (start, stop), dimension = quantity.span, quantity.units[0].dimension
-    if hedge := _AFTER.get(tuple(sentence.plain[stop : stop + 2])):
-        return replace(quantity, span=Span(start, stop + 2), hedge=hedge)
-    for first in range(max(free, start - 3), start):
-        hedge = _HEDGES.get(tuple(sentence.plain[first:start]))
-        if hedge and (dimension not in POINTS or (hedge == "about" and dimension == "clock")):
-            return replace(quantity, span=Span(first, stop), hedge=hedge, is_doubtful=False)
-    return quantity
+def _scale_of(sentence: Sentence, amount: Quantity) -> float:
+    """What its first digits or number word are multiplied by, as by the k of 40k."""
+    start = amount.span.start
+    is_money = is_currency(sentence.at(start))
+    number = number_at(sentence, start + is_money, is_money)
+    return number.scale if number else 1
+
+
+def _shares_its_unit(sentence: Sentence, first: Quantity, second: Quantity) -> bool:
+    """As the 4 does in "from 4 to 9 km" and in "4 or 9 km"."""
+    joins = sentence.plain[first.span.stop : second.span.start] in (["to"], ["and"], ["or"])
+    has_own_unit = not is_currency(sentence.at(second.span.start))
+    is_amount = second.unit != PLAIN and second.unit.dimension not in POINTS
+    return joins and has_own_unit and is_amount and first.unit == PLAIN

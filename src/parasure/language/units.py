@@ -1,128 +1,205 @@
-"""Units of measure: their spellings, and their sizes from `scipy.constants`."""
+"""Units of measure, as Pint defines them, and the ways in which English text writes them."""
 
-from functools import cache
-from math import prod
-from typing import NamedTuple
+import re
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from itertools import product
+from typing import Any
 
-from parasure.language.words import Sentence
+from parasure.language.vocabulary import FUNCTION_WORDS
+from parasure.language.words import Sentence, Span
 
 
-class Unit(NamedTuple):
+@dataclass(frozen=True)
+class Unit:
+    """A value in this unit is `value * size + offset` in the base unit of its dimension."""
+
     dimension: str
-    size: str = "1"  # numbers and names of constants, as in "kilo*gram" or "mile/hour"
+    size: float = 1
+    offset: float = 0
+    name: str = field(default="", compare=False)  # as Pint knows it
 
 
-COUNT, SHARE, TEMPERATURE = "count", "share", "temperature"
-WHOLE = Unit(SHARE)
+PLAIN, WHOLE = Unit("count", name="count"), Unit("share", name="dimensionless")
+TEMPERATURE, DURATION = "kelvin", "second"
+CURRENCY_SIGNS = {"$": "dollar", "€": "euro", "£": "sterling", "¥": "yen", "₹": "rupee"}
+CURRENCY_CODES = {"usd": "dollar", "eur": "euro", "gbp": "sterling", "jpy": "yen", "inr": "rupee"}
+CURRENCIES = frozenset(CURRENCY_SIGNS.values())
 
-# A spelling in two places, such as "pound", has both readings. An "s" may be added to any.
-_UNITS = {
-    "length": """
-        milli: mm, millimetre, millimeter; centi: cm, centimetre, centimeter; 1: m, metre, meter;
-        kilo: km, kilometre, kilometer; inch: inch, inches; foot: ft, foot, feet; yard: yd, yard;
-        mile: mi, mile; nautical_mile: nautical mile""",
-    "area": """
-        1: square metre, square meter, sq m, m²; foot*foot: square foot, square feet, sq ft;
-        mega: square kilometre, square kilometer, square km, sq km, km²;
-        mile*mile: square mile, sq mi; acre: acre; hectare: hectare, ha""",
-    "volume": """
-        milli*liter: ml, millilitre, milliliter, cc; centi*liter: cl, centilitre;
-        liter: l, litre, liter; 1: cubic metre, cubic meter, m³; barrel: barrel;
-        gallon: gallon, gal, us gallon; gallon_imp: gallon, gal, imperial gallon;
-        gallon/4: quart; gallon/8: pint; gallon_imp/8: pint; gallon/16: cup;
-        fluid_ounce: fluid ounce, fl oz, ounce, oz; fluid_ounce/2: tablespoon, tbsp;
-        fluid_ounce/6: teaspoon, tsp""",
-    "mass": """
-        micro*gram: microgram, mcg, µg; milli*gram: mg, milligram; gram: g, gram, gramme;
-        1: kg, kilo, kilogram; metric_ton: tonne, ton, metric ton; short_ton: ton;
-        ounce: oz, ounce; pound: lb, pound; stone: stone""",
-    "duration": """
-        milli: ms, millisecond; 1: s, sec, second; minute: min, minute; hour: h, hr, hour;
-        day: day; week: week; 2*week: fortnight; year/12: month; year: yr, year;
-        10*year: decade; 100*year: century, centuries""",
-    "speed": """
-        mph: mph, mile per hour, miles per hour, miles an hour; knot: knot;
-        kmh: kph, kmh, km / h, km per hour, km an hour, kilometres per hour, kilometres an hour,
-            kilometers per hour, kilometers an hour;
-        1: m / s, metres per second, meters per second, metres a second, meters a second""",
-    TEMPERATURE: """
-        Celsius: c, ° c, celsius, centigrade, degree celsius, degrees celsius, degrees c,
-            degrees centigrade;
-        Fahrenheit: f, ° f, fahrenheit, degree fahrenheit, degrees fahrenheit, degrees f;
-        Kelvin: kelvin""",
-    "data": """
-        1: byte; kilo: kb, kilobyte; mega: mb, megabyte; giga: gb, gigabyte; tera: tb, terabyte""",
-    "data rate": """
-        kilo: kbps; mega: mbps, megabit, megabits per second;
-        giga: gbps, gigabit, gigabits per second""",
-    "frequency": "1: hz, hertz; kilo: khz, kilohertz; mega: mhz, megahertz; giga: ghz, gigahertz",
-    "power": """
-        1: w, watt; kilo: kw, kilowatt; mega: mw, megawatt; giga: gw, gigawatt;
-        hp: hp, horsepower""",
-    "energy": """
-        1: joule; kilo: kj, kilojoule; mega: mj, megajoule; hour: wh, watt hour;
-        kilo*calorie: kcal, kilocalorie, calorie;
-        kilo*hour: kwh, kilowatt hour; mega*hour: mwh, megawatt hour;
-        giga*hour: gwh, gigawatt hour""",
-    "pressure": "kilo: kpa, kilopascal; bar: bar; hecto: hpa, millibar; psi: psi",
-    SHARE: """
-        0.01: %, percent, per cent, pct, percentage point; 0.0001: basis point""",
-    "dollars": "1: $, dollar, usd; 0.01: cent",
-    "euros": "1: €, euro, eur; 0.01: cent",
-    "sterling": "1: £, pound, gbp; 0.01: p, pence",
-    "yen": "1: ¥, yen",
-    "rupees": "1: ₹, rupee",
+# Where everyday English differs from Pint. A bar separates the readings of one spelling.
+_EVERYDAY = {
+    **CURRENCY_SIGNS,
+    **CURRENCY_CODES,
+    **{name: f"{name} | imperial_{name}" for name in ("gallon", "quart", "pint")},
+    **dict.fromkeys(("oz", "ounce"), "ounce | fluid_ounce"),
+    **dict.fromkeys(("%", "pct", "per cent"), "percent"),
+    **dict.fromkeys(("kmh", "kmph"), "kph"),
+    **dict.fromkeys(("c", "° c", "℃", "centigrade"), "degC"),
+    **dict.fromkeys(("f", "° f", "℉"), "degF"),
+    "°": "degree",
+    "barrel": "oil_barrel",
+    "calorie": "kilocalorie",
+    "cent": "centidollar | centieuro",
+    "centuries": "century",
+    "gal": "gallon | imperial_gallon",
+    "decade": "decayear",
+    "pence": "centisterling",
+    "pound": "pound | sterling",
+    "ton": "metric_ton | short_ton | long_ton",
+    "basis point": "centipercentage_point",
+    "fl oz": "fluid_ounce",
+    "inches": "inch",
+    "kilo": "kilogram",
 }
-CURRENCY_SIGNS = frozenset(("$", "€", "£", "¥", "₹", "usd", "eur", "gbp"))
-CURRENCIES = frozenset(("dollars", "euros", "sterling", "yen", "rupees"))
-_LONGEST = 3  # words
+# Pint knows these as units, but in a text they are things that are counted.
+_HOMONYMS = frozenset(
+    """
+    bag barn chain circle cord count cycle dot drop grade hand league link mil pc pixel point pole
+    pt revolution rod shake shot st turn
+    """.split()  # noqa: SIM905
+)
+# The units whose symbols take prefixes, and which ones they take.
+_SMALL, _LARGE = ("nano", "micro", "milli"), ("kilo", "mega", "giga", "tera")
+_PREFIXES = {
+    ("meter", "gram", "liter"): (*_SMALL, "centi", "deci", "kilo", "mega"),
+    ("second", "mole", "bar", "ampere_hour", "sievert"): _SMALL,
+    ("watt", "volt", "ampere", "hertz", "joule", "newton", "ohm", "watt_hour"): _SMALL + _LARGE,
+    ("pascal", "calorie", "electron_volt"): ("hecto", *_LARGE),
+    ("byte", "bit", "bps"): (*_LARGE, "peta", "kibi", "mebi", "gibi", "tebi"),
+}
+_MISTYPED = frozenset(("Mm", "Mg", "Ml", "ML", "kb"))  # more often than they are meant
+_POWERS = {"square": 2, "sq": 2, "cubic": 3, "cu": 3}
+_RATE_WORDS = ("a", "an", "each", "every")
+_RATES = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
+_RATES |= dict.fromkeys(("yearly", "annually"), "year")
+_LONGEST_NAME = 2  # words
 
-
-def _by_spelling() -> dict[str, tuple[Unit, ...]]:
-    found: dict[str, tuple[Unit, ...]] = {}
-    for dimension, text in _UNITS.items():
-        for size, spellings in (entry.split(":") for entry in text.split(";")):
-            for spelling in map(str.strip, spellings.split(",")):
-                for form in (spelling, f"{spelling}s") if len(spelling) > 1 else (spelling,):
-                    found[form] = (*found.get(form, ()), Unit(dimension, size.strip()))
-    return found
-
-
-SPELLINGS = _by_spelling()
-
-
-def unit_at(sentence: Sentence, start: int) -> tuple[tuple[Unit, ...], int]:
-    """The readings of the longest unit that starts there, and where it ends."""
-    found: tuple[tuple[Unit, ...], int] = ((), start)
-    words: list[str] = []
-    for place in range(start, min(len(sentence), start + 2 * _LONGEST)):
-        if sentence.plain[place] != "-" or not sentence.touches_previous(place):  # "5-year"
-            words.append(sentence.plain[place])
-            if readings := SPELLINGS.get(" ".join(words)):
-                found = readings, place + 1
-    return found
+Readings = tuple[tuple[Unit, ...], int]  # with the place after their last word
 
 
 def convert(value: float, unit: Unit, to: Unit) -> float:
-    """Both must be of one dimension."""
-    if unit == to:
-        return value
-    if unit.dimension == TEMPERATURE:
-        from scipy.constants import convert_temperature  # slow to import, and seldom needed
+    """Both units must be of one dimension."""
+    return value if unit == to else (value * unit.size + unit.offset - to.offset) / to.size
 
-        return float(convert_temperature(value, unit.size, to.size))
-    return value * _size(unit.size) / _size(to.size)
+
+def unit_at(sentence: Sentence, start: int) -> Readings:
+    """Each reading of the unit that starts there, such as `kg`, `square feet` or `degrees C`."""
+    place = start + (sentence.at(start) == "-" and sentence.touches_previous(start))  # "5-year"
+    if power := _POWERS.get(sentence.at(place)):
+        units, stop = _named_at(sentence, place + 1 + (sentence.at(place + 1) == "."))
+        units = tuple(unit_named(f"{unit.name} ** {power}") for unit in units if not unit.offset)
+    else:
+        units, stop = _named_at(sentence, place)
+        if sentence.at(place) in ("degree", "degrees", "deg"):
+            scales, end = _named_at(sentence, place + 1)
+            if scales and scales[0].dimension == TEMPERATURE:
+                return scales, end
+    return (units, stop) if units else ((), start)
+
+
+def per_unit(units: tuple[Unit, ...], sentence: Sentence, start: int) -> Readings:
+    """The units divided by those of any `/kg`, `per mile`, `a day` or `daily` that starts there."""
+    word, stop = sentence.at(start), start + 1
+    below: tuple[Unit, ...] = ()
+    if word in _RATES:
+        below = (unit_named(_RATES[word]),)
+    elif word in ("/", "per", *_RATE_WORDS):
+        below, stop = unit_at(sentence, start + 1)
+        below = tuple(u for u in below if word not in _RATE_WORDS or u.dimension == DURATION)
+    pairs = list(product(units, below))
+    if not pairs or not all(unit.name and not unit.offset for pair in pairs for unit in pair):
+        return units, start
+    rates = tuple(unit_named(f"({above.name}) / ({each.name})") for above, each in pairs)
+    return per_unit(rates, sentence, stop) if rates[0].name.count("/") < 2 else (rates, stop)
+
+
+@lru_cache(maxsize=5000)
+def unit_named(name: str) -> Unit:
+    """The unit for an expression of Pint's, such as `mile / hour`."""
+    zero, one = (_registry().Quantity(value, name).to_root_units() for value in (0.0, 1.0))
+    powers = sorted(one.unit_items())
+    dimension = " ".join(base if power == 1 else f"{base}^{power:g}" for base, power in powers)
+    size, offset = (float(f"{each:.12g}") for each in (one.m - zero.m, zero.m))
+    return Unit(dimension or WHOLE.dimension, size, offset, name)
+
+
+def _named_at(sentence: Sentence, start: int) -> Readings:
+    """The longest name counts, as in `fluid ounces` and `kilowatt-hours`."""
+    if not sentence.at(start)[:1].isalpha() and sentence.at(start) not in (*_EVERYDAY, "‰"):
+        return (), start
+    last = start + 1 + (sentence.at(start + 1) == "-")
+    if sentence.at(last).isalpha():
+        both = f"{sentence.at(start)} {sentence.at(last)}"
+        if units := _units(both):
+            return units, last + 1
+    return _units(sentence.written(Span(start, start + 1))), start + 1
+
+
+@lru_cache(maxsize=50_000)
+def _units(written: str) -> tuple[Unit, ...]:
+    if found := re.fullmatch(r"(\w*[a-z])([23²³])", written):
+        lengths = (unit for unit in _units(found[1]) if unit.dimension == "meter")
+        return tuple(unit_named(f"{unit.name} ** {2 + (found[2] in '3³')}") for unit in lengths)
+    word = written.lower()
+    everyday = _EVERYDAY.get(word) or (len(word) > 2 and _EVERYDAY.get(word.removesuffix("s")))
+    names = everyday.split(" | ") if everyday else _by_symbol(written) or _by_name(word)
+    return tuple(map(unit_named, names))
+
+
+def _by_symbol(written: str) -> list[str]:
+    """A symbol has case. Where that is ignored, as in `kw` and `MG`, each reading counts."""
+    symbol = re.sub("^(?:[\u03bc\u00b5]|mc(?=g)|u(?=[gmlL]))", "\u00b5", written)
+    symbol = re.sub("(?i)^([km]g|km|ml)s$", r"\1", symbol)  # the few that people make plural
+    alike = _symbols().get(symbol.lower(), {})
+    if symbol in alike and symbol not in _MISTYPED:
+        return [alike[symbol]]
+    if len(symbol) == 1 or symbol.lower() in FUNCTION_WORDS:
+        return []
+    is_bits_or_bytes = symbol[-1] in "bB" and not symbol.islower()
+    fitting = (
+        name for each, name in alike.items() if not is_bits_or_bytes or each[-1] == symbol[-1]
+    )
+    return list(dict.fromkeys(fitting))
+
+
+def _by_name(word: str) -> list[str]:
+    """Pint would also read `has` as hectares and `pinch` as a picoinch."""
+    if word in FUNCTION_WORDS or word.removesuffix("s") in _HOMONYMS or not word.isascii():
+        return []
+    if len(word) < 2 and word != "h":
+        return []
+    readings = _registry().parse_unit_name(word.replace(" ", "_"))
+    names = [prefix + name for prefix, name, _ in readings if word.startswith(prefix)]
+    return ["hour"] if word == "h" else [name for name in names if _is_linear(name)][:1]
+
+
+def _is_linear(name: str) -> bool:
+    """Not decibels or octaves, which don't convert by a factor."""
+    try:
+        zero, one, two = (_registry().Quantity(n, name).to_root_units().m for n in (0.0, 1.0, 2.0))
+    except (TypeError, AttributeError):
+        return False
+    return bool(abs(two - 2 * one + zero) <= 1e-9 * abs(one))
 
 
 @cache
-def _size(size: str) -> float:
-    if "/" in size:
-        above, below = size.split("/")
-        return _size(above) / _size(below)
-    if "*" in size:
-        return prod(map(_size, size.split("*")))
-    if size[0].isdigit():
-        return float(size)
-    from scipy import constants
+def _symbols() -> dict[str, dict[str, str]]:
+    """Pint's name for each symbol, filed under the symbol in lower case."""
+    own = {"bit": ("b", "bit"), "bps": ("bps",), "liter": ("l", "L"), "ohm": ("\u03a9",)}
+    filed: dict[str, dict[str, str]] = {}
+    for units, prefixes in _PREFIXES.items():
+        for unit, prefix in product(units, ("", *prefixes)):
+            start = _registry().get_symbol(f"{prefix}meter")[:-1].replace("\u03bc", "\u00b5")
+            for end in own.get(unit) or (_registry().get_symbol(unit),):
+                filed.setdefault((start + end).lower(), {})[start + end] = prefix + unit
+    return filed
 
-    return float(getattr(constants, size))
+
+@cache
+def _registry() -> Any:
+    import pint  # this and the registry take half a second, and many texts have no number
+
+    registry: Any = pint.UnitRegistry()
+    for name in (*sorted(CURRENCIES), "percentage_point"):
+        registry.define(f"{name} = [{name}]")
+    return registry

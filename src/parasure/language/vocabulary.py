@@ -83,11 +83,12 @@ OPPOSITES = [
         ";",
     )
 ]
+RISING, FALLING = OPPOSITES[0]
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTHS = "january february march april may june july august september october november december"
-MONTHS = {
-    spelling: number
-    for number, name in enumerate(_MONTHS.split(), 1)
-    for spelling in (name, name[:3], name[:4] if name == "september" else name)
-}
+_PAST = {form for form, verb in IRREGULAR.items() if form != verb} - {"men", "women", "children"}
+_PAST = _PAST - {"people", "feet", "dies", "dying"} | {"was", "were", "had", "beat", "cost", "hit"}
+
+
+def is_past(word: str) -> bool:
+    """Whether a word in lower case looks like a verb in the past tense."""
+    return word.endswith("ed") or word in _PAST

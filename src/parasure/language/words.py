@@ -1,5 +1,6 @@
 """A sentence as words that know their place in the user's own text."""
 
+from bisect import bisect_left
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -67,6 +68,11 @@ class Sentence:
     def written(self, span: Span) -> str:
         start, stop = self.characters(span)
         return self.text[start:stop]
+
+    def place_after(self, character: int) -> int | None:
+        """The place after the word that ends at this character, if one does."""
+        place = bisect_left(self.offsets, (character, 0))
+        return place if place and self.offsets[place - 1][1] == character else None
 
     def touches_previous(self, place: int) -> bool:
         return 0 < place < len(self) and self.offsets[place - 1][1] == self.offsets[place][0]

@@ -56,7 +56,7 @@ def without_model(bundle: Path, copy: Path) -> Path:
 def write_pairs(text: Path, rows: int, path: Path, most_distinct: int | None) -> None:
     """The pairs of `text`, made distinct by a number. Some rows repeat a random earlier one."""
     table = read_table(text)
-    first, second = (table[name] for name in text_columns(table.schema, None))
+    first, second = (table[name] for name in text_columns(table, None))
     random = np.random.default_rng(0)
     with path.open("wb") as file:
         for start in range(0, rows, ROWS_AT_ONCE):

@@ -157,7 +157,7 @@ def schema(*names):
     ],
 )
 def test_text_columns_are_found_by_usual_name_name_or_position(names, chosen, found):
-    assert text_columns(schema(*names), chosen) == found
+    assert text_columns(schema(*names).to_frame(), chosen) == found
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_text_columns_are_found_by_usual_name_name_or_position(names, chosen, fo
 )
 def test_unclear_columns_are_never_guessed(names, chosen):
     with pytest.raises(DataError, match="--columns"):
-        text_columns(schema(*names), chosen)
+        text_columns(schema(*names).to_frame(), chosen)
 
 
 def test_an_input_column_gives_way_to_a_result_column():

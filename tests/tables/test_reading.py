@@ -60,7 +60,7 @@ class Read:
         (chunk,) = opened.chunks
         self.table, self.faults = chunk.table, chunk.faults
         self.found, self.oddities = ", ".join(opened.found), +opened.oddities
-        names = text_columns(self.table.schema, options.get("columns"), self.table)
+        names = text_columns(self.table, options.get("columns"))
         self.pairs = list(zip(*(self.table[name] for name in names), strict=True))
 
 
@@ -87,8 +87,7 @@ FORMS = {
     "UTF-16 with a BOM": (CSV.encode("utf-16"), "UTF-16"),
     "UTF-16-LE": (CSV.encode("utf-16-le"), "UTF-16-LE"),
     "UTF-16-BE": (bare().encode("utf-16-be"), "UTF-16-BE"),
-    "Windows-1252": (CSV.encode("cp1252"), "WINDOWS-1252"),
-    "gzip": (gzip.compress(CSV.encode("cp1252")), "WINDOWS-1252"),
+    "gzip": (gzip.compress(CSV.encode()), "UTF-8"),
     "a title": ('Pairs, "draft\n\n# Exported: today\nValues,,\n' + CSV, "header in line 5"),
     "a fence": (f"```csv\n{CSV}```\n", "header in line 2"),
     "empty rows": (CSV.replace("\n001", "\n\n  \n,,\n001") + ",,\n\n", "header in line 1"),
@@ -100,7 +99,7 @@ FORMS = {
     "numbers for names": (delimited([("0", "1"), *PAIRS]), "header in line 1"),
     "no header": (delimited(PAIRS), "no header"),
     "no header, semicolons": (delimited(ROWS, delimiter=";"), "semicolon-separated"),
-    "no header, ragged": (bare([ROWS[0], (*ROWS[1], "a", "b c d"), ROWS[2]]), "no header"),
+    "no header, ragged": (bare([ROWS[0], (*ROWS[1], "a", "b"), ROWS[2]]), "no header"),
     "JSON Lines": (LINES, "JSON Lines"),
     "JSON Lines, untidy": ("```json\n// all\n" + LINES.replace("}\n", ",},\r\n \n"), "JSON Lines"),
     "JSON lists": ("\n".join(map(json.dumps, PAIRS)), "JSON Lines"),
@@ -145,7 +144,7 @@ def test_whatever_a_csv_writer_wrote_is_read_back(rows, separator):
     ],
 )
 def test_a_bad_line_is_one_bad_record_and_spoils_no_other(read, line, fault):
-    result = read(CSV.encode().replace(b"001,", line + b"001,"))
+    result = read(CSV.encode().replace(b"001,", line + b"001,"), encoding="utf-8")
     assert result.pairs[:1] + result.pairs[2:] == PAIRS
     assert list(result.faults) == [1]
     assert result.faults[1].startswith(fault)
@@ -230,18 +229,34 @@ def test_columns_of_one_name_are_all_kept(read):
     assert names == ["id", "text_a", "id_", "text_b"]
 
 
-def test_the_first_accent_and_the_first_quote_may_come_late(tmp_path):
+def test_the_first_quote_may_come_late(tmp_path):
     rows = [NAMES, *[("1", "a" * 100, "b")] * 12_000, ROWS[0], ROWS[1]]
-    (tmp_path / "late.tsv").write_bytes(delimited(rows, delimiter="\t").encode("cp1252"))
+    (tmp_path / "late.tsv").write_bytes(delimited(rows, delimiter="\t").encode())
     assert read_table(tmp_path / "late.tsv").rows() == rows[1:]
 
 
 RUSSIAN = "text_a,text_b\nИдёт дождь,Льёт дождь\n"
 
 
-def test_another_code_page_is_not_taken_for_western_text(read):
-    assert "--encoding" in read(RUSSIAN.encode("cp1251")).faults[0]
-    assert read(RUSSIAN.encode("cp1251"), encoding="cp1251").pairs == read(RUSSIAN).pairs
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (RUSSIAN, "cp1251"),
+        (RUSSIAN.partition("\n")[2] * 3, "utf-16-le"),
+        (CSV, "cp1252"),
+        (CSV, "mac-roman"),
+        ("text_a,text_b\n" + "a b,c d\n" * 3000 + "Łódź,Dvořák\n", "cp1250"),
+        ("text_a,text_b\n雨です,雨だ\n", "shift-jis"),
+    ],
+    ids=range(6),
+)
+def test_text_that_is_not_utf_8_is_refused_until_its_encoding_is_named(read, text, encoding):
+    with pytest.raises(DataError, match=r"is not UTF-8.*--encoding"):
+        read(text.encode(encoding))
+    options = {"header": 1, "columns": (0, 1), "separator": ","}
+    assert read(text.encode(encoding), encoding=encoding, **options).table.equals(
+        read(text, **options).table
+    )
 
 
 @pytest.mark.parametrize(

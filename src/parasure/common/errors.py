@@ -109,7 +109,7 @@ def is_passing(error: BaseException | None) -> bool:
     status = getattr(getattr(error, "response", None), "status_code", 0)
     return (
         not _NETWORK_ERRORS.isdisjoint(kind.__name__ for kind in type(error).__mro__)
-        or status == HTTPStatus.TOO_MANY_REQUESTS
+        or status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.REQUEST_TIMEOUT)
         or status >= HTTPStatus.INTERNAL_SERVER_ERROR
         or is_passing(error.__cause__ or error.__context__)
     )

@@ -43,6 +43,11 @@ def swap_in(new: Path, folder: Path) -> None:
     shutil.rmtree(old, ignore_errors=True)
 
 
+def cache_folder(name: str) -> Path:
+    """A folder of Parasure's in the user's cache. It may not exist yet."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "parasure", name)
+
+
 def write_json(path: Path, content: Any) -> None:
     with replacing(path) as aside:
         text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)

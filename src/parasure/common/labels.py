@@ -4,6 +4,7 @@ from typing import Literal
 
 Task = Literal["spt", "binary"]
 
+PRECISE = "precise"
 IRRELEVANT = "irrelevant"
 PARAPHRASE = "paraphrase"
 NOT_PARAPHRASE = "not_paraphrase"
@@ -16,6 +17,9 @@ LABELS: dict[Task, tuple[str, ...]] = {
 # What counts as a paraphrase in a corpus that has no binary label of its own.
 PARAPHRASE_TYPES = ("precise", "imprecise")
 
+
+# The usual names of a column of labels, in lower case and with letters only, the likeliest first.
+LABEL_COLUMNS = ("label", "isparaphrase", "isduplicate", "goldlabel", "labels", "class", "quality")
 
 # In place of the outputs of a stage that has nothing to do.
 NONE_FILE = "none.json"

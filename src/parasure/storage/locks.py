@@ -72,17 +72,20 @@ def _lease(lock: Place, output: Place, owner: str) -> Iterator[Callable[[], None
     The caller holds this machine's lock, so an earlier lease of the same `owner` is a dead job's.
     """
     job, done = uuid.uuid4().hex, threading.Event()
+    renewing = threading.RLock()  # S3 fails a read of a file that is replaced meanwhile
 
     def content() -> bytes:
         return json.dumps({"owner": owner, "job": job, "renewed": time.time()}).encode()
 
     def check() -> None:
-        if json.loads(lock.read())["job"] != job:
+        with renewing:
+            holder = json.loads(lock.read())["job"]
+        if holder != job:
             raise _busy(output, "It took over while this one was cut off. Wait for it")
 
     def renew() -> None:
         while not done.wait(LEASE_SECONDS / 6):
-            with suppress(DataError, ParameterError):  # the job's own next step reports it
+            with renewing, suppress(DataError, ParameterError):  # the job's next step reports it
                 check()
                 lock.write(content())
 

@@ -35,7 +35,9 @@ class Place:
     shown: str = field(compare=False)
 
     @classmethod
-    def at(cls, location: Location) -> Self:
+    def at(cls, location: "Location | Place") -> Self:
+        if isinstance(location, Place):
+            return cls(location.fs, location.path, location.shown)
         if not is_url(location):
             path = Path(location).expanduser()
             whole = os.path.normpath(path.parent.resolve() / path.name)

@@ -1,10 +1,11 @@
 """Finding a table's text columns, and joining it with its results."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 
 import polars as pl
 
 from parasure.common.errors import DataError
+from parasure.tables.fields import field_texts, nested_fields
 from parasure.tables.options import ListOptions, ReadOptions
 
 # Columns that reading adds, so that nothing of a record is lost.
@@ -33,59 +34,63 @@ _LIST_NAMES = {"text", "sentence", "question", "prompt", "content", "utterance"}
 _ID_NAMES = {"id", "uid", "uuid"}
 # Three words, or four characters of a script that has no spaces.
 _PROSE = r"\pL\S*\s+\S+\s+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
+_JSON_OBJECT = r'^\{"'  # whose fields count by their own names
 _REMEDY = "Choose two by name or 0-based position: --columns A B, or columns in params.yaml."
 _LIST_REMEDY = "Choose one by name or 0-based position: {} NAME."
 
 
 def text_columns(
-    schema: pl.Schema, chosen: Sequence[str | int] | None, sample: pl.DataFrame | None = None
+    sample: pl.DataFrame, chosen: Sequence[str | int] | None, by_content: bool = True
 ) -> tuple[str, str]:
-    """The chosen columns, else those with usual names, else the two that hold prose in `sample`."""
-    names = schema.names()
-    found = _likely(names, sample) if chosen is None else [_named(names, each) for each in chosen]
+    """The chosen columns, else those with usual names, else the two that hold prose.
+
+    A name may be dotted, to reach into nested records. Without `by_content`, prose is not sought.
+    """
+    if chosen is None:
+        found = _likely(sample, by_content)
+    else:
+        found = [_named(sample, each, _REMEDY) for each in chosen]
     if len(found) != 2 or found[0] == found[1]:
         raise DataError(f"Two different text columns are needed, not {found}. {_REMEDY}")
-    for name in found:
-        if schema[name].is_nested() or schema[name] in (pl.Binary, pl.Duration):
-            raise DataError(f"The column {name!r} holds {schema[name]}, not text. {_REMEDY}")
+    _check_hold_text(sample, found, _REMEDY)
     return found[0], found[1]
 
 
-def list_columns(sample: pl.DataFrame, options: ListOptions) -> tuple[str, str | None]:
-    """A list's text column, found as in `text_columns`, and its id column if it has one."""
-    names, remedy = sample.columns, _LIST_REMEDY.format("--column")
-    own = [name for name in names if name not in (EXTRA_FIELDS, UNPARSED, SOURCE_FILE)]
+def list_columns(sample: pl.DataFrame, options: ListOptions) -> tuple[list[str], str | None]:
+    """A list's text columns, found as in `text_columns`, and its id column if it has one."""
+    remedy = _LIST_REMEDY.format("--column")
     if options.id_column is not None:
-        ids = [_named(names, options.id_column, _LIST_REMEDY.format("--id-column"))]
+        ids = [_named(sample, options.id_column, _LIST_REMEDY.format("--id-column"))]
     else:
-        ids = [name for name in own if _folded(name) in _ID_NAMES]
-    if options.column is not None:
-        found = [_named(names, options.column, remedy)]
-    else:
-        usual = [name for name in own if _folded(name) in _LIST_NAMES]
-        found = usual or [each.name for each in sample if each.name in own and _is_prose(each)]
-        found = found or [name for name in own if name not in ids]
-    if len(found) != 1:
-        raise DataError(f"Can't tell which column holds the texts, of {_listed(names)}. {remedy}")
-    if (kind := sample.schema[found[0]]).is_nested() or kind in (pl.Binary, pl.Duration):
-        raise DataError(f"The column {found[0]!r} holds {kind}, not text. {remedy}")
-    return found[0], ids[0] if len(ids) == 1 else None
+        ids = [name for name in _own(sample) if _folded(name) in _ID_NAMES]
+    if not (found := [_named(sample, each, remedy) for each in options.column]):
+        names = [*_own(sample), *nested_fields(sample)]
+        usual = [name for name in _own(sample) if _folded(name) in _LIST_NAMES]
+        found = usual or [name for name in names if _is_prose(sample, name)]
+        found = found or [name for name in _own(sample) if name not in ids]
+        if len(found) != 1:
+            raise DataError(
+                f"Can't tell which column holds the texts, of {_listed(names)}. {remedy}"
+            )
+    _check_hold_text(sample, found, remedy)
+    return found, ids[0] if len(ids) == 1 else None
 
 
 def check_has_texts(sample: pl.DataFrame, options: ReadOptions) -> None:
     if isinstance(options, ListOptions):
         list_columns(sample, options)
     else:
-        text_columns(sample.schema, options.columns, sample)
+        text_columns(sample, options.columns)
 
 
 def named_texts(cells: list[str], options: ReadOptions) -> list[int]:
-    """Where a header names the text column of a list, or those of pairs. Empty if it doesn't."""
+    """Where a header names the text columns of a list, or those of pairs. Empty if it doesn't."""
     if not isinstance(options, ListOptions):
         return named_pair(cells, options.columns)
-    if options.column is None or str(options.column).isdecimal():
-        return [at for at, cell in enumerate(cells) if cell.strip().lower() in _LIST_NAMES][:1]
-    return [at for at, cell in enumerate(cells) if cell.strip() == str(options.column).strip()][:1]
+    names = [cell.strip() for cell in cells]
+    if not (wanted := options.column_names):
+        return [at for at, name in enumerate(names) if name.lower() in _LIST_NAMES][:1]
+    return [names.index(name) for name in wanted if name in names]
 
 
 def named_pair(cells: list[str], chosen: Sequence[str | int] | None) -> list[int]:
@@ -110,48 +115,74 @@ def beside_results(table: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
     return table.rename({name: unused(name, taken, "_input") for name in clashes}).hstack(results)
 
 
-def _likely(names: list[str], sample: pl.DataFrame | None) -> list[str]:
-    matches = _usual(names)
-    if len(matches) == 1:
+def _likely(sample: pl.DataFrame, by_content: bool) -> list[str]:
+    if len(matches := _usual(sample.columns)) == 1:
+        return matches[0]
+    nested = nested_fields(sample)
+    if not matches and len(matches := _usual(nested, _folded_field)) == 1:
         return matches[0]
     # Where half of a usual pair is there, its partner is missing and no other column will do.
-    halves = {name for pair in _USUAL_NAMES for name in pair} & set(map(_folded, names))
-    if sample is not None and not matches and not halves:
-        added = (EXTRA_FIELDS, UNPARSED, SOURCE_FILE)
-        prose = [each.name for each in sample if each.name not in added and _is_prose(each)]
+    halves = {name for pair in _USUAL_NAMES for name in pair} & set(map(_folded, sample.columns))
+    if by_content and not matches and not halves:
+        prose = [name for name in (*_own(sample), *nested) if _is_prose(sample, name)]
         if len(prose) == 2:
             return prose
-    raise DataError(f"Can't tell which columns hold the sentences, of {_listed(names)}. {_REMEDY}")
+    names = _listed([*sample.columns, *nested])
+    raise DataError(f"Can't tell which columns hold the sentences, of {names}. {_REMEDY}")
 
 
-def _usual(names: list[str]) -> list[list[str]]:
+def _usual(names: list[str], fold: Callable[[str], str] | None = None) -> list[list[str]]:
     like: dict[str, list[str]] = {}
     for name in names:
-        like.setdefault(_folded(name), []).append(name)
+        like.setdefault((fold or _folded)(name), []).append(name)
     usual, rarer = (
         [[one, other] for a, b in pairs for one in like.get(a, ()) for other in like.get(b, ())]
         for pairs in (_USUAL_NAMES, _RARER_NAMES)
     )
-    return usual or rarer
+    # As pandas flattens nested records, and as CSV exports of them are named.
+    return usual or rarer or ([] if fold else _usual(names, _folded_field))
 
 
-def _is_prose(column: pl.Series) -> bool:
-    texts = pl.Series([each for each in column[:1000] if isinstance(each, str) and each.strip()])
+def _own(sample: pl.DataFrame) -> list[str]:
+    return [name for name in sample.columns if name not in (EXTRA_FIELDS, UNPARSED, SOURCE_FILE)]
+
+
+def _is_prose(sample: pl.DataFrame, name: str) -> bool:
+    if sample.schema.get(name, pl.String) not in (pl.String, pl.Categorical, pl.Object, pl.List):
+        return False
+    texts = field_texts(sample.head(1000), name).drop_nulls()
+    texts = texts.filter(texts.str.contains(r"\S") & ~texts.str.contains(_JSON_OBJECT))
     return len(texts) > 0 and 2 * texts.str.contains(_PROSE).sum() >= len(texts)
+
+
+def _check_hold_text(sample: pl.DataFrame, names: list[str], remedy: str) -> None:
+    for name in names:
+        kind = sample.schema.get(name, pl.String())
+        is_chat = kind == pl.List and field_texts(sample, name).is_not_null().any()
+        if (kind.is_nested() and not is_chat) or kind in (pl.Binary, pl.Duration):
+            raise DataError(f"The column {name!r} holds {kind}, not text. {remedy}")
+
+
+def _folded_field(name: str) -> str:
+    return _folded(name.rpartition(".")[2])
 
 
 def _folded(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def _named(names: list[str], choice: str | int, remedy: str = _REMEDY) -> str:
+def _named(sample: pl.DataFrame, choice: str | int, remedy: str) -> str:
+    names = sample.columns
     if choice in names:
         return str(choice)
     if str(choice).isdecimal() and int(choice) < len(names):
         return names[int(choice)]
     if len(padded := [name for name in names if name.strip() == choice]) == 1:
         return padded[0]
-    raise DataError(f"There is no column {choice!r} among {_listed(names)}. {remedy}")
+    if field_texts(sample, str(choice)).is_not_null().any():
+        return str(choice)
+    listed = _listed([*names, *nested_fields(sample)])
+    raise DataError(f"There is no column {choice!r} among {listed}. {remedy}")
 
 
 def _listed(names: list[str]) -> str:

@@ -24,6 +24,7 @@ from parasure.tables.text import UNDECODED, TextFile, spelt_out
 
 _QUOTED_TSV = re.compile(r'(?:(?:"(?:[^"]|"")*+"|[^"\t\r\n]*+)(?:\t|[\r\n]*\Z))++')
 _QUOTES_TO_WEIGH = 1000
+_NO_SEPARATOR = "\uffff"  # which Unicode keeps out of text
 
 
 def read_delimited(file: TextFile, options: ReadOptions) -> Records:
@@ -41,14 +42,18 @@ def read_delimited(file: TextFile, options: ReadOptions) -> Records:
     if header.line and separator != " " and all(name[:1] == " " for name in header.names[1:]):
         dialect = replace(dialect, spaced=len(header.names) > 1)
         header = find_header(file.place, _head(dialect, lines), options)
+    if len(header.names) == 1 and not options.separator:
+        dialect = replace(dialect, separator=_NO_SEPARATOR)  # so any tab or comma is text
     found = [
-        f"{SEPARATOR_NAMES.get(separator, repr(separator))}-separated",
+        f"{SEPARATOR_NAMES.get(separator, repr(separator))}-separated"
+        if dialect.separator == separator
+        else "one column",
         quoting if dialect.quoted else "quotes as text",
         header.describe("line"),
     ]
     rows = _decoded(dialect.rows(file.lines(), max(len(header.cells), len(header.names))), file)
     oddities: Counter[str] = Counter()
-    read = chunks(rows, header, oddities, separator)
+    read = chunks(rows, header, oddities, dialect.separator)
     return Records(found, read, oddities, delimited=True, unit="line")
 
 

@@ -17,8 +17,13 @@ _EXTENSIONS: dict[str, Format] = {
     ".parquet": "parquet",
     ".xlsx": "xlsx",
 }
-READABLE = (*_EXTENSIONS, ".json", ".txt", ".tab")
-_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b"\xff\xff\xff\xff": "arrow"}
+READABLE = (*_EXTENSIONS, ".json", ".txt", ".tab", ".arrow", ".feather")
+_SIGNATURES = {
+    b"PAR1": "parquet",
+    b"PK\x03\x04": "xlsx",
+    b"ARROW1\0\0": "arrow",
+    b"\xff\xff\xff\xff": "arrow",  # a stream
+}
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as a plain .xlsx file",
     b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip",
@@ -50,4 +55,4 @@ def binary_format(name: str, start: bytes) -> str | None:
     for signature, what in _REFUSED.items():
         if start.startswith(signature):
             raise DataError(f"{name} is {what}.")
-    return _SIGNATURES.get(start[:4])
+    return next((kind for first, kind in _SIGNATURES.items() if start.startswith(first)), None)

@@ -7,6 +7,7 @@ import polars as pl
 
 from parasure.common.errors import DataError
 from parasure.tables.columns import unused
+from parasure.tables.records import DEEPEST_NESTING, too_deep
 from parasure.tables.values import json_column
 
 
@@ -43,6 +44,8 @@ def _from_array(name: object, array: Any) -> pl.Series:
     import pyarrow as pa
 
     kind = array.type
+    if _is_too_deep(kind, DEEPEST_NESTING):
+        raise too_deep(f"The column {name!r}")
     if pa.types.is_decimal256(kind):
         array = array.cast(pa.string())
     elif pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-")):
@@ -53,6 +56,11 @@ def _from_array(name: object, array: Any) -> pl.Series:
         raise DataError(
             f"The column {name!r} has a type that can't be read, {kind}. Cast or drop it."
         ) from error
+
+
+def _is_too_deep(kind: Any, levels: int) -> bool:
+    inner = [kind.field(number).type for number in range(kind.num_fields)]
+    return bool(inner) and (not levels or any(_is_too_deep(each, levels - 1) for each in inner))
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:

@@ -36,6 +36,8 @@ class Header:
     line: int  # 0 if there is none
     names: list[str]
     cells: list[Any]
+    width: int  # of most records, which may have a field that has no name
+    is_of_a_list: bool
 
     def describe(self, unit: str) -> str:
         return f"header in {unit} {self.line}" if self.line else "no header"
@@ -60,10 +62,22 @@ def named_header(head: Sequence[Row], options: ReadOptions) -> Row | None:
     """The first row with the text columns' names. Whatever is above it is a title."""
     # One usual word, such as `question`, can just as well be a record's value. In one column,
     # though, nothing else tells a title from the header.
-    by_one_word = isinstance(options, ListOptions) and str(options.column or 0).isdecimal()
+    by_one_word = isinstance(options, ListOptions) and not options.column_names
     is_one_column = sum(len(row.cells) == 1 for row in head) > len(head) / 2
     top = head[: (5 if is_one_column else 1) if by_one_word else _MOST_TITLE_ROWS]
-    return next((row for row in top if named_texts(_texts(row), options)), None)
+    for row in top:
+        if named := named_texts(_texts(row), options):
+            return None if by_one_word and _is_a_category(row, named[0], head) else row
+    return None
+
+
+def _is_a_category(row: Row, at: int, head: Sequence[Row]) -> bool:
+    """Whether a word such as `question` is just a value in a column of single words."""
+    below = [cells[at] for other in head if (cells := _texts(other)) != _texts(row) and cells[at:]]
+    if 2 * sum(" " in cell.strip() or not cell.isascii() for cell in below) >= len(below):
+        return False
+    beside = [cell for cell in _texts(row) if len(cell.split()) > 2 or _NOT_A_NAME.search(cell)]
+    return bool(beside) or _texts(row)[at] in below
 
 
 def find_header(name: object, head: Sequence[Row], options: ReadOptions) -> Header:
@@ -91,7 +105,12 @@ def find_header(name: object, head: Sequence[Row], options: ReadOptions) -> Head
     for position, cell in enumerate(cells or [f"column_{at}" for at in range(usual_width(head))]):
         repeated_blank = cell in names and not cell.strip()
         names[unused(f"column_{position}" if repeated_blank else cell, names)] = None
-    return Header(row.line if row else 0, list(names), row.cells if row else [])
+    line, written = (row.line, row.cells) if row else (0, [])
+    widths = Counter(len(each.cells) for each in head if each.line > line)
+    width = max(
+        [len(names), *(width for width, count in widths.items() if 2 * count > widths.total())]
+    )
+    return Header(line, list(names), written, width, isinstance(options, ListOptions))
 
 
 def chunks(
@@ -144,11 +163,18 @@ def _table(
 
 
 def _split_sentence(row: Row, header: Header, separator: str | None) -> str | None:
-    """An unquoted comma, as in `Yes, it is` or `2,000 ran`, also makes one field too many."""
-    if separator not in (",", ";"):
+    """An unquoted comma, as in `Yes, it is` or `2,000 ran`, also makes one field too many.
+
+    In a list any such field counts, since two texts that are cut short could pass for copies.
+    """
+    if separator is None:
         return None
-    unquoted = re.sub(r'"[^"]*"', '""', row.text)
-    if re.search(rf"{separator} |\d,\d\d\d\b(?![,\r\n]|$)|\d,\d+ \w", unquoted):
+    surplus = [cell.strip() for cell in row.cells[header.width :]]
+    is_split = header.is_of_a_list and any(surplus)
+    if separator in (",", ";"):
+        unquoted = re.sub(r'"[^"]*"', '""', row.text)
+        is_split |= bool(re.search(rf"{separator} |\d,\d\d\d\b(?![,\r\n]|$)|\d,\d+ \w", unquoted))
+    if is_split or (separator not in (",", ";") and any(" " in cell for cell in surplus)):
         return (
             f"has {len(row.cells)} fields, not {len(header.names)}: "
             f"a sentence with {separator!r} in it needs quotes"

@@ -27,7 +27,7 @@ class InputFile:
 
 
 def find_inputs(
-    locations: Sequence[Location], split: str | None, output: Place, scratch: Path
+    locations: Sequence[Location | Place], split: str | None, output: Place, scratch: Path
 ) -> list[InputFile]:
     """In order. What can be read only once is copied into `scratch`."""
     files: list[InputFile] = []

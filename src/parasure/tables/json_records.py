@@ -3,21 +3,24 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any, Literal
 
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.tables.columns import UNPARSED, named_texts, unused
+from parasure.tables.columns import UNPARSED, check_has_texts, named_texts, unused
 from parasure.tables.formats import extension_of
 from parasure.tables.options import ListOptions, ReadOptions
 from parasure.tables.records import (
+    DEEPEST_NESTING,
     LONGEST_RECORD,
     Chunk,
     EmptyFileError,
     Records,
     check_width,
     is_full,
+    too_deep,
     too_long,
 )
 from parasure.tables.text import BLOCK, UNDECODED, TextFile, spelt_out
@@ -30,9 +33,12 @@ _TOKEN = re.compile(rf"{_STRING}|{_REMARK}|[\[\]{{}},]")
 _SPARE = re.compile(rf"({_STRING})|{_REMARK}|,(?={_GAP}(?:[\]}}]|\Z))")
 _OBJECT = re.compile(rf'{_GAP}\{{\s*"[^"\r\n]*"\s*:')
 _LIST = re.compile(rf'{_GAP}\[\s*"[^\r\n]*\]\s*$', re.MULTILINE)
-_ARRAY = re.compile(rf"{_GAP}\[{_GAP}(?:[{{\[]|\]\s*\Z)")
+# Not a text that starts with a [[link]] or a [{placeholder}].
+_ARRAY = re.compile(rf'{_GAP}\[{_GAP}(?:\{{{_GAP}["}}]|\[{_GAP}(?:["\[{{\]]|[-\d.]+\s*,)|\]\s*\Z)')
+_NESTED_ARRAY = re.compile(rf"{_GAP}\[{_GAP}(?:[{{\[]|\]\s*\Z)")
 _STRINGS = re.compile(rf'{_GAP}\[\s*"(?![^\r\n]*\]\s+\[)')  # and no list on each line
 _INDENTED = re.compile(rf"{_GAP}\{{ *[\r\n]")
+_DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 # With its line or item number, its length in the file, and its fault.
 _Record = tuple[dict[str, Any], int, int, str | None]
@@ -47,7 +53,7 @@ def is_json(file: TextFile) -> bool:
 def read_json_records(file: TextFile, options: ReadOptions) -> Records:
     start = file.start()
     unit: Literal["line", "item"]
-    if _ARRAY.match(start) or (isinstance(options, ListOptions) and _STRINGS.match(start)):
+    if _NESTED_ARRAY.match(start) or (isinstance(options, ListOptions) and _STRINGS.match(start)):
         found, texts, unit = "a JSON array", _values(file, in_array=True), "item"
     elif _INDENTED.match(start):
         found, texts, unit = "JSON objects", _values(file, in_array=False), "item"
@@ -73,7 +79,8 @@ def _values(file: TextFile, in_array: bool) -> Iterator[str]:
                 if mark == "[" and in_array and not opened and not depth:
                     opened, start = True, token.end()
                 elif mark in ("[", "{"):
-                    depth += 1
+                    if (depth := depth + 1) > DEEPEST_NESTING:
+                        raise too_deep(str(file.place))
                 elif mark in ("]", "}") and depth:
                     depth -= 1
                     if not depth:
@@ -96,9 +103,11 @@ def _records(
 ) -> Iterator[_Record]:
     shape, header = None, []
     for number, text in enumerate(texts, 1):
+        if _is_too_deep(text):
+            raise too_deep(f"{file.place}, {unit} {number:,},")
         try:
             value = _parse(text)
-        except (ValueError, RecursionError):
+        except ValueError:
             if not _SPARE.sub(r"\1", text).strip():
                 continue
             value = None
@@ -141,17 +150,31 @@ def _chunks(file: TextFile, read: Iterable[_Record], options: ReadOptions) -> It
         size, count = size + length, count + 1
     if not count:
         raise EmptyFileError(file.place)
-    if count == 1 and _wraps_records(records[0], options):
+    table = _table(records, names)
+    if count == 1 and _wraps_records(table, options):
         raise DataError(
             f"{file.place} is one JSON object with the records inside it. Give an array of records "
             "or JSON Lines, as pandas writes with orient='records'."
         )
-    yield Chunk(_table(records, names), faults, extents)
+    yield Chunk(table, faults, extents)
 
 
-def _wraps_records(record: dict[str, Any], options: ReadOptions) -> bool:
-    flat = [name for name, value in record.items() if not isinstance(value, dict | list)]
-    return len(flat) < len(record) and not named_texts(flat, options)
+def _wraps_records(only: pl.DataFrame, options: ReadOptions) -> bool:
+    """Whether a file's only record has no texts of its own, but lists or objects."""
+    if named_texts([c.name for c in only if c.dtype == pl.String], options):
+        return False
+    try:
+        check_has_texts(only.select(c for c in only if c.dtype != pl.String), options)
+    except DataError:
+        return any(kind.is_nested() or kind == pl.Object for kind in only.dtypes)
+    return False
+
+
+def _is_too_deep(text: str) -> bool:
+    if text.count("[") + text.count("{") <= DEEPEST_NESTING:
+        return False
+    steps = (_DEPTH_CHANGE.get(token[0], 0) for token in _TOKEN.finditer(text))
+    return any(depth > DEEPEST_NESTING for depth in accumulate(steps))
 
 
 def _parse(text: str) -> Any:

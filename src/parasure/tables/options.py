@@ -51,10 +51,20 @@ class ReadOptions(Settings):
 
 
 class ListOptions(ReadOptions):
-    """For a list of texts, which has one text column and not two."""
+    """For a list of texts. Several columns in `column` are compared together, as one text."""
 
-    column: str | int | None = None
+    column: tuple[str | int, ...] = ()
     id_column: str | int | None = None
+
+    @field_validator("column", mode="before")
+    @classmethod
+    def _one_or_several(cls, column: object) -> object:
+        return (column,) if isinstance(column, str | int) else column or ()
+
+    @property
+    def column_names(self) -> list[str]:
+        """Those that are no positions."""
+        return [str(each).strip() for each in self.column if not str(each).isdecimal()]
 
 
 def among_flags(flags: Mapping[str, object]) -> ReadOptions:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from parasure.common.files import emptied, swap_in
 from parasure.storage.locks import local_stand_in, locked
 from parasure.storage.places import Location, Place
 from parasure.tables.formats import format_of
-from parasure.tables.writing import check_writable, flattened, write_tables
+from parasure.tables.writing import flattened, write_tables
 
 PART_ROWS = 1_000_000
 _WHOLE = "_SUCCESS"
@@ -29,18 +30,23 @@ class Output:
     is_folder: bool
 
     @classmethod
-    def at(cls, location: Location) -> Self:
-        """Refuses before the work what would fail after it."""
+    def at(cls, location: Location | Place, any_format: bool = False) -> Self:
+        """Refuses before the work what would fail after it.
+
+        Unless `any_format` is set, a file's name must give a format that `write` knows.
+        """
         place = Place.at(location)
         if place.local:  # what a link points to is replaced, not the link
             place = replace(place, path=str(place.local.resolve()))
         output = cls(place, str(location).endswith("/") or place.kind() == "directory")
         if output.is_folder:
             output._check_folder()
-        elif place.local:
-            check_writable(Path(str(place)))
-        else:
+            return output
+        if not any_format:
             format_of(str(place))
+        if place.local:
+            place.local.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=place.local.parent).close()
         return output
 
     @contextmanager
@@ -78,6 +84,16 @@ class Output:
             (draft / _WHOLE).touch()
         else:
             write_tables(tables, draft, self.place.name, about, verbatim)
+        self._put_in_place(draft, check_lock)
+
+    @contextmanager
+    def drafted(self) -> Iterator[Path]:
+        """Yield a file of this name to write. It becomes the output if the block succeeds."""
+        with self.held() as (scratch, check_lock):
+            yield scratch / self.place.name
+            self._put_in_place(scratch / self.place.name, check_lock)
+
+    def _put_in_place(self, draft: Path, check_lock: Callable[[], None]) -> None:
         check_lock()
         if self.place.local and self.place.local.exists():
             shutil.copymode(self.place.local, draft)

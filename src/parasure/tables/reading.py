@@ -23,17 +23,17 @@ def read_records(place: Place, options: ReadOptions) -> Records:
         raise EmptyFileError(place)
     kind = binary_format(str(place), start) or extension_of(place.name)[1:]
     # These two bring libraries that are slow to import.
-    if kind in ("parquet", "arrow"):
+    if kind in ("parquet", "arrow", "feather"):
         from parasure.tables.columnar import read_columnar
 
-        return read_columnar(place, kind)
+        return read_columnar(place, "parquet" if kind == "parquet" else "arrow")
     if kind == "xlsx":
         from parasure.tables.workbooks import read_workbook
 
         return read_workbook(place, options)
     file = TextFile.of(place, options.encoding)
     records = (read_json_records if is_json(file) else read_delimited)(file, options)
-    records.found.insert(0, file.encoding.upper())
+    records.found.insert(0, file.encoding_name)
     return records
 
 

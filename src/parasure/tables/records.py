@@ -2,16 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
 
-from parasure.common.errors import DataError
+from parasure.common.console import printable
+from parasure.common.errors import DataError, ParasureError, first_line, is_full_disk, is_passing
 
 LONGEST_SENTENCE = 100_000  # characters
 LONGEST_RECORD = 16_000_000  # characters
 MOST_COLUMNS = 16_000
+DEEPEST_NESTING = 32  # levels of lists and objects in a record
+# A compressed file may unpack to this many bytes, or to this many times its size if that is more.
+MOST_UNPACKED_BYTES, MOST_EXPANSION = 200_000_000, 200
 
 CHUNK_ROWS = 16_384
 CHUNK_CHARACTERS = 8_000_000
@@ -51,6 +56,38 @@ def too_long(where: str) -> DataError:
         f"{where} is longer than the limit for a record, {LONGEST_RECORD:,} characters. "
         "Check that it is a table of pairs, or remove the record."
     )
+
+
+def too_deep(where: str) -> DataError:
+    return DataError(
+        f"{where} has lists or objects nested more than {DEEPEST_NESTING} deep, which is the "
+        "limit. Flatten that value, or remove it."
+    )
+
+
+def check_unpacked_size(name: object, packed: int, unpacked: int) -> None:
+    if unpacked > max(MOST_UNPACKED_BYTES, MOST_EXPANSION * packed):
+        raise DataError(
+            f"{name} unpacks to more than {MOST_UNPACKED_BYTES // 10**6} MB and {MOST_EXPANSION} "
+            "times its size, which is the limit. If it is a real table, save it uncompressed."
+        )
+
+
+@contextmanager
+def parsing(name: object, expected: str, remedy: str) -> Iterator[None]:
+    """Report the failure of a file format's library as one line about the file.
+
+    Damage can make such a library raise any kind of error.
+    """
+    try:
+        yield
+    except (ParasureError, MemoryError):
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        if is_full_disk(error) or is_passing(error):
+            raise
+        cause = printable(first_line(error))
+        raise DataError(f"{name} is not {expected} ({cause}). {remedy}") from error
 
 
 def check_width(name: object, columns: int) -> None:

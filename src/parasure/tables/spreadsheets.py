@@ -26,7 +26,9 @@ def check_fits(flat: pl.DataFrame, start: int) -> None:
         raise DataError(f"An Excel sheet holds at most {MOST_ROWS:,} records. {remedy}")
     for column in flat:
         if column.dtype == pl.String:
-            long = (column.alias("text").str.len_chars() > LONGEST_CELL).arg_true()
+            text = column.alias("text")  # Excel counts an emoji as two characters, as UTF-16 does
+            lengths = text.str.len_chars() + text.str.count_matches("[\U00010000-\U0010ffff]")
+            long = (lengths > LONGEST_CELL).arg_true()
             if len(long):
                 raise DataError(
                     f"{column.name!r} is too long for an Excel cell in row {start + long[0]:,}: "
@@ -62,6 +64,9 @@ def _values(column: pl.Series) -> list[Any]:
         zoned = getattr(column.dtype, "time_zone", None)
         if zoned or not column.dt.year().is_between(1901, 9999).all():
             return as_text(column).to_list()
+    if column.dtype == pl.Decimal:
+        exact = all(len(each.as_tuple().digits) <= 15 for each in column.drop_nulls())
+        return [each if each is None or not exact else float(each) for each in column]
     return column.to_list()
 
 

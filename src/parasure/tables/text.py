@@ -1,8 +1,8 @@
 """From a file's bytes to its lines: gzip, the encoding, and bytes that don't decode."""
 
-import codecs
 import gzip
 import io
+import json
 import re
 import zlib
 from collections.abc import Iterator
@@ -14,43 +14,45 @@ from typing import IO, Self, cast
 from parasure.common.errors import DataError, first_line
 from parasure.storage.places import Place
 from parasure.tables.formats import GZIP
-from parasure.tables.records import LONGEST_RECORD, too_long
+from parasure.tables.records import LONGEST_RECORD, check_unpacked_size, too_long
 
 BLOCK = 1 << 20
 # Valid text has no lone surrogates, so they can stand for the bytes that didn't decode.
 UNDECODED = re.compile("[\ud800-\udfff]")
-
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-
-
-def _keep_bytes(error: UnicodeError) -> tuple[str, int]:
-    """Like `surrogateescape`, which refuses the low bytes of broken UTF-16."""
-    assert isinstance(error, UnicodeDecodeError)
-    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
-
-
-codecs.register_error("parasure", _keep_bytes)
 
 
 @dataclass(frozen=True)
 class TextFile:
     place: Place
     encoding: str
+    errors: str  # as `open` takes it
 
     @classmethod
     def of(cls, place: Place, encoding: str | None) -> Self:
-        return cls(place, encoding or _find_encoding(place))
+        """Without an `encoding`, the file must be UTF-8, or show that it is UTF-16 or UTF-32.
+
+        A stray byte then refuses the file, since it may be in any code page. Once the user has
+        named the encoding, such a byte is damage, and spoils only its own record.
+        """
+        with _unpacked(place) as (file, packed):
+            start = file.read(4)
+            while packed and file.read(BLOCK):
+                check_unpacked_size(place, packed.tell(), file.tell())
+        if encoding:
+            return cls(place, encoding, "surrogateescape")
+        return cls(place, json.detect_encoding(start), "strict")
+
+    @property
+    def encoding_name(self) -> str:
+        return self.encoding.upper().removesuffix("-SIG")
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
-        with _unpacked(self.place) as file:
-            yield io.TextIOWrapper(file, self.encoding, "parasure", newline="")
+        try:
+            with _unpacked(self.place) as (file, _):
+                yield io.TextIOWrapper(file, self.encoding, self.errors, newline="")
+        except UnicodeError as error:
+            raise self._in_another_encoding(error) from error
 
     def lines(self) -> Iterator[str]:
         """With their line ends."""
@@ -62,10 +64,23 @@ class TextFile:
 
     def start(self) -> str:
         with self.open() as file:
-            return file.read(BLOCK).removeprefix("\ufeff")
+            text = file.read(BLOCK).removeprefix("\ufeff")
+            if self.errors == "strict" and ("\n\0" in text or "\0\n" in text):
+                raise UnicodeError("its line ends are those of UTF-16")
+            return text
 
     def undecoded_fault(self) -> str:
-        return f"is not valid {self.encoding.upper()} (--encoding names another)"
+        return f"is not valid {self.encoding_name} (--encoding names another)"
+
+    def _in_another_encoding(self, error: UnicodeError) -> DataError:
+        cause = first_line(error)
+        if isinstance(error, UnicodeDecodeError):
+            cause = f"it has the bytes {error.object[max(0, error.start - 20) : error.end + 20]!r}"
+        return DataError(
+            f"{self.place} is not {self.encoding_name}: {cause}. Name its encoding with "
+            "--encoding, such as cp1252 for Excel's CSV in Western Europe and the Americas. If "
+            "it is UTF-8 with damaged records, --encoding utf-8 rejects just those."
+        )
 
 
 def spelt_out(text: str) -> str:
@@ -79,47 +94,16 @@ def spelt_out(text: str) -> str:
 
 
 @contextmanager
-def _unpacked(place: Place) -> Iterator[IO[bytes]]:
+def _unpacked(place: Place) -> Iterator[tuple[IO[bytes], IO[bytes] | None]]:
+    """The file's content, and the compressed file that it comes from, if any."""
     with place.open() as file:
-        packed = file.read(2) == GZIP
+        is_packed = file.read(2) == GZIP
         file.seek(0)
         try:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if packed else file
+            yield (
+                (cast(IO[bytes], gzip.GzipFile(fileobj=file)), file) if is_packed else (file, None)
+            )
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise DataError(
                 f"{place} is cut off or damaged ({first_line(error)}). Copy it again."
             ) from error
-
-
-def _find_encoding(place: Place) -> str:
-    """Statistical detectors mistake short Western text for other code pages, so rules decide."""
-    with _unpacked(place) as file:
-        start = file.read(BLOCK)
-        for mark, encoding in _BYTE_ORDER_MARKS.items():
-            if start.startswith(mark):
-                return encoding
-        for encoding in ("utf-16-le", "utf-16-be"):
-            text = start.decode(encoding, "ignore")
-            if 2 * sum(map(text.count, "\n\r\t,")) > sum(map(start.count, b"\n\r\t,")):
-                return encoding
-        file.seek(0)
-        return "windows-1252" if _is_western(file) else "utf-8"
-
-
-def _is_western(file: IO[bytes]) -> bool:
-    """Whether next to no bytes above ASCII are UTF-8, and most stand alone as accents do.
-
-    The first such byte may be in the last line. Other scripts' code pages come in longer runs;
-    read as UTF-8 their records are rejected, which is better than scoring them garbled.
-    """
-    valid = invalid = in_runs = 0
-    for text in codecs.iterdecode(iter(partial(file.read, BLOCK), b""), "utf-8", "surrogateescape"):
-        if text.isascii():
-            continue
-        runs = [len(run) for run in re.findall("[\udc80-\udcff]+", text)]
-        invalid += sum(runs)
-        in_runs += sum(run for run in runs if run > 2)
-        valid += len(text) - len(text.encode("ascii", "ignore")) - sum(runs)
-        if valid + invalid > 10_000:
-            break
-    return invalid > 10 * valid and in_runs < invalid / 2

@@ -1,10 +1,13 @@
 """Keeping values that no column type can hold, and giving any value a form as text."""
 
 import json
+import math
 from contextlib import suppress
 from typing import Any
 
 import polars as pl
+
+from parasure.tables.records import DEEPEST_NESTING, too_deep
 
 
 def json_column(values: list[Any]) -> pl.Series:
@@ -14,8 +17,8 @@ def json_column(values: list[Any]) -> pl.Series:
     """
     import pyarrow as pa  # slow to import, and delimited text doesn't need it
 
-    with suppress(pa.ArrowException, OverflowError, RecursionError):
-        if _share_a_type(values):
+    with suppress(pa.ArrowException, OverflowError):
+        if _share_a_type(values, DEEPEST_NESTING):
             return pl.Series(pa.array(values))
     return pl.Series(values, dtype=pl.Object)
 
@@ -34,34 +37,40 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
-def to_json(value: Any) -> str:
+def to_json(value: Any, allow_nan: bool = False) -> str:
+    """JSON has no NaN and no infinity, so unless they are allowed they become null."""
     try:
-        return json.dumps(value, ensure_ascii=False, default=_text)
-    except TypeError:  # a map's keys can be dates or bytes
-        return to_json(_with_text_keys(value))
+        return json.dumps(value, ensure_ascii=False, allow_nan=allow_nan, default=_text)
+    except (TypeError, ValueError):  # a map's keys can be dates or bytes
+        return json.dumps(_as_json_has_it(value), ensure_ascii=False, default=_text)
 
 
-def _with_text_keys(value: Any) -> Any:
+def _as_json_has_it(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_text(key): _with_text_keys(each) for key, each in value.items()}
-    return list(map(_with_text_keys, value)) if isinstance(value, list) else value
+        return {_text(key): _as_json_has_it(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json_has_it, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _share_a_type(values: list[Any]) -> bool:
+def _share_a_type(values: list[Any], levels: int) -> bool:
     present = [value for value in values if value is not None]
     kinds = set(map(type, present))
+    if not levels and kinds & {list, dict}:
+        raise too_deep("A column")
     if kinds == {list}:
-        return _share_a_type([item for value in present for item in value])
+        return _share_a_type([item for value in present for item in value], levels - 1)
     if kinds == {dict}:
         keys = present[0].keys()
         same = len(keys) > 0 and all(value.keys() == keys for value in present)
-        return same and all(_share_a_type([value[key] for value in present]) for key in keys)
+        columns = ([value[key] for value in present] for key in keys)
+        return same and all(_share_a_type(column, levels - 1) for column in columns)
     return len(kinds) < 2 or kinds == {int, float}
 
 
 def _text(value: Any) -> str | None:
     if isinstance(value, list | dict | int | float):
-        return to_json(value)
+        return to_json(value, allow_nan=isinstance(value, float))
     if isinstance(value, bytes):
         return value.hex()
     return None if value is None else str(value)

@@ -1,9 +1,9 @@
 """Reading an Excel workbook's sheet of pairs, a row at a time."""
 
+import io
 import re
 import warnings
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +12,12 @@ from typing import Any
 
 import openpyxl
 
-from parasure.common.errors import DataError, first_line
+from parasure.common.errors import DataError
 from parasure.storage.places import Place
 from parasure.tables.columns import check_has_texts
 from parasure.tables.grid import HEAD_ROWS, Header, Row, chunks, find_header, is_empty
 from parasure.tables.options import ReadOptions
-from parasure.tables.records import Chunk, EmptyFileError, Records
+from parasure.tables.records import Chunk, EmptyFileError, Records, check_unpacked_size, parsing
 
 # A workbook keeps its texts in one table, which has to be in memory.
 _MOST_TEXT_BYTES = 400_000_000
@@ -45,27 +45,18 @@ def sheet_title(place: Place, options: ReadOptions) -> str:
 @contextmanager
 def _opened(place: Place) -> Iterator[Any]:
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it doesn't know
-    with place.open() as file:
-        try:
-            for member in zipfile.ZipFile(file).infolist():
-                if "/worksheets/" not in member.filename and member.file_size > _MOST_TEXT_BYTES:
-                    raise DataError(
-                        f"{place} holds over {_MOST_TEXT_BYTES // 10**6} MB of text, which is the "
-                        "limit for a workbook. Save it as CSV."
-                    )
-            yield openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            OSError,
-            KeyError,
-            SyntaxError,
-            ValueError,
-        ) as error:
-            raise DataError(
-                f"{place} is not a valid Excel workbook ({first_line(error)}). "
-                "Unpack it if it is a ZIP archive, or save it again as .xlsx."
-            ) from error
+    remedy = "Unpack it if it is a ZIP archive, or save it again as .xlsx."
+    with place.open() as file, parsing(place, "a valid Excel workbook", remedy):
+        members = zipfile.ZipFile(file).infolist()
+        for member in members:
+            if "/worksheets/" not in member.filename and member.file_size > _MOST_TEXT_BYTES:
+                raise DataError(
+                    f"{place} holds over {_MOST_TEXT_BYTES // 10**6} MB of text, which is the "
+                    "limit for a workbook. Save it as CSV."
+                )
+        unpacked = sum(member.file_size for member in members)
+        check_unpacked_size(place, file.seek(0, io.SEEK_END), unpacked)
+        yield openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
 
 
 def _sheet_of_pairs(place: Place, book: Any, options: ReadOptions) -> tuple[Any, Header]:

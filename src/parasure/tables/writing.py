@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from itertools import chain
@@ -11,23 +10,13 @@ from typing import IO, Any, cast
 
 import polars as pl
 
-from parasure.common.errors import DataError
 from parasure.common.files import replacing
 from parasure.tables.columns import unused
 from parasure.tables.formats import SEPARATORS, format_of
 from parasure.tables.values import as_text, to_json
 
-_FORMULA = r"^\s*[=+\-@]"
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-
-
-def check_writable(path: Path) -> None:
-    """Find out before the work, not after it."""
-    format_of(path)
-    if path.is_dir():
-        raise DataError(f"{path} is a folder. Give the name of a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=path.parent).close()
+_FORMULA = r"^'*\s*[=+\-@]"
+_NUMBER = r"^'*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 def write_table(table: pl.DataFrame, path: Path, about: dict[str, Any], verbatim: bool) -> None:
@@ -70,7 +59,12 @@ def flattened(table: pl.DataFrame) -> pl.DataFrame:
 
 def unescaped(text: pl.Series) -> pl.Series:
     """Without the apostrophe that CSV and TSV output has before a would-be formula."""
-    return text.str.replace(f"^'({_FORMULA[1:]})", "$1")
+    return text.str.strip_prefix("'").zip_with(_needs_escape(text), text)
+
+
+def _needs_escape(text: pl.Series) -> pl.Series:
+    """A would-be formula gets an apostrophe even if it has one, so that it reads back as it was."""
+    return (text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)).fill_null(False)
 
 
 def _fits_a_cell(kind: pl.DataType) -> bool:
@@ -92,7 +86,7 @@ def _write_parquet(tables: Iterable[pl.DataFrame], file: IO[bytes], about: dict[
     parts = (_with_text(table, lambda kind: kind == pl.Object).to_arrow() for table in tables)
     first = next(parts)
     schema = first.schema.with_metadata({"parasure": json.dumps(about)})
-    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+    with pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer:
         for part in chain([first], parts):
             writer.write_table(part)
 
@@ -119,8 +113,7 @@ def _defuse(table: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
 
     def safe(text: pl.Series) -> pl.Series:
-        runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-        return ("'" + text).zip_with(runs.fill_null(False), text)
+        return ("'" + text).zip_with(_needs_escape(text), text)
 
     # polars would read a column's own name as a pattern if it looked like one.
     columns = [

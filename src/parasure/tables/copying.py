@@ -1,0 +1,100 @@
+"""Copying a file without some of its records, so that all else stays exactly as it was."""
+
+import gzip
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from parasure.conformal.measures import Integers
+from parasure.storage.places import Place
+from parasure.tables.json_records import json_items
+from parasure.tables.options import ReadOptions
+from parasure.tables.records import Records
+from parasure.tables.text import TextFile
+
+
+def copy_without(
+    source: Place, records: Records, options: ReadOptions, removed: Integers, target: Path
+) -> None:
+    """Write `source` to `target` without the records at the sorted positions `removed`.
+
+    `records` is the source, newly opened with `options`.
+    """
+    if records.unit is None:
+        _copy_columnar(source, records.found[0].lower(), removed, target)
+        return
+    dropped = set(_numbers_at(records, removed))
+    if records.unit == "row":
+        from parasure.tables.workbook_rows import delete_rows  # these are slow to import
+        from parasure.tables.workbooks import sheet_title
+
+        with source.open() as workbook:
+            delete_rows(workbook, sheet_title(source, options), dropped, target)
+        return
+    file = TextFile.of(source, options.encoding)
+    pieces = _lines(file, dropped) if records.unit == "line" else _items(file, dropped)
+    with file.open() as original:
+        byte_order_mark = "\ufeff" if original.read(1) == "\ufeff" else ""
+    write_lines(chain([byte_order_mark], pieces), target, file.encoding)
+
+
+def write_lines(lines: Iterable[str], target: Path, encoding: str) -> None:
+    """Write lines that have their own line ends, compressed if the name ends in `.gz`."""
+    opener = gzip.open if target.name.lower().endswith(".gz") else open
+    with opener(target, "wt", encoding=encoding, errors="surrogateescape", newline="") as file:
+        file.writelines(lines)
+
+
+def _numbers_at(records: Records, positions: Integers) -> Iterator[int]:
+    """The numbers of the lines, items or rows that hold these records."""
+    start = 0
+    for chunk in records.chunks:
+        first, last = np.searchsorted(positions, [start, start + chunk.table.height])
+        for position in positions[first:last].tolist():
+            yield from chunk.extents[position - start]
+        start += chunk.table.height
+
+
+def _lines(file: TextFile, dropped: set[int]) -> Iterator[str]:
+    return (line for number, line in enumerate(file.lines(), 1) if number not in dropped)
+
+
+def _items(file: TextFile, dropped: set[int]) -> Iterator[str]:
+    in_array, items = json_items(file)
+    kept = (item for number, item in enumerate(items, 1) if number not in dropped)
+    return _as_array(kept) if in_array else kept
+
+
+def _as_array(items: Iterable[str]) -> Iterator[str]:
+    """Each item brings its own indentation."""
+    separator, ending = "", "]"
+    yield "["
+    for item in items:
+        if not item.strip():  # what follows the closing bracket
+            ending += item
+            continue
+        yield separator + item.rstrip()
+        line_end = next(end for end in ("\r\n", "\n", "") if item.startswith(end))
+        separator, ending = ",", f"{line_end}]"
+    yield ending
+
+
+def _copy_columnar(source: Place, kind: str, removed: Integers, target: Path) -> None:
+    """With the file's own Arrow types and metadata, which polars would convert."""
+    import pyarrow as pa  # slow to import
+    import pyarrow.parquet as pq
+
+    from parasure.tables.columnar import arrow_batches, gathered
+
+    open_writer = (
+        partial(pq.ParquetWriter, compression="zstd") if kind == "parquet" else pa.ipc.new_file
+    )
+    with arrow_batches(source, kind) as (schema, batches), open_writer(target, schema) as writer:
+        start = 0
+        for table in gathered(batches, schema):
+            stays = ~np.isin(start + np.arange(len(table)), removed)
+            writer.write_table(table.filter(stays).combine_chunks())
+            start += len(table)

@@ -1,0 +1,117 @@
+"""Texts inside nested records, reached by dotted names such as `pair.text1` or `messages.user`.
+
+CSV and Excel hold a nested column as JSON text, so the same names lead into that too.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import polars as pl
+
+_SAMPLE_ROWS = 200
+_ROLE_KEYS, _CONTENT_KEYS = ("role", "from", "speaker"), ("content", "value", "text")
+_ROLE_NAMES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
+
+
+def field_texts(table: pl.DataFrame, name: str) -> pl.Series:
+    """Return the text that a dotted name leads to in each record, or null where there is none.
+
+    A step into an object is a key. A step into a list is a position from 0, the role of some turns
+    of a chat, or a key of each item. Several texts are joined by line breaks, and so are the turns
+    of a whole chat, each after its role.
+    """
+    roots = [each for each in table.columns if f"{name}.".startswith(f"{each}.")]
+    if not roots:
+        return pl.Series([None] * table.height, dtype=pl.String)
+    root = max(roots, key=len)
+    steps = name[len(root) :].split(".")[1:]
+    texts = [_text(_followed(value, steps)) for value in table.get_column(root).to_list()]
+    return pl.Series(texts, dtype=pl.String)
+
+
+def nested_fields(table: pl.DataFrame) -> list[str]:
+    """The dotted names of the texts and the chats inside the objects of the first records."""
+    names = (
+        name
+        for column in table.head(_SAMPLE_ROWS)
+        if column.dtype in (pl.Struct, pl.Object, pl.String)
+        for value in map(_parsed, column.to_list())
+        if isinstance(value, dict)
+        for name in _leaves(value, column.name)
+    )
+    return [name for name in dict.fromkeys(names) if name not in table.columns]
+
+
+def _leaves(value: Any, name: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{name}.{key}")
+    elif isinstance(value, str) or _turns(value):
+        yield name
+
+
+def _followed(value: Any, steps: list[str]) -> Any:
+    if not steps:
+        return value
+    value, (step, *later) = _parsed(value), steps
+    if isinstance(value, dict):
+        # A key may have dots of its own.
+        sizes = (size for size in range(len(steps), 0, -1) if ".".join(steps[:size]) in value)
+        size = next(sizes, 0)
+        return _followed(value[".".join(steps[:size])], steps[size:]) if size else None
+    if not isinstance(value, list):
+        return None
+    if step.removeprefix("-").isdecimal():
+        return _followed(value[int(step)], later) if -len(value) <= int(step) < len(value) else None
+    said = [content for role, content in _turns(value) if _role(role) == _role(step)]
+    if said and later:
+        return _followed(said, later)
+    return _joined(said or [_followed(item, steps) for item in value])
+
+
+def _text(value: Any) -> str | None:
+    """A number counts as its digits. NaN, objects and lists other than chats are no text."""
+    if turns := _turns(value):
+        return _joined([f"{role}: {content}" for role, content in turns])
+    return None if value is None or value != value or isinstance(value, list | dict) else str(value)
+
+
+def _joined(values: list[Any]) -> str | None:
+    return "\n".join(filter(None, map(_text, values))) or None
+
+
+def _turns(value: Any) -> list[tuple[str, str]]:
+    """The role and the content of each turn, or nothing if the value is no chat."""
+    if not isinstance(value, list) or not all(isinstance(turn, dict) for turn in value):
+        return []
+    roles = [_first(turn, _ROLE_KEYS) for turn in value]
+    if not all(isinstance(role, str) for role in roles):
+        return []
+    return list(zip(roles, map(_content, value), strict=True))
+
+
+def _content(turn: dict[str, Any]) -> str:
+    """A part that is no text, such as an image, counts as its JSON, to tell turns apart."""
+    content = _first(turn, _CONTENT_KEYS)
+    if content is None:  # such as a call of a tool
+        content = {key: each for key, each in turn.items() if each and key not in _ROLE_KEYS} or ""
+    parts = content if isinstance(content, list) else [content]
+    texts = ((part.get("text") or part) if isinstance(part, dict) else part for part in parts)
+    return "\n".join(t if isinstance(t, str) else json.dumps(t, default=str) for t in texts)
+
+
+def _role(name: str) -> str:
+    return _ROLE_NAMES.get(name.lower(), name.lower())
+
+
+def _first(turn: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    return next((turn[key] for key in keys if turn.get(key) is not None), None)
+
+
+def _parsed(value: Any) -> Any:
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value

@@ -7,7 +7,7 @@ corpus:
   name: mrpc  # or starter, or your own name for the corpus at `path`
   path: null  # a labelled file, here or at a URL
   with_mrpc: false  # train on MRPC as well as on that file
-  allow_starter: true  # use the starter corpus when MRPC can't be had
+  allow_starter: true  # use the starter corpus where there is no MRPC and no network
   hub:
     mrpc: nyu-mll/glue
     paws: google-research-datasets/paws
@@ -31,7 +31,7 @@ calibration:
   measure: softmax  # or logit
   smoothed: false
   folds: 10
-  keep_rows: true  # in the bundle, so that `parasure adapt` needs nothing else
+  keep_rows: false  # true puts the held-out rows' text into each bundle and registered model
 
 evaluation:
   significance: 0.1

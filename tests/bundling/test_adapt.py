@@ -10,11 +10,11 @@ import torch
 
 from parasure import ParasureError, Scorer
 from parasure.bundling.adapt import adapt, adapt_to_any_gpu
-from parasure.bundling.rows import ROWS_FILE, HeldOutRows
 from parasure.common.errors import SpeedWarning
 from parasure.runtime import hardware, served
 from parasure.runtime.batching import padded_batch
 from parasure.runtime.choice import Wish
+from parasure.runtime.held_out import ROWS_FILE, HeldOutRows
 from parasure.runtime.manifest import read_manifest
 from parasure.scoring.job import score_file
 from support import bundles

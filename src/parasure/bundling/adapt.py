@@ -8,7 +8,6 @@ import numpy as np
 
 from parasure.bundling.calibrate import CalibrationSettings, calibrate_backend
 from parasure.bundling.forms import against_full_model, against_full_precision, describe
-from parasure.bundling.rows import ROWS_FILE, HeldOutRows
 from parasure.common.console import say
 from parasure.common.errors import (
     MismatchError,
@@ -23,6 +22,7 @@ from parasure.runtime import hardware
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.calibration_file import CalibrationFile
 from parasure.runtime.choice import Wish
+from parasure.runtime.held_out import HeldOutRows
 from parasure.runtime.manifest import (
     DEFAULT_BACKEND,
     MANIFEST_FILE,
@@ -38,20 +38,20 @@ from parasure.storage.places import Place
 
 _OTHER_BATCHING = 7  # pairs at a time
 _SIGNIFICANCE = 0.1
-_PAIRS_CHECKED = 16
 _HOW = {"predictor", "measure", "smoothed"}
 
 
 def adapt(bundle: Path, wish: Wish, rows: HeldOutRows | None = None) -> list[str]:
     """Add calibrations for the wished device, and return their names. The others stay as they are.
 
-    `rows` are needed only if the bundle doesn't hold its own.
+    `rows` are those that it was calibrated on. They are needed unless it holds their text.
     """
     manifest = read_manifest(bundle)
     if wish.precision not in _precisions(wish.kind):
         raise ParameterError(
             f"On {wish.kind}, --precision is one of: {', '.join(_precisions(wish.kind))}."
         )
+    rows = rows or HeldOutRows.read(bundle, manifest)
     # Beside fold models, the single model serves `--fast` alone.
     has_student = any(backend.cascade for backend in manifest.backends.values())
     added = []
@@ -77,22 +77,16 @@ def _precisions(kind: str) -> tuple[str, ...]:
 
 
 class _Adaptation:
-    def __init__(self, folder: Path, wish: Wish, rows: HeldOutRows | None, portable: str) -> None:
+    def __init__(self, folder: Path, wish: Wish, rows: HeldOutRows, portable: str) -> None:
         self._folder, self._wish = folder, wish
         self._device = wish.kind if wish.device == "auto" else wish.device
         self._portable = Bundle.load_backend(folder, portable)
         self.manifest = self._portable.manifest
-        self._rows = rows or self._own_rows()
-        stored = self._portable.stored.fold_truth
-        given = [fold.truth_among(self.manifest.labels) for fold in self._rows.folds]
-        first = self._portable.model.run(self._rows.calibration.pairs[:_PAIRS_CHECKED]).logits
-        if not (
-            np.array_equal(self._truth("calibration"), self._portable.truth)
-            and (not stored or list(map(list, stored)) == list(map(list, given)))
-            and np.allclose(first, self._portable.logits[:_PAIRS_CHECKED], rtol=0, atol=1e-3)
-        ):
+        self._rows = rows
+        if not rows.are_those_of(self._portable.stored, self.manifest.labels):
             raise ModelError(
-                f"These are not the rows that {folder} was calibrated on. Give that run's splits."
+                f"These are not the rows that {folder} was calibrated on. Give --splits the "
+                "data/splits of the run that made it, or --labelled the file that calibrated it."
             )
         self._full_precision: Floats | None = None
         self.added: list[str] = []
@@ -187,7 +181,8 @@ class _Adaptation:
         """What other batches do to the validation rows' results."""
         record, pairs = manifest.backends[name].calibration, self._rows.validation.pairs
         assert record
-        stored, measure = CalibrationFile.read(self._folder / record.file), MEASURES[record.measure]
+        stored = CalibrationFile.read(self._folder / record.file, record.sha256)
+        measure = MEASURES[record.measure]
         calibration = stored.fit(record.predictor, record.measure)
         blocks = np.diff([*range(0, len(pairs), _OTHER_BATCHING), len(pairs)]).tolist()
         both = model.run(pairs), model.run(pairs, None, blocks)
@@ -203,16 +198,6 @@ class _Adaptation:
             f"{flipped:.1%} of the sets at significance {_SIGNIFICANCE} flip."
         )
         return {"largest_change_between_batchings": change, "sets_flipped": flipped}
-
-    def _own_rows(self) -> HeldOutRows:
-        if not (self._folder / ROWS_FILE).exists():
-            remedy = (
-                "Run `parasure calibrate` again, without --no-keep-rows, and adapt that bundle."
-                if "calibrated_on" in self.manifest.provenance
-                else "Add --splits with the data/splits folder of the run that made it."
-            )
-            raise ModelError(f"{self._folder} doesn't hold its calibration rows. {remedy}")
-        return HeldOutRows.read(self._folder, self.manifest.labels)
 
     def _truth(self, split: str) -> Any:
         return getattr(self._rows, split).truth_among(self.manifest.labels)

@@ -7,23 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from parasure.bundling.rows import HeldOutRows
 from parasure.bundling.settings import CalibrationSettings as CalibrationSettings
 from parasure.common.console import progress, say
 from parasure.common.examples import Examples
 from parasure.common.files import sha256
 from parasure.conformal.predictors import for_one_model, is_cross
 from parasure.conformal.temperature import fit_temperature
-from parasure.runtime.calibration_file import CalibrationFile
+from parasure.runtime.held_out import HeldOutRows
 from parasure.runtime.manifest import (
     MANIFEST_FILE,
     CalibrationRecord,
     Manifest,
     read_manifest,
 )
+from parasure.runtime.model_input import MARKS_VERSION
 from parasure.runtime.reference import reference_logits
 from parasure.runtime.served import ServedModel
-from parasure.runtime.traits import traits
 
 
 def calibrate(
@@ -61,7 +60,7 @@ def calibrate(
     assert record
     say(f"Calibration rows: {', '.join(f'{n} {label}' for label, n in record.rows.items())}.")
     if settings.keep_rows:
-        rows.save(output)
+        manifest = rows.save(output, manifest)
         say(f"{output} holds the text of these and the validation rows (calibration.keep_rows).")
     manifest.save(output)
 
@@ -82,21 +81,12 @@ def calibrate_backend(
     """
     labels, file = manifest.labels, f"calibration/{name}.safetensors"
     crossed = is_cross(settings.predictor) and bool(manifest.backends[name].folds)
-    folds = rows.folds if crossed else ()
-    used = [rows.calibration, *folds, *([] if temperature else [rows.validation])]
-    with progress(f"Calibrating {manifest.task}, {name}", sum(len(u.pairs) for u in used)) as bar:
+    pairs = rows.size(crossed) + (0 if temperature else len(rows.validation.pairs))
+    with progress(f"Calibrating {manifest.task}, {name}", pairs) as bar:
         if not temperature:
             validation = model.run(rows.validation.pairs, bar.update).logits
             temperature = fit_temperature(validation, rows.validation.truth_among(labels))
-        outputs = model.run(rows.calibration.pairs, bar.update)
-        stored = CalibrationFile(
-            outputs.logits,
-            rows.calibration.truth_among(labels),
-            traits(rows.calibration.pairs),
-            outputs.by_fold,
-            tuple(model.run_fold(k, fold.pairs, bar.update).logits for k, fold in enumerate(folds)),
-            tuple(fold.truth_among(labels) for fold in folds),
-        )
+        stored = rows.run_through(model, labels, crossed, bar.update)
     stored.save(bundle / file)
     truth = np.concatenate(stored.fold_truth) if crossed else stored.truth
     record = CalibrationRecord(
@@ -107,6 +97,7 @@ def calibrate_backend(
         temperature=temperature,
         rows=dict(zip(labels, np.bincount(truth, minlength=len(labels)).tolist(), strict=True)),
         sha256=sha256(bundle / file),
+        marks=MARKS_VERSION,
     )
     changes = {
         "calibration": record,

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from parasure.bundling.calibrate import calibrate_backend
-from parasure.bundling.rows import ROWS_FILE, HeldOutRows
 from parasure.bundling.settings import CalibrationSettings
 from parasure.common.console import say
 from parasure.common.errors import HardwareError, ModelError, NotFiniteError, ParameterError
 from parasure.common.examples import Examples
 from parasure.common.files import emptied, swap_in
+from parasure.runtime.held_out import ROWS_FILE, HeldOutRows
 from parasure.runtime.manifest import (
     FAST_FOLDER,
     FOLDS_FOLDER,
@@ -53,7 +53,7 @@ def copy_of(bundle: Path) -> Source:
 def validation_rows(bundle: Path) -> Examples | None:
     if not (bundle / ROWS_FILE).exists():
         return None
-    return HeldOutRows.read(bundle, read_manifest(bundle).labels).validation
+    return HeldOutRows.read(bundle, read_manifest(bundle)).validation
 
 
 def check_output(output: Path, model: Path) -> None:
@@ -85,15 +85,16 @@ def recalibrate(
 ) -> Manifest:
     """Calibrate on `rows` each back end that runs here. `name` says what the rows are.
 
-    With `refit`, `validation` gives the temperatures. Otherwise they stay, and it is only kept for
-    `parasure adapt`.
+    With `refit`, `validation` gives the temperatures. Otherwise they stay, and it serves only
+    `settings.keep_rows`.
     """
     none = Examples([], np.empty(0, dtype=np.int64), rows.labels)
     held_out = HeldOutRows(validation or none, rows)
     with _replacing_folder(output) as draft, known_as(draft, source.name):
         old = source.write(draft)
         provenance = {**old.provenance, "calibrated_on": {"name": name, "rows": len(rows.pairs)}}
-        new = old.model_copy(update={"backends": {}, "checks": {}, "provenance": provenance})
+        cleared: dict[str, object] = {"backends": {}, "checks": {}, "rows_sha256": None}
+        new = old.model_copy(update={**cleared, "provenance": provenance})
         # A cascade comes after its full model. Copies for other processors become one.
         for own, backend in sorted(old.backends.items(), key=lambda each: bool(each[1].cascade)):
             form, record = backend.form, backend.calibration
@@ -122,7 +123,7 @@ def recalibrate(
             if own in old.checks:
                 new = new.with_check(form, old.checks[own])
         if settings.keep_rows:
-            held_out.save(draft)
+            new = held_out.save(draft, new)
         new.save(draft)
     return new
 

@@ -12,7 +12,7 @@ class CalibrationSettings(Settings):
     measure: Measure
     smoothed: bool = False
     folds: int = Field(default=10, ge=2)
-    keep_rows: bool = True
+    keep_rows: bool = False
 
     @property
     def fold_models(self) -> int:

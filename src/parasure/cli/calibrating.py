@@ -85,7 +85,7 @@ def calibrate_on(
     warn_of_small_classes(Bundle.load_backend(target, new.portable), significance)
     say(f"{target} is calibrated on {len(rows.pairs):,} pairs, for {', '.join(new.backends)}.")
     if settings.keep_rows:
-        say("It holds their text, for `parasure adapt`. --no-keep-rows leaves that out.")
+        say("It holds their text, as --keep-rows asked.")
 
 
 def _settings(values: dict[str, Any]) -> CalibrationSettings:

@@ -1,6 +1,7 @@
 """The commands that work with a user's own labels."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -96,7 +97,7 @@ def calibrate(
     smoothed: Annotated[
         bool | None, typer.Option(help="Smooth the p-values. Default: as the bundle does.")
     ] = None,
-    keep_rows: Annotated[bool, typer.Option(help="Keep the pairs' text in the bundle.")] = True,
+    keep_rows: Annotated[bool, typer.Option(help="Keep the pairs' text in the bundle.")] = False,
     columns: Columns = None,
     header: Header = None,
     separator: Separator = None,
@@ -122,6 +123,51 @@ def calibrate(
         options=among_flags(context.params),
         significance=parse_significance(significance),
         changes={name: value for name, value in how.items() if value is not None},
+    )
+
+
+def adapt(
+    context: typer.Context,
+    model: Annotated[
+        str, typer.Option(metavar="DIR", help="The folder of a model bundle.")
+    ] = DEFAULT_MODEL,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    splits: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The data/splits of its run. Default: the workspace's."),
+    ] = None,
+    labelled: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The pairs that `parasure calibrate` made it from."),
+    ] = None,
+    validation: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Other labelled pairs, to check half precision on."),
+    ] = None,
+    label_column: LabelColumn = None,
+    columns: Columns = None,
+    header: Header = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    split: Split = None,
+    keep_going: KeepGoing = False,
+) -> None:
+    """Add a calibration for this machine's GPU or processor to a bundle."""
+    from parasure.cli.adapting import adapt_bundle
+    from parasure.runtime.choice import Wish
+    from parasure.tables.options import among_flags
+
+    adapt_bundle(
+        model,
+        Wish(False, device, precision),
+        splits=splits,
+        labelled=labelled,
+        validation=validation,
+        label_column=label_column,
+        options=among_flags(context.params),
     )
 
 
@@ -176,11 +222,15 @@ def select(
     ] = None,
     label_column: LabelColumn = None,
     columns: Columns = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet's, such as cp1252.")
+    ] = None,
     verbatim: Verbatim = False,
     as_json: AsJson = False,
 ) -> None:
     """Keep the rows with the wanted labels, with a bounded share of mistakes."""
     from parasure.selection.job import select_file
+    from parasure.tables.options import from_flags
 
     counts = select_file(
         scored,
@@ -191,6 +241,7 @@ def select(
         labelled=labelled,
         label_column=label_column,
         columns=columns,
+        encoding=from_flags(encoding=encoding).encoding,
         verbatim=verbatim,
     )
     if as_json:

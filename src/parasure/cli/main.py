@@ -3,7 +3,6 @@
 import json
 import logging
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -155,26 +154,7 @@ for command in (mine, deduplicate, labels.sample, labels.calibrate, labels.evalu
     app.command()(command)
 
 
-@app.command()
-def adapt(
-    model: Annotated[
-        str, typer.Option(metavar="DIR", help="The folder of a model bundle.")
-    ] = DEFAULT_MODEL,
-    device: Device = "auto",
-    precision: Precision = "auto",
-    splits: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The run's data/splits, if the bundle holds no rows."),
-    ] = None,
-) -> None:
-    """Add a calibration for this machine's GPU or processor to a bundle."""
-    from parasure.cli.adapting import adapt_bundle
-    from parasure.runtime.choice import Wish
-
-    adapt_bundle(model, Wish(False, device, precision), splits)
-
-
-for other in (init, run, serve, doctor, runs, diff, rollback):
+for other in (labels.adapt, init, run, serve, doctor, runs, diff, rollback):
     app.command()(other)
 
 

@@ -32,6 +32,8 @@ def describe(
     for label in sorted(manifest.labels, key=lambda label: -result[f"prob_{label}"]):
         lines.append(f"{label:<16}{result[f'prob_{label}']:>11.3f}{result[f'p_{label}']:>10.3f}")
     lines.append("")
+    if result["reason"]:
+        lines.append(f"The set has every label, because {result['reason']}.")
     if result["truncated"]:
         lines.append(f"The model saw only {manifest.max_length} tokens of this pair.")
     like = f"pairs like the calibration pairs (corpus: {manifest.calibrated_on})"

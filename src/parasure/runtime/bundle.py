@@ -17,6 +17,7 @@ from parasure.conformal.predictors import Calibration, CrossCalibration, is_cros
 from parasure.registry.names import is_registered
 from parasure.runtime.calibration_file import CalibrationFile
 from parasure.runtime.choice import Wish, candidates, remedy
+from parasure.runtime.held_out import ROWS_FILE
 from parasure.runtime.manifest import (
     DEFAULT_BACKEND,
     MANIFEST_FILE,
@@ -26,7 +27,9 @@ from parasure.runtime.manifest import (
     known_as,
     read_manifest,
 )
+from parasure.runtime.model_input import MARKS_VERSION
 from parasure.runtime.reference import check_reference
+from parasure.runtime.renewal import renewed
 from parasure.runtime.served import Outputs, ServedModel
 from parasure.storage.places import Location, Place, is_url
 
@@ -86,7 +89,7 @@ class Bundle:
     @classmethod
     def _read(cls, folder: Path, manifest: Manifest, name: str, device: str, fetch: Fetch) -> Self:
         record, rows = _calibration(folder, manifest, name, fetch)
-        backend, calibration = manifest.backends[name], rows.fit(record.predictor, record.measure)
+        backend = manifest.backends[name]
 
         # With the weights' hashes in the manifest, these decide the logits.
         described, model = [MANIFEST_FILE], None
@@ -102,6 +105,12 @@ class Bundle:
         fingerprint = digest(folder / file for file in described)
         if name != DEFAULT_BACKEND:
             fingerprint = hashlib.sha256(f"{fingerprint} {name}".encode()).hexdigest()
+        if model.is_marked:
+            fingerprint = hashlib.sha256(f"{fingerprint} {MARKS_VERSION}".encode()).hexdigest()
+            if record.marks < MARKS_VERSION:
+                fetch(ROWS_FILE)
+                rows = renewed(folder, manifest, model, rows, fingerprint)
+        calibration = rows.fit(record.predictor, record.measure)
         named: dict[str, Any] = {"fingerprint": fingerprint, "backend": name, "file": rows}
         return cls(manifest, model, record, rows.logits, rows.truth, calibration, **named)
 
@@ -114,9 +123,12 @@ class Bundle:
         return self.calibration.p_values(MEASURES[self.record.measure](logits), draws)
 
     def p_values_of(self, outputs: Outputs) -> Floats:
+        """A pair that the model can't read gets 1 for every label, so no set leaves one out."""
         logits = outputs.by_fold if is_cross(self.record.predictor) else outputs.logits
         assert logits is not None
-        return self.p_values(logits, outputs.draws)
+        p_values = self.p_values(logits, outputs.draws)
+        p_values[[row for row, reason in enumerate(outputs.unread or ()) if reason]] = 1
+        return p_values
 
 
 def manifest_at(folder: Location) -> Manifest:
@@ -125,7 +137,7 @@ def manifest_at(folder: Location) -> Manifest:
 
 
 def calibration_at(folder: Location, name: str) -> tuple[CalibrationRecord, CalibrationFile]:
-    """Of a back end that need not be able to run here."""
+    """As the bundle stores it, for a back end that need not be able to run here."""
     with _at_hand(folder) as (path, _, fetch):
         return _calibration(path, read_manifest(path), name, fetch)
 
@@ -137,7 +149,8 @@ def _calibration(
     if backend is None or backend.calibration is None:
         raise ModelError(f"{folder} holds no calibration for {name}. Copy the bundle again.")
     fetch(backend.calibration.file)
-    return backend.calibration, CalibrationFile.read(folder / backend.calibration.file)
+    record = backend.calibration
+    return record, CalibrationFile.read(folder / record.file, record.sha256)
 
 
 @contextmanager

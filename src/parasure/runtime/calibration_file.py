@@ -8,7 +8,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from parasure.common.files import replacing
+from parasure.common.files import replacing, sha256
 from parasure.conformal.measures import MEASURES, Floats, Integers, Measure
 from parasure.conformal.predictors import AnyPredictor, Calibration, CrossCalibration, is_cross
 from parasure.runtime.manifest import damaged
@@ -26,8 +26,11 @@ class CalibrationFile:
     fold_truth: tuple[Integers, ...] = ()
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, expected_hash: str | None) -> Self:
+        """Raises `ModelError` if the file is damaged or its SHA-256 is not `expected_hash`."""
         try:
+            if expected_hash not in (None, sha256(path)):
+                raise ValueError("it is not the calibration that the manifest describes")
             found = load_file(path)
             folds = range(sum(name.startswith("fold_truth.") for name in found))
             return cls(
@@ -38,7 +41,7 @@ class CalibrationFile:
                 tuple(found[f"fold_logits.{number}"] for number in folds),
                 tuple(found[f"fold_truth.{number}"] for number in folds),
             )
-        except (OSError, SafetensorError, KeyError) as error:
+        except (OSError, SafetensorError, KeyError, ValueError) as error:
             raise damaged(path, error) from error
 
     def save(self, path: Path) -> None:

@@ -10,8 +10,9 @@ from tokenizers import Tokenizer
 
 from parasure.common.errors import ModelError, first_line
 from parasure.common.files import read_json
-from parasure.runtime.model_input import marker
+from parasure.runtime.model_input import MARKS_KEY, marker
 from parasure.runtime.normalise import canonical_pair, normalise
+from parasure.runtime.readability import Readability
 from parasure.runtime.words import Ids, WordTokenizer, as_ids
 
 Pair = tuple[str, str]
@@ -40,12 +41,13 @@ class PairEncoder:
                 f"Can't read {path} ({first_line(error)}). "
                 "Use a model that has this file, or copy it again."
             ) from error
-        self._mark = marker(config, folder)
+        self._mark, self.is_marked = marker(config, folder), bool(config.get(MARKS_KEY))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a sentence is text
         self.max_length = max_length
         self._words = WordTokenizer(self._tokenizer)
+        self.readability = Readability(self._tokenizer)
         # A pair of like sentences shows where the special tokens go.
         pattern = self._tokenizer.encode("a", "a")
         own = [at for at, special in enumerate(pattern.special_tokens_mask) if not special]

@@ -36,6 +36,7 @@ class CalibrationRecord(_Record):
     temperature: float = Field(gt=0)
     rows: dict[str, int]
     sha256: str | None = None  # of the file
+    marks: int = 1  # the version of the quantity marks that its rows had, if the model reads any
 
 
 class Cascade(_Record):
@@ -109,6 +110,7 @@ class Manifest(_Record):
     # Where the labels are not the model's own: for each, the outputs whose probabilities it sums.
     # A label with none has the logit 0, which makes two labels of a model's one score.
     outputs: tuple[tuple[int, ...], ...] | None = None
+    rows_sha256: str | None = None  # of the held-out rows' text, if the bundle keeps it
 
     @property
     def portable(self) -> str:

@@ -9,7 +9,7 @@ from parasure.runtime.normalise import canonical_pair
 
 # In a model's `config.json`: the version of the marks that it was trained on, if any.
 MARKS_KEY = "parasure_marks"
-MARKS_VERSION = 1
+MARKS_VERSION = 2  # a model that was trained on earlier marks reads these too
 
 Marker = Callable[[str, str], tuple[str, str]]
 
@@ -24,7 +24,7 @@ def marker(config: Mapping[str, Any], model: Path | str) -> Marker:
     version = config.get(MARKS_KEY)
     if not version:
         return lambda first, second: (first, second)
-    if version != MARKS_VERSION:
+    if version > MARKS_VERSION:
         raise ModelError(
             f"{model} needs quantity marks of version {version}, and this Parasure has "
             f"{MARKS_VERSION}. Upgrade Parasure."

@@ -4,11 +4,12 @@ GLUE's MRPC and PAWS come tokenised (`it doesn 't cost $ 5 .`) and users' text d
 models see that difference, so both are brought to ordinary typed spacing.
 
 A bundle is calibrated on this exact function. A change to its results needs a new `VERSION`, and
-the old one must stay for the bundles that name it.
+a migration of the bundles that name the old one.
 """
 
 import re
-import unicodedata
+
+from parasure.common.unicode import composed
 
 VERSION = 1
 
@@ -46,7 +47,7 @@ _SPACING = [
 
 def normalise(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", text.translate(_CHARACTERS))
+        text = composed(text.translate(_CHARACTERS))
     if "'" in text or "`" in text:
         text = _TYPED_QUOTE.sub('"', text)
     text = _space_quotes(_single_spaced(text))

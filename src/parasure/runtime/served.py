@@ -1,9 +1,9 @@
 """The function that is served and calibrated: from raw sentence pairs to logits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import accumulate, compress, islice, pairwise
+from itertools import accumulate, compress, islice, pairwise, starmap
 from pathlib import Path
 from typing import Protocol
 
@@ -38,6 +38,7 @@ class Outputs:
     truncated: NDArray[np.bool_]
     by_fold: Logits | None = None  # pairs by fold models by labels
     draws: Logits | None = None  # if the calibration is smoothed
+    unread: Sequence[str | None] | None = None  # for each pair, why the model can't read it
 
 
 class ServedModel:
@@ -76,13 +77,18 @@ class ServedModel:
         if own.cascade and not full:
             full = ServedModel(bundle, manifest, own.cascade.full, device)
         self.full = full
+        self.is_marked: bool = self._encoder.is_marked or bool(full and full.is_marked)
 
     def run(
         self, pairs: Sequence[Pair], advance: Advance | None = None, blocks: Sequence[int] = ()
     ) -> Outputs:
         """`blocks` are the sizes of runs of pairs whose results must not depend on other runs."""
-        outputs = self._routed(pairs, advance, blocks)
+        outputs = replace(self._routed(pairs, advance, blocks), unread=self.unread(pairs))
         return replace(outputs, draws=draws(pairs)) if self._smoothed else outputs
+
+    def unread(self, pairs: Iterable[Pair]) -> list[str | None]:
+        """For each pair, why the model can't read it, or None if it can."""
+        return list(starmap(self._encoder.readability.why_unread, pairs))
 
     def _routed(
         self, pairs: Sequence[Pair], advance: Advance | None, blocks: Sequence[int]

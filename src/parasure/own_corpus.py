@@ -11,7 +11,7 @@ from parasure.common.errors import DataError
 from parasure.common.files import write_json
 from parasure.common.labels import IRRELEVANT, LABELS, PARAPHRASE, PARAPHRASE_TYPES, Task
 from parasure.corpus import schemas
-from parasure.corpus.keys import pair_id
+from parasure.corpus.keys import corpus_pair_ids
 from parasure.corpus.resplit import assign_splits, check_sizes, deduplicate
 from parasure.corpus.settings import CorpusSettings, SplitSettings
 from parasure.corpus.sources import OWN_ABOUT, OWN_ROWS
@@ -30,7 +30,7 @@ def read_own(settings: CorpusSettings) -> tuple[pl.DataFrame, list[Task]]:
     rows = read_labelled_by_any(_located(settings), list(LABELS.values()), settings, column)
     names, is_binary = pl.Series(rows.labels).gather(rows.truth), PARAPHRASE in rows.labels
     table = pl.DataFrame(rows.pairs, ["sentence1", "sentence2"], orient="row").with_columns(
-        pair_id=pl.Series([pair_id(*pair) for pair in rows.pairs]),
+        pair_id=pl.Series(corpus_pair_ids(rows.pairs)),
         label=pl.lit(None, pl.String) if is_binary else names,
         is_paraphrase=names.is_in([PARAPHRASE, *PARAPHRASE_TYPES]),
         official_split=pl.lit(None, pl.String),

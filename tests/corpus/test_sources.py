@@ -100,7 +100,7 @@ def test_naming_another_hub_data_set_replaces_the_kept_copy(store, tmp_path):
 
 def test_without_mrpc_the_starter_corpus_stands_in_only_if_allowed(store, tmp_path, capsys):
     refresh("mrpc", HubSettings(mrpc=str(tmp_path), paws=None), store)
-    assert "can't be had" in capsys.readouterr().err
+    assert "could not be downloaded" in capsys.readouterr().err
     allowed = choose_corpus(CorpusSettings(name="mrpc", allow_starter=True, hub=NO_HUB), store)
     assert allowed["name"] == "starter"
     with pytest.raises(DataError, match="allow_starter"):

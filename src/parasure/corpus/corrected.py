@@ -1,5 +1,6 @@
 """Putting a user's labels in place of the corpus's."""
 
+from itertools import starmap
 from pathlib import Path
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from parasure.common.console import say
 from parasure.common.labels import PARAPHRASE, Task
 from parasure.corpus import schemas
+from parasure.corpus.keys import exact_pair_id, pair_id
 
 CORRECTIONS_FOLDER = Path("data/corrections")
 _COLUMNS = {"spt": "label", "binary": "is_paraphrase"}
@@ -17,7 +19,7 @@ def corrected(
 ) -> tuple[pl.DataFrame, dict[str, int]]:
     """The rows with that task's new labels, and how many changed in each split."""
     new = schemas.read(folder / f"{task}.parquet", schemas.CORRECTIONS)
-    if unknown := sorted(set(new["pair_id"]) - set(rows["pair_id"])):
+    if new.height and (unknown := sorted(set(new["pair_id"]) - set(_rows_by_id(rows)))):
         say(
             f"warning: Corrections of pairs that this run doesn't have: {len(unknown):,}, "
             f"such as {unknown[0]}. They are left out."
@@ -38,6 +40,22 @@ def with_corrections(
 ) -> pl.DataFrame:
     """Without a warning, for a stage that sees only some of the run's pairs."""
     new, name = schemas.read(folder / f"{task}.parquet", schemas.CORRECTIONS), _COLUMNS[task]
-    labels = rows.select("pair_id").join(new, "pair_id", "left", maintain_order="left")["label"]
+    new_labels = dict(new.iter_rows())
+    known = _rows_by_id(rows) if new_labels else {}
+    by_row = {row: new_labels[each] for each, row in known.items() if each in new_labels}
+    labels = pl.Series(map(by_row.get, range(rows.height)), dtype=pl.String)
     values = labels if task == "spt" else labels == PARAPHRASE
     return rows.with_columns(values.fill_null(rows[name]).alias(name))
+
+
+def _rows_by_id(rows: pl.DataFrame) -> dict[str, int]:
+    """Each row under every id that it can have had.
+
+    A pair's id changes when a look-alike joins the corpus or leaves it. The id that they would
+    share belongs to the first of them.
+    """
+    pairs, known = schemas.pairs_of(rows), dict[str, int]()
+    for ids in (starmap(pair_id, pairs), starmap(exact_pair_id, pairs), rows["pair_id"]):
+        for row, each in enumerate(ids):
+            known.setdefault(each, row)
+    return known

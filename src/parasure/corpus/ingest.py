@@ -76,6 +76,7 @@ def read_corpus(name: str, store: Path, annotations: Path) -> pl.DataFrame:
         table = _join_labels(kept_table("mrpc", store), annotations / "mrpc_spt_labels.tsv")
     else:
         table = read_starter(annotations).with_columns(official_split=pl.lit(None, pl.String))
+    # In these two, pairs that share an id differ only in how a dash or a ticker symbol is typed.
     ids = pl.Series([pair_id(*pair) for pair in pairs_of(table)])
     return table.with_columns(pair_id=ids).select(schemas.RAW.names())
 

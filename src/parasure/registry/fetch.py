@@ -1,7 +1,6 @@
 """From `models:/NAME@ALIAS` to a folder on this machine."""
 
 import hashlib
-import os
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
@@ -11,7 +10,7 @@ from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion
 
 from parasure.common.errors import ModelError
-from parasure.common.files import emptied
+from parasure.common.files import cache_folder, emptied
 from parasure.registry.names import BUNDLE_FOLDER, parse, version_uri
 from parasure.registry.store import asking, find_version, store_uri
 
@@ -35,7 +34,7 @@ def fetch_model(version: ModelVersion) -> Path:
     local = Path(url2pathname(parts.path) if parts.scheme else source)
     if parts.scheme in ("", "file") and local.is_dir():
         return local
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "parasure/models")
+    cache = cache_folder("models")
     key = hashlib.sha256(f"{source} {version.creation_timestamp}".encode()).hexdigest()[:16]
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / f".{key}.lock"):

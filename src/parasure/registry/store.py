@@ -12,8 +12,9 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from parasure.common.errors import ParameterError, ParasureError, first_line, without_credentials
+from parasure.registry.moving import follow_move
 
-DATABASE = "mlflow.db"
+DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
 _ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
@@ -48,7 +49,9 @@ def open_store(create: bool = False) -> MlflowClient:
         )
     # Two processes that create the database at once can crash.
     with FileLock(home() / f"{DATABASE}.lock"):
-        return MlflowClient(store_uri())
+        client = MlflowClient(store_uri())
+        follow_move(home() / DATABASE, home() / ARTIFACTS)
+    return client
 
 
 @contextmanager

@@ -25,6 +25,7 @@ from parasure.runtime.manifest import read_manifest
 
 # A version's tags.
 _REPLACED, _ROLLED_BACK, _JUDGED, _VERDICT = "replaced", "rolled_back", "judged_by", "verdict"
+_ALARM, _SHORTFALL = "alarm", "shortfall"
 
 
 def release(
@@ -43,7 +44,8 @@ def release(
         version = register(client, name, bundle, seen, run_id)
         client.set_tag(run_id, f"{task}.registered", version_uri(name, version.version))
         if alarms:
-            client.set_model_version_tag(name, version.version, "alarm", " ".join(alarms))
+            client.set_model_version_tag(name, version.version, _ALARM, " ".join(alarms))
+            version = client.get_model_version(name, version.version)
         outcome = promote(client, version, bundle, read_split("validation", task), settings)
     return [outcome, *(f"warning: {name}: {alarm}" for alarm in alarms)]
 
@@ -55,7 +57,10 @@ def promote(
     validation: pl.DataFrame,
     settings: ReleaseSettings,
 ) -> str:
-    """A version is judged once for each champion and settings, and never after a rollback."""
+    """A version is judged once for each champion and settings, and never after a rollback.
+
+    The test rows can only block a version, by the coverage alarm. They never rank two.
+    """
     name, number = version.name, str(version.version)
     champion, uri = find_version(client, name, CHAMPION), version_uri(name, number)
     present = str(champion.version) if champion else ""
@@ -63,14 +68,19 @@ def promote(
         return f"{uri} is the champion."
     if _ROLLED_BACK in version.tags:
         return f"{uri} is not the champion: it was rolled back."
+    if _ALARM in version.tags:
+        return f"{uri} is not the champion: its error on the test split raised the coverage alarm."
     terms = f"{present} {','.join(settings.devices)} {settings.fewest_rows}"
     if version.tags.get(_JUDGED) == terms:
         return f"{uri} is not the champion: {version.tags[_VERDICT]}."
-    verdict = judge(bundle, fetch_model(champion) if champion else None, validation, settings)
+    shortfall = float(champion.tags.get(_SHORTFALL, 0)) if champion else 0
+    folder = fetch_model(champion) if champion else None
+    verdict = judge(bundle, folder, validation, settings, shortfall)
     client.set_model_version_tag(name, number, _VERDICT, verdict.reason)
     if not verdict.passed:
         client.set_model_version_tag(name, number, _JUDGED, terms)
         return f"{uri} is not the champion: {verdict.reason}."
+    client.set_model_version_tag(name, number, _SHORTFALL, str(verdict.shortfall))
     if present:
         client.set_model_version_tag(name, number, _REPLACED, present)
     client.set_registered_model_alias(name, CHAMPION, number)

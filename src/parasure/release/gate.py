@@ -1,4 +1,4 @@
-"""Whether a new bundle may be the champion. Test rows have no say in it."""
+"""Whether a new bundle is good enough to be the champion."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,16 +20,28 @@ from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import Wish, candidates
 from parasure.runtime.manifest import read_manifest
 
+# Each step down may be within noise, so all steps since the best champion are added up.
+MOST_SHORTFALL = 0.01  # of macro F1
+_STAND_IN = "starter"
+
 
 class Verdict(NamedTuple):
     passed: bool
     reason: str
+    shortfall: float = 0  # how far its macro F1 is below that of the best champion so far
 
 
 def judge(
-    bundle: Path, champion: Path | None, validation: pl.DataFrame, settings: ReleaseSettings
+    bundle: Path,
+    champion: Path | None,
+    validation: pl.DataFrame,
+    settings: ReleaseSettings,
+    champion_shortfall: float = 0,
 ) -> Verdict:
-    """`champion` is an MLflow model's folder. `bundle` hasn't trained on `validation`."""
+    """Compare a bundle with the champion, on the validation rows that neither trained on.
+
+    `champion` is an MLflow model's folder, and `champion_shortfall` is from its own verdict.
+    """
     manifest = read_manifest(bundle)
     if missing := _uncalibrated(bundle, settings.devices):
         return Verdict(False, f"it isn't calibrated for {missing}, which release.devices names")
@@ -37,8 +49,12 @@ def judge(
         return Verdict(True, "there was none")
     if not (champion / SEEN_FILE).exists():
         return Verdict(False, "the champion doesn't say what it trained on")
-    if read_manifest(champion / BUNDLE_FOLDER).labels != manifest.labels:
+    present = read_manifest(champion / BUNDLE_FOLDER)
+    if present.labels != manifest.labels:
         return Verdict(False, "the champion has other labels")
+    own, real = (each.provenance["corpus"]["name"] for each in (manifest, present))
+    if own == _STAND_IN != real:
+        return Verdict(False, f"it trained on the {own} corpus, and the champion on {real}")
     rows = examples(
         unseen_rows(validation, read_seen(champion / SEEN_FILE)), as_task(manifest.task)
     )
@@ -57,7 +73,10 @@ def judge(
     truth = rows.truth_among(manifest.labels)
     change = paired_difference(truth, old, new, groups, len(manifest.labels))["macro_f1"]
     reason = f"on {len(rows.pairs):,} validation rows, its macro F1 differs by {change}"
-    return Verdict(change.high >= 0, reason)
+    shortfall = max(0.0, champion_shortfall - change.value)
+    if change.high >= 0 and shortfall > MOST_SHORTFALL:
+        reason += f", which is {shortfall:.3f} below the best champion so far"
+    return Verdict(change.high >= 0 and shortfall <= MOST_SHORTFALL, reason, shortfall)
 
 
 def _uncalibrated(bundle: Path, devices: Sequence[str]) -> str | None:

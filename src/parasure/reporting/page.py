@@ -13,7 +13,6 @@ from parasure.reporting.alarm import coverage_alarms
 from parasure.reporting.html import embedded, render
 from parasure.reporting.summary import notices
 from parasure.runtime.traits import overlap
-from parasure.tables.writing import unescaped
 
 _FIGURES, _PAGE = Path("reports/figures"), Path("reports/index.html")
 _STAGES = ("ingest", "resplit", "verify", "augment", "assemble")
@@ -79,8 +78,7 @@ def _draw(task: Task, predictions: pl.DataFrame, figures: Path) -> None:
 
 
 def _doubts() -> list[dict[str, Any]]:
+    """Without their text, since the page goes to MLflow and is passed around."""
     ranked = pl.read_csv("reports/audit/doubtful.csv", infer_schema=False)
     first = ranked.filter(pl.col("label") != pl.col("suggested")).head(_DOUBTS_SHOWN)
-    return first.with_columns(
-        unescaped(first[name]) for name in ("sentence1", "sentence2")
-    ).to_dicts()
+    return first.drop("sentence1", "sentence2").to_dicts()

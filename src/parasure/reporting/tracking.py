@@ -14,7 +14,7 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from parasure.common.errors import ParasureError, first_line, without_credentials
-from parasure.registry.store import home, open_store, server
+from parasure.registry.store import ARTIFACTS, home, open_store, server
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def git_tags() -> dict[str, str]:
 def _experiment_id(client: MlflowClient, name: str) -> str:
     if not client.get_experiment_by_name(name):
         try:
-            client.create_experiment(name, None if server() else (home() / "mlruns").as_uri())
+            client.create_experiment(name, None if server() else (home() / ARTIFACTS).as_uri())
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":  # as when runs go side by side
                 raise

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from parasure.bundling.adapt import adapt_to_any_gpu
 from parasure.bundling.calibrate import CalibrationSettings, calibrate
-from parasure.bundling.rows import HeldOutRows
 from parasure.common.files import read_json
 from parasure.common.labels import as_task
 from parasure.common.params import section
 from parasure.corpus.folds import held_out_examples
 from parasure.corpus.settings import SplitSettings
 from parasure.corpus.splits import examples, read_split
+from parasure.runtime.held_out import HeldOutRows
 from parasure.stages.tasks import is_idle
 
 

@@ -43,6 +43,7 @@ stages:
       - src/parasure/tables/columns.py
       - src/parasure/tables/delimited.py
       - src/parasure/tables/dialects.py
+      - src/parasure/tables/fields.py
       - src/parasure/tables/formats.py
       - src/parasure/tables/frames.py
       - src/parasure/tables/grid.py
@@ -73,6 +74,7 @@ stages:
       - src/parasure/audit/corrections.py
       - src/parasure/common
       - src/parasure/corpus/corrected.py
+      - src/parasure/corpus/keys.py
       - src/parasure/corpus/schemas.py
       - src/parasure/labelling/spelling.py
       - src/parasure/stages/__main__.py
@@ -82,6 +84,7 @@ stages:
       - src/parasure/tables/columns.py
       - src/parasure/tables/delimited.py
       - src/parasure/tables/dialects.py
+      - src/parasure/tables/fields.py
       - src/parasure/tables/formats.py
       - src/parasure/tables/frames.py
       - src/parasure/tables/grid.py
@@ -149,6 +152,7 @@ stages:
         - src/parasure/runtime/lean.py
         - src/parasure/runtime/model_input.py
         - src/parasure/runtime/normalise.py
+        - src/parasure/runtime/readability.py
         - src/parasure/runtime/words.py
         - src/parasure/stages/__main__.py
         - src/parasure/stages/tasks.py
@@ -217,6 +221,7 @@ stages:
       - src/parasure/runtime/lean.py
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/readability.py
       - src/parasure/runtime/words.py
       - src/parasure/stages/__main__.py
       - src/parasure/stages/tasks.py
@@ -260,9 +265,15 @@ stages:
       - src/parasure/corpus/sources.py
       - src/parasure/corpus/splits.py
       - src/parasure/language/agreement.py
+      - src/parasure/language/amounts.py
+      - src/parasure/language/clock.py
+      - src/parasure/language/dates.py
+      - src/parasure/language/hedges.py
+      - src/parasure/language/identifiers.py
       - src/parasure/language/matching.py
       - src/parasure/language/numbers.py
       - src/parasure/language/quantities.py
+      - src/parasure/language/quantity.py
       - src/parasure/language/units.py
       - src/parasure/language/vocabulary.py
       - src/parasure/language/words.py
@@ -275,6 +286,7 @@ stages:
       - src/parasure/tables/columns.py
       - src/parasure/tables/delimited.py
       - src/parasure/tables/dialects.py
+      - src/parasure/tables/fields.py
       - src/parasure/tables/formats.py
       - src/parasure/tables/frames.py
       - src/parasure/tables/grid.py
@@ -336,6 +348,7 @@ stages:
       - src/parasure/runtime/lean.py
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/readability.py
       - src/parasure/runtime/words.py
       - src/parasure/stages/__main__.py
       - src/parasure/stages/finetune.py
@@ -388,6 +401,7 @@ stages:
         - src/parasure/runtime/model_input.py
         - src/parasure/runtime/normalise.py
         - src/parasure/runtime/onnx_engine.py
+        - src/parasure/runtime/readability.py
         - src/parasure/runtime/served.py
         - src/parasure/runtime/torch_engine.py
         - src/parasure/runtime/traits.py
@@ -427,6 +441,7 @@ stages:
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/onnx_engine.py
+      - src/parasure/runtime/readability.py
       - src/parasure/runtime/served.py
       - src/parasure/runtime/torch_engine.py
       - src/parasure/runtime/traits.py
@@ -483,6 +498,7 @@ stages:
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
       - src/parasure/runtime/onnx_engine.py
+      - src/parasure/runtime/readability.py
       - src/parasure/runtime/served.py
       - src/parasure/runtime/torch_engine.py
       - src/parasure/runtime/traits.py
@@ -535,6 +551,7 @@ stages:
         - src/parasure/runtime/model_input.py
         - src/parasure/runtime/normalise.py
         - src/parasure/runtime/onnx_engine.py
+        - src/parasure/runtime/readability.py
         - src/parasure/runtime/served.py
         - src/parasure/runtime/torch_engine.py
         - src/parasure/runtime/traits.py
@@ -584,7 +601,6 @@ stages:
         - src/parasure/bundling/adapt.py
         - src/parasure/bundling/calibrate.py
         - src/parasure/bundling/forms.py
-        - src/parasure/bundling/rows.py
         - src/parasure/bundling/settings.py
         - src/parasure/common
         - src/parasure/conformal/measures.py
@@ -643,10 +659,14 @@ stages:
       - src/parasure/registry
       - src/parasure/runtime
       - src/parasure/scoring/results.py
+      - src/parasure/scoring/sentences.py
       - src/parasure/stages/__main__.py
       - src/parasure/stages/evaluate.py
       - src/parasure/stages/tasks.py
       - src/parasure/storage/places.py
+      - src/parasure/tables/fields.py
+      - src/parasure/tables/records.py
+      - src/parasure/tables/values.py
     params:
       - evaluation
     outs:
@@ -678,10 +698,16 @@ stages:
       - src/parasure/conformal/predictors.py
       - src/parasure/conformal/significance.py
       - src/parasure/language/agreement.py
+      - src/parasure/language/amounts.py
+      - src/parasure/language/clock.py
+      - src/parasure/language/dates.py
+      - src/parasure/language/hedges.py
+      - src/parasure/language/identifiers.py
       - src/parasure/language/marks.py
       - src/parasure/language/matching.py
       - src/parasure/language/numbers.py
       - src/parasure/language/quantities.py
+      - src/parasure/language/quantity.py
       - src/parasure/language/units.py
       - src/parasure/language/vocabulary.py
       - src/parasure/language/words.py
@@ -694,16 +720,11 @@ stages:
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/readability.py
       - src/parasure/runtime/traits.py
       - src/parasure/runtime/words.py
       - src/parasure/stages/__main__.py
       - src/parasure/stages/report.py
-      - src/parasure/tables/columns.py
-      - src/parasure/tables/formats.py
-      - src/parasure/tables/options.py
-      - src/parasure/tables/spreadsheets.py
-      - src/parasure/tables/values.py
-      - src/parasure/tables/writing.py
     outs:
       - reports/figures
       - reports/index.html
@@ -731,12 +752,14 @@ stages:
         - src/parasure/registry
         - src/parasure/runtime
         - src/parasure/scoring/assembly.py
+        - src/parasure/scoring/checksums.py
         - src/parasure/scoring/cluster.py
         - src/parasure/scoring/drift.py
         - src/parasure/scoring/explained.py
         - src/parasure/scoring/generated.py
         - src/parasure/scoring/intake.py
         - src/parasure/scoring/job.py
+        - src/parasure/scoring/overwriting.py
         - src/parasure/scoring/pinning.py
         - src/parasure/scoring/repeats.py
         - src/parasure/scoring/results.py
@@ -754,6 +777,7 @@ stages:
         - src/parasure/tables/columns.py
         - src/parasure/tables/delimited.py
         - src/parasure/tables/dialects.py
+        - src/parasure/tables/fields.py
         - src/parasure/tables/formats.py
         - src/parasure/tables/frames.py
         - src/parasure/tables/grid.py
@@ -808,14 +832,17 @@ stages:
       - src/parasure/runtime/lean.py
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/readability.py
       - src/parasure/runtime/traits.py
       - src/parasure/runtime/words.py
       - src/parasure/stages/__main__.py
       - src/parasure/stages/audit.py
       - src/parasure/stages/tasks.py
       - src/parasure/tables/columns.py
+      - src/parasure/tables/fields.py
       - src/parasure/tables/formats.py
       - src/parasure/tables/options.py
+      - src/parasure/tables/records.py
       - src/parasure/tables/spreadsheets.py
       - src/parasure/tables/values.py
       - src/parasure/tables/writing.py
@@ -869,6 +896,7 @@ stages:
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/readability.py
       - src/parasure/runtime/words.py
       - src/parasure/stages/__main__.py
       - src/parasure/stages/explainer.py
@@ -878,6 +906,7 @@ stages:
       - src/parasure/tables/columns.py
       - src/parasure/tables/delimited.py
       - src/parasure/tables/dialects.py
+      - src/parasure/tables/fields.py
       - src/parasure/tables/formats.py
       - src/parasure/tables/frames.py
       - src/parasure/tables/grid.py
@@ -927,6 +956,7 @@ stages:
       - src/parasure/runtime/encoding.py
       - src/parasure/runtime/model_input.py
       - src/parasure/runtime/normalise.py
+      - src/parasure/runtime/readability.py
       - src/parasure/runtime/words.py
       - src/parasure/stages/__main__.py
       - src/parasure/stages/evaluate_explainer.py
@@ -935,6 +965,7 @@ stages:
       - src/parasure/tables/columns.py
       - src/parasure/tables/delimited.py
       - src/parasure/tables/dialects.py
+      - src/parasure/tables/fields.py
       - src/parasure/tables/formats.py
       - src/parasure/tables/frames.py
       - src/parasure/tables/grid.py

@@ -22,7 +22,7 @@ from parasure.labelling.labelled import read_labelled
 from parasure.mining.candidates import find_candidates, with_texts
 from parasure.mining.embedding import load_embedder
 from parasure.mining.job import mine_file
-from parasure.mining.removals import duplicate_labels
+from parasure.mining.links import duplicate_labels
 from parasure.mining.settings import Search
 from parasure.mining.texts import Texts
 from parasure.runtime.normalise import normalise
@@ -54,6 +54,10 @@ class Corpus:
         if path.suffix == ".parquet":
             own = pl.read_parquet(path).filter(origin="corpus")
             labelled = list(zip(keys(own), own["is_paraphrase"], strict=True))
+        elif path.parent.name == "duplicates":  # the look-alikes beside this script
+            own = pl.read_csv(path, separator="\t", quote_char=None)
+            rows_of = own.select("text1", "text2", pl.col("kind") == "duplicate").rows()
+            labelled = [(key(first, second), yes) for first, second, yes in rows_of]
         else:
             given = read_labelled(path, LABELS["binary"])
             is_same = (given.truth == given.labels.index(PARAPHRASE)).tolist()
@@ -162,6 +166,28 @@ def removals(corpora: list[Corpus], arguments: argparse.Namespace, folder: Path)
             )
 
 
+def defaults(corpora: list[Corpus], arguments: argparse.Namespace, folder: Path) -> None:
+    """What `--deduplicated` removes with its defaults. A pair counts if one text goes for the other."""
+    scorer = Scorer.load(arguments.model[0])
+    for corpus in corpora:
+        source, clean = corpus.written(folder), folder / "clean.parquet"
+        counts = mine_file(scorer, [source], folder / "pairs.parquet", deduplicated=clean)
+        removed = pl.read_parquet(folder / "clean.removed.parquet")
+        gone = {key(*pair) for pair in removed.select("text", "kept_text").rows()}
+        right, wrong = (
+            sum(corpus.truth.get(pair) is yes for pair in gone) for yes in (True, False)
+        )
+        duplicates = sum(corpus.truth.values())
+        others = len(corpus.truth) - duplicates
+        print(
+            f"{corpus.name}: {right:,} of {duplicates:,} duplicates go ({right / duplicates:.1%}), "
+            f"and {wrong:,} of {others:,} other pairs ({wrong / others:.1%}). So "
+            f"{wrong / max(1, right + wrong):.1%} of the labelled removals are wrong. "
+            f"{len(gone) - right - wrong:,} removals have no label, and {counts['doubtful']:,} "
+            "pairs await review."
+        )
+
+
 def scale(corpora: list[Corpus], arguments: argparse.Namespace, folder: Path) -> None:
     """Each size in a process of its own. Each text is halves of two of the corpora's."""
     words, generator = [t.split() for each in corpora for t in each.texts], np.random.default_rng(0)
@@ -181,7 +207,7 @@ def one_size(file: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (recall, peers, removals, scale)}
+    parts = {part.__name__: part for part in (recall, peers, removals, defaults, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=[*parts, "one-size"])
     parser.add_argument("labelled", nargs="+", type=Path, help="corpora with binary labels")

@@ -30,6 +30,7 @@ stages:
         - ../src/parasure/runtime/lean.py
         - ../src/parasure/runtime/model_input.py
         - ../src/parasure/runtime/normalise.py
+        - ../src/parasure/runtime/readability.py
         - ../src/parasure/runtime/words.py
         - ../src/parasure/training/checkpoint.py
         - ../src/parasure/training/deberta.py
@@ -71,6 +72,7 @@ stages:
         - ../src/parasure/runtime/lean.py
         - ../src/parasure/runtime/model_input.py
         - ../src/parasure/runtime/normalise.py
+        - ../src/parasure/runtime/readability.py
         - ../src/parasure/runtime/words.py
         - ../src/parasure/training/checkpoint.py
         - ../src/parasure/training/deberta.py
@@ -115,6 +117,7 @@ stages:
       - ../src/parasure/runtime/encoding.py
       - ../src/parasure/runtime/model_input.py
       - ../src/parasure/runtime/normalise.py
+      - ../src/parasure/runtime/readability.py
       - ../src/parasure/runtime/traits.py
       - ../src/parasure/runtime/words.py
       - ../src/parasure/training/settings.py
@@ -153,6 +156,7 @@ stages:
         - ../src/parasure/runtime/lean.py
         - ../src/parasure/runtime/model_input.py
         - ../src/parasure/runtime/normalise.py
+        - ../src/parasure/runtime/readability.py
         - ../src/parasure/runtime/words.py
         - ../src/parasure/tables/options.py
         - ../src/parasure/training/checkpoint.py
@@ -196,6 +200,7 @@ stages:
         - ../src/parasure/runtime/lean.py
         - ../src/parasure/runtime/model_input.py
         - ../src/parasure/runtime/normalise.py
+        - ../src/parasure/runtime/readability.py
         - ../src/parasure/runtime/words.py
         - ../src/parasure/training/checkpoint.py
         - ../src/parasure/training/deberta.py

@@ -37,7 +37,19 @@ Against = Annotated[
     typer.Option(metavar="OTHER", help="Compare with this list, such as a training set."),
 ]
 Column = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The texts' column, by name or 0-based position.")
+    list[str] | None,
+    typer.Option(
+        metavar="NAME",
+        help="The texts' column, by name or 0-based position, or a nested field such as "
+        "messages.user. Several are compared together.",
+    ),
+]
+OtherColumns = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="In OTHER, if they differ.")
+]
+Label = Annotated[
+    list[str] | None,
+    typer.Option(metavar="A,B", help="The labels that remove a text. Default: precise."),
 ]
 IdColumn = Annotated[str | None, typer.Option(metavar="NAME", help="Default: one named id.")]
 OtherColumn = Annotated[str | None, typer.Option(metavar="NAME", help="In OTHER, if it differs.")]
@@ -50,7 +62,7 @@ def mine(
     against: Against = None,
     only: Annotated[
         Literal["contradictions", "duplicates"] | None,
-        typer.Option(help="Write only these pairs: of duplicates, one for each removal."),
+        typer.Option(help="Write only these pairs: of duplicates, one for each proposed removal."),
     ] = None,
     groups: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write the groups of paraphrases.")
@@ -58,10 +70,7 @@ def mine(
     deduplicated: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write TEXTS without its duplicates.")
     ] = None,
-    label: Annotated[
-        list[str] | None,
-        typer.Option(metavar="A,B", help="What a duplicate is. Default: precise,imprecise."),
-    ] = None,
+    label: Label = None,
     neighbours: Annotated[
         int | None,
         typer.Option(min=1, max=1000, metavar="N", help="The most candidates from each text: 20."),
@@ -85,7 +94,7 @@ def mine(
     explainer: Explainer = None,
     column: Column = None,
     id_column: IdColumn = None,
-    against_column: OtherColumn = None,
+    against_column: OtherColumns = None,
     against_id_column: OtherColumn = None,
     header: Header = None,
     separator: Separator = None,
@@ -138,15 +147,17 @@ def deduplicate(
     context: typer.Context,
     texts: Texts,
     pairs: Annotated[
-        str, typer.Option(metavar="FILE", help="From `mine --only duplicates`, then `select`.")
+        list[str],
+        typer.Option(metavar="FILE", help="What `mine` wrote, what `select` chose, or both."),
     ],
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="OUT", help="A table, or a .txt file.")
     ],
     against: Against = None,
+    label: Label = None,
     column: Column = None,
     id_column: IdColumn = None,
-    against_column: OtherColumn = None,
+    against_column: OtherColumns = None,
     against_id_column: OtherColumn = None,
     header: Header = None,
     separator: Separator = None,
@@ -161,9 +172,14 @@ def deduplicate(
     """Write TEXTS without the duplicates that the pairs name. No model runs."""
     from parasure.mining.deduplicate import deduplicate_file
 
-    reading = _reading(context.params)
     counts = deduplicate_file(
-        texts, pairs, output, against=against or (), verbatim=verbatim, **reading
+        texts,
+        pairs,
+        output,
+        against=against or (),
+        labels=",".join(label).split(",") if label else None,
+        verbatim=verbatim,
+        **_reading(context.params),
     )
     if as_json:
         typer.echo(json.dumps(counts))
@@ -176,4 +192,4 @@ def _reading(flags: dict[str, Any]) -> dict[str, Any]:
     names = ("column", "id_column", "split")
     own = ListOptions(**shared | {name: flags[name] for name in names})
     differing = {name: flags[f"against_{name}"] for name in names if flags[f"against_{name}"]}
-    return {"options": own, "other_options": own.model_copy(update=differing)}
+    return {"options": own, "other_options": ListOptions(**own.model_dump() | differing)}

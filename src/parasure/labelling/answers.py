@@ -7,6 +7,7 @@ from typing import TypeVar
 import polars as pl
 
 from parasure.common.errors import DataError
+from parasure.common.labels import LABEL_COLUMNS
 from parasure.labelling.spelling import fold
 from parasure.scoring.results import result_schema
 from parasure.tables.values import as_text
@@ -14,8 +15,6 @@ from parasure.tables.values import as_text
 T = TypeVar("T")
 
 LABEL_COLUMN = "label"
-# Folded, and the likeliest first.
-_USUAL_COLUMNS = ("label", "isparaphrase", "isduplicate", "goldlabel", "labels", "class", "quality")
 _NO_LABEL = ("", "-1")
 _LISTED = 8
 
@@ -51,7 +50,7 @@ def label_column(
         return found[0]
     if own:
         return own[0]
-    if usual := [each for u in _USUAL_COLUMNS for each in table.columns if fold(each) == u]:
+    if usual := [each for u in LABEL_COLUMNS for each in table.columns if fold(each) == u]:
         return (holding_labels(usual) or usual)[0]
     results = result_schema(())
     if len(found := holding_labels([each for each in table.columns if each not in results])) == 1:

@@ -14,6 +14,7 @@ from parasure.labelling.answers import count_known, label_column, read_answers
 from parasure.labelling.spelling import vocabulary
 from parasure.scoring.source import Tally, read_pairs
 from parasure.storage.places import Location, Place
+from parasure.tables.formats import SEPARATORS, extension_of
 from parasure.tables.inputs import find_inputs
 from parasure.tables.options import ReadOptions
 from parasure.tables.reservoir import joined
@@ -52,7 +53,8 @@ def read_labelled_by_any(
         pl.concat(getattr(sentences, part) for _, _, sentences in chunks)
         for part in ("first", "second", "reasons")
     )
-    if "row" in table.columns:  # a sheet from `parasure sample`
+    is_delimited = extension_of(files[0].place.name)[1:] in SEPARATORS
+    if "row" in table.columns and is_delimited:  # a sheet from `parasure sample`
         first, second = unescaped(first), unescaped(second)
     column = label_column(table, column, {w for each in label_sets for w in vocabulary(each)}, name)
     labels = max(label_sets, key=lambda each: count_known(table[column], vocabulary(each)))

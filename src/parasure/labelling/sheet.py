@@ -18,16 +18,15 @@ from parasure.conformal.significance import (
     rows_needed,
 )
 from parasure.labelling.answers import LABEL_COLUMN
+from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.scored import ScoredFile
 from parasure.scoring.source import read_pairs
-from parasure.storage.places import Location, Place
+from parasure.storage.places import Location
 from parasure.tables.columns import beside_results
 from parasure.tables.inputs import InputFile, find_inputs
 from parasure.tables.options import ReadOptions
 from parasure.tables.outputs import Output
-from parasure.tables.reading import read_records
 from parasure.tables.reservoir import Reservoir
-from parasure.tables.values import as_text
 
 FORMAT_VERSION = 1
 
@@ -74,7 +73,7 @@ def draw_sheet(
         sheet = beside_results(inputs, pl.DataFrame(own))
         advice = list(_advice(significance, labels, predicted))
         target.check_fits(sheet, 0)
-        _check_unlabelled(target.place, sheet.drop(LABEL_COLUMN).columns)
+        check_no_labels_lost(target.place, [sheet])
         about = {"format_version": FORMAT_VERSION, "sample": {"of": reservoir.seen, "seed": seed}}
         target.write([sheet], about, False, scratch, check_lock)
     drawn = f"{sheet.height:,} of {reservoir.seen:,} rows, in random order"
@@ -93,18 +92,6 @@ def _of_pairs(files: Sequence[InputFile], options: ReadOptions) -> Iterator[pl.D
         numbers = pl.DataFrame({"row": start + np.arange(table.height)})
         yield beside_results(table, numbers).filter(sentences.reasons.is_null())
         start += table.height
-
-
-def _check_unlabelled(place: Place, drawn: Sequence[str]) -> None:
-    """Marks may be in any column that drawing doesn't fill."""
-    if place.kind() is None or not place.read():
-        return
-    for chunk in read_records(place, ReadOptions(header=1)).chunks:
-        for marks in chunk.table:
-            if marks.name not in drawn and (as_text(marks).str.strip_chars() != "").any():
-                raise DataError(
-                    f"{place} has entries in {marks.name!r}, which would be lost. Name a new file."
-                )
 
 
 def _named(significance: Significance) -> list[str]:

@@ -9,15 +9,18 @@ import xxhash
 
 from parasure.common.console import say
 from parasure.conformal.measures import Integers
+from parasure.mining.containment import containing
 from parasure.mining.embedding import Embed, load_embedder
 from parasure.mining.neighbours import nearest
-from parasure.mining.settings import FORMAT_VERSION, Search
+from parasure.mining.settings import Search
 from parasure.mining.texts import UNUSABLE, Texts
+from parasure.scoring.checksums import read_checked, write_checked
 from parasure.storage.places import Place
 
 SCHEMA = pl.Schema({"position1": pl.Int64, "position2": pl.Int64, "similarity": pl.Float64})
 _POSITIONS = ("position1", "position2")
 _DIGITS = 4
+_SEARCH_VERSION = 2  # candidates that another version found are not reused
 
 
 def find_candidates(
@@ -38,8 +41,13 @@ def find_candidates(
     where = dict(zip(theirs, other.distinct.tolist(), strict=True))
     twins = np.array([where.get(text, UNUSABLE) for text in own])
     identical = _pairs(texts.distinct[twins != UNUSABLE], twins[twins != UNUSABLE], 1)
-    rows, near, cosines = nearest(embed(own), embed(theirs), *limits)
-    found = _once_each(identical, _pairs(texts.distinct[rows], other.distinct[near], cosines))
+    vectors, their_vectors = embed(own), embed(theirs)
+    rows, near, cosines = nearest(vectors, their_vectors, *limits)
+    alike = _pairs(texts.distinct[rows], other.distinct[near], cosines)
+    rows, longer = containing(own, theirs)
+    cosines = (vectors[rows] * their_vectors[longer]).sum(axis=1)
+    contained = _pairs(texts.distinct[rows], other.distinct[longer], cosines)
+    found = _once_each(identical, alike, contained)
     every_copy = pl.DataFrame({"position1": usable, "first": texts.first[usable]})
     return _once_each(every_copy.join(found.rename({"position1": "first"}), "first").drop("first"))
 
@@ -48,19 +56,19 @@ def kept_candidates(
     texts: Texts, other: Texts | None, search: Search, device: str, folder: Place
 ) -> pl.DataFrame:
     """Filed in `folder` under a hash of all that they depend on, so that a job can resume."""
-    key = xxhash.xxh3_128(f"{FORMAT_VERSION} {search.model_dump_json()}".encode())
+    key = xxhash.xxh3_128(f"{_SEARCH_VERSION} {search.model_dump_json()}".encode())
     for each in filter(None, (texts, other)):
         key.update(each.first.tobytes())
         key.update("\n".join(each.normalised()).encode() + b"\0")
     file = folder / f"{key.hexdigest()}.parquet"
-    if file.kind():
+    if stored := read_checked(file):
         with suppress(pl.exceptions.PolarsError):  # a damaged one is made again
-            found = pl.read_parquet(io.BytesIO(file.read()))
+            found = pl.read_parquet(io.BytesIO(stored))
             say("Using the candidates that an earlier run found.")
             return found
     found = find_candidates(texts, other, search, load_embedder(search.embedder, device))
     found.write_parquet(content := io.BytesIO())
-    file.write(content.getvalue())
+    write_checked(file, content.getvalue())
     return found
 
 

@@ -15,16 +15,20 @@ from parasure.common.errors import ParameterError
 from parasure.common.files import emptied
 from parasure.conformal.significance import Significance, by_label
 from parasure.mining.candidates import kept_candidates, with_texts
-from parasure.mining.removals import choose_removals, duplicate_labels, links_in
+from parasure.mining.deduplicated import Deduplicated
+from parasure.mining.links import duplicate_labels, duplicate_links, leak_links
+from parasure.mining.removals import choose_removals
+from parasure.mining.review import pairs_of, renumbered
 from parasure.mining.settings import CAVEAT, FORMAT_VERSION, Only, Search
 from parasure.mining.texts import Texts
-from parasure.mining.writing import Deduplicated, check_distinct, write_fitting, write_groups
+from parasure.mining.writing import check_distinct, write_fitting, write_groups
 from parasure.runtime.bundle import Bundle
 from parasure.scoring.assembly import scored_tables
 from parasure.scoring.explained import with_explanations
 from parasure.scoring.generated import Explainer, Writer
 from parasure.scoring.intake import take_in
 from parasure.scoring.job import about_job, hint_at_resuming, run_model, runner
+from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.scorer import Scorer
 from parasure.scoring.state import Plan, State
 from parasure.storage.locks import locked
@@ -71,9 +75,11 @@ def mine_file(
     _check_choices(scorer.labels, only, bool(groups and against), bool(labels and not removes))
     writer = scorer.writer(explainer)
     target, grouped = Output.at(output), Output.at(groups) if groups else None
-    copy = Deduplicated.at(deduplicated) if deduplicated else None
+    copy = Deduplicated.at(deduplicated, bool(against)) if deduplicated else None
     places = [target.place, *([grouped.place] if grouped else ()), *(copy.places if copy else ())]
     check_distinct(places)
+    for named in filter(None, (target, grouped)):
+        check_no_labels_lost(named.place)
     kept = State.of(target.place, state, bundle)
     with locked(target.place) as check_lock, kept.scratch() as scratch, hint_at_resuming():
         with runner(bundle, cluster) as run:
@@ -93,13 +99,18 @@ def mine_file(
         scored = partial(_scored, plan, kept, significance, scratch)
         tables = scored()
         if removes:
-            links = pl.concat(links_in(table, wanted) for table in scored())
-            removals = choose_removals(links, texts, bool(against))
+            if against:
+                links = sure = pl.concat(leak_links(table, wanted) for table in scored())
+            else:
+                links = pl.concat(duplicate_links(t, wanted, bool(labels)) for t in scored())
+                sure = links.filter(pl.col("doubt").is_null())
+            removals = choose_removals(sure, texts, bool(against))
             counts["duplicates"] = removals.height
         if only == "duplicates":
-            tables = _renumbered(_of_removals(tables, removals, texts, other))
+            proposed = choose_removals(links, texts, bool(against))
+            tables = renumbered(pairs_of(proposed, tables, texts, other))
         elif only:
-            tables = _renumbered(t.filter(prediction=_CONTRADICTION) for t in tables)
+            tables = renumbered(t.filter(prediction=_CONTRADICTION) for t in tables)
         if explain or explainer:
             tables = _explained(tables, writer, kept.folder / "generated")
         how = {"format_version": FORMAT_VERSION, **search.model_dump(), "only": only}
@@ -113,8 +124,15 @@ def mine_file(
             counts["groups"] = write_groups(grouped, texts, removals, verbatim)
         if copy:
             copy.write(texts, other, removals, verbatim)
+        if copy and not against:
+            counts["doubtful"] = copy.write_review(
+                links, removals, scored(), texts, about, verbatim
+            )
+            pairs = None if only == "contradictions" else target.place
+            copy.advise(counts["doubtful"], sources, texts, pairs, wanted)
         kept.remove()
-    say(CAVEAT)
+    if not copy:
+        say(CAVEAT)
     return {**counts, "prediction": dict(predictions)}
 
 
@@ -172,26 +190,6 @@ def _take_in(
 def _scored(plan: Plan, state: State, significance: Significance, scratch: Path) -> Tables:
     with emptied(scratch / "assembly") as folder:
         yield from scored_tables(plan, state, significance, folder)
-
-
-def _of_removals(
-    tables: Tables, removals: pl.DataFrame, texts: Texts, other: Texts | None
-) -> Tables:
-    """One row for each removed text. A copy of a removed text gets its own, with that result."""
-    sides = ("removed", "kept") if other else ("kept", "removed")
-    named = removals.select("pair", position1=sides[0], position2=sides[1])
-    for table in tables:
-        results = table.select(table.columns[table.columns.index("similarity") :])
-        own = named.join(results, left_on="pair", right_on="row", coalesce=False).drop("pair")
-        own = own.sort("position1", "position2")
-        yield with_texts(own, texts, other).hstack(own.select(results.columns[1:]))
-
-
-def _renumbered(tables: Tables) -> Tables:
-    start = 0
-    for table in tables:
-        yield table.with_columns(row=pl.int_range(start, start + table.height, dtype=pl.Int64))
-        start += table.height
 
 
 def _explained(tables: Tables, writer: Writer | None, kept: Place) -> Tables:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from parasure.common.errors import DataError
 from parasure.storage.places import Place
 from parasure.tables.formats import READABLE, binary_format, extension_of
 from parasure.tables.json_records import is_json
@@ -19,13 +20,22 @@ def read_list(place: Place, options: ListOptions) -> Records:
     with place.open() as opened:
         is_binary = binary_format(str(place), opened.read(8))
     by_name = extension_of(place.name) in set(READABLE) - {".txt"}
-    told = options.column, options.id_column, options.separator, options.header, options.quoting
-    if is_binary or by_name or any(each is not None for each in told):
+    told = options.id_column, options.separator, options.header, options.quoting
+    if is_binary or by_name or options.column or any(each is not None for each in told):
         return read_records(place, options)
     file = TextFile.of(place, options.encoding)
-    if is_json(file):
+    if is_json(file) and _parses(place, options):
         return read_records(place, options)
-    return Records([file.encoding.upper(), LINES], _lines(file), unit="line")
+    return Records([file.encoding_name, LINES], _lines(file), unit="line")
+
+
+def _parses(place: Place, options: ListOptions) -> bool:
+    """Whether a file that starts like JSON is JSON, and no list whose first text starts so."""
+    try:
+        first = next(read_records(place, options).chunks)
+    except DataError:
+        return True  # reading it names the fault
+    return 2 * len(first.faults) < first.table.height
 
 
 def _lines(file: TextFile) -> Iterator[Chunk]:

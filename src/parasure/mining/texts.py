@@ -9,18 +9,20 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+import xxhash
 
 from parasure.common.console import printable, say
 from parasure.common.errors import DataError
 from parasure.conformal.measures import Integers
+from parasure.mining.copies import copy_key
 from parasure.mining.reading import read_list
 from parasure.runtime.normalise import normalise
-from parasure.scoring.sentences import is_blank, texts_in
+from parasure.scoring.sentences import is_blank, text_faults, texts_in
 from parasure.storage.places import Location, Place
 from parasure.tables.columns import SOURCE_FILE, list_columns, unused
 from parasure.tables.inputs import InputFile, check_apart, find_inputs
 from parasure.tables.options import ListOptions
-from parasure.tables.records import LONGEST_SENTENCE, Chunk, EmptyFileError
+from parasure.tables.records import Chunk, EmptyFileError
 from parasure.tables.reservoir import joined
 from parasure.tables.schemas import CommonSchema, conformed
 from parasure.tables.text import spelt_out
@@ -34,7 +36,6 @@ class Texts:
     options: ListOptions
     versions: list[str]
     schema: pl.Schema
-    column: str
     text: pl.Series  # by position
     ids: pl.Series | None
     first: Integers  # the position of each text's first copy, or UNUSABLE
@@ -54,27 +55,24 @@ class Texts:
             check_apart(files, output)
         name, versions = printable(str(sources[0])), [file.place.version() for file in files]
         common, parts, hows, faults = CommonSchema(), [], [], list[str]()
-        for chunk, (column, id_column), how in _chunks(files, options):
+        for chunk, (columns, id_column), how in _chunks(files, options):
             common.add(chunk.table)
-            parts.append(_part(chunk, column, id_column, faults))
-            hows.append((column, how))
+            parts.append(_part(chunk, columns, id_column, faults))
+            hows.append(how)
         whole = joined(parts) if parts else None
         if whole is None or not whole["usable"].any():
             why = f": {faults[0]}" if faults else ""
             raise DataError(f"{name} has no text{why}. Check the file and --column.")
-        seen: dict[str, int] = {}
-        rows = enumerate(zip(whole["text"], whole["usable"], strict=True))
-        first = [seen.setdefault(normalise(t), at) if ok else UNUSABLE for at, (t, ok) in rows]
+        seen: dict[bytes, int] = {}
+        rows = enumerate(zip(whole["key"], whole["usable"], strict=True))
+        first = [seen.setdefault(key, at) if ok else UNUSABLE for at, (key, ok) in rows]
         usable = int(whole["usable"].sum())
-        say(f"{name}: {usable:,} texts, {len(seen):,} distinct; {hows[-1][1]}.")
+        say(f"{name}: {usable:,} texts, {len(seen):,} distinct; {hows[-1]}.")
         if usable < whole.height:
             bad = f", and {len(faults):,} bad, such as: {faults[0]}" if faults else ""
             say(f"Not compared: {whole.height - usable - len(faults):,} blank records{bad}.")
         ids = whole["id"] if "id" in whole.columns else None
-        column = hows[0][0]
-        return cls(
-            files, options, versions, common.schema, column, whole["text"], ids, np.array(first)
-        )
+        return cls(files, options, versions, common.schema, whole["text"], ids, np.array(first))
 
     @cached_property
     def distinct(self) -> Integers:
@@ -94,15 +92,19 @@ class Texts:
         """Read again, with every column. Yields their positions too."""
         start = 0
         for chunk, _, _ in _chunks(self.files, self.options):
-            if self.versions != [file.place.version() for file in self.files]:
-                raise DataError(f"{self.files[0].place} changed meanwhile. Run this again.")
+            self.check_unchanged()
             yield start + np.arange(chunk.table.height), conformed(chunk.table, self.schema)
             start += chunk.table.height
+
+    def check_unchanged(self) -> None:
+        """Raise `DataError` if a file was written to since it was read."""
+        if self.versions != [file.place.version() for file in self.files]:
+            raise DataError(f"{self.files[0].place} changed meanwhile. Run this again.")
 
 
 def _chunks(
     files: Sequence[InputFile], options: ListOptions
-) -> Iterator[tuple[Chunk, tuple[str, str | None], str]]:
+) -> Iterator[tuple[Chunk, tuple[list[str], str | None], str]]:
     """With the file's text and id columns, and how it was read."""
     for file in files:
         try:
@@ -114,7 +116,9 @@ def _chunks(
             columns = list_columns(first.table, options)
         except DataError as error:
             raise DataError(f"{file.place}: {error}") from error
-        how = ", ".join(records.found) + f"; column {columns[0]!r}" * (first.table.width > 1)
+        how = ", ".join(records.found)
+        if first.table.columns != columns[0] or len(columns[0]) > 1:
+            how += f"; column {' with '.join(map(repr, columns[0]))}"
         for chunk in chain([first], records.chunks):
             table = chunk.table
             if file.label is not None:
@@ -124,13 +128,23 @@ def _chunks(
             yield Chunk(table, chunk.faults), columns, how + odd
 
 
-def _part(chunk: Chunk, column: str, id_column: str | None, faults: list[str]) -> pl.DataFrame:
-    """Adds the bad records' reasons to `faults`."""
-    text = texts_in(chunk.table, column)
-    too_long = (text.str.len_chars() > LONGEST_SENTENCE).arg_true()
-    own = dict.fromkeys(too_long, f"a text is over {LONGEST_SENTENCE:,} characters") | chunk.faults
+def _part(
+    chunk: Chunk, columns: list[str], id_column: str | None, faults: list[str]
+) -> pl.DataFrame:
+    """Each record's text, and a key that its exact copies share. Adds to the `faults`."""
+    table = chunk.table
+    fields = pl.DataFrame({str(at): texts_in(table, name) for at, name in enumerate(columns)})
+    text = fields.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)).to_series()
+    own = text_faults(text, "a text") | chunk.faults
     faults += own.values()
     usable = ~is_blank(text).to_numpy()
     usable[list(own)] = False
-    ids = {"id": chunk.table[id_column]} if id_column in chunk.table.columns else {}
-    return pl.DataFrame({"text": text, "usable": usable, **ids})
+    keys = pl.Series(map(_key, fields.fill_null("").iter_rows()), dtype=pl.Binary)
+    ids = {}
+    if id_column is not None:
+        ids["id"] = table[id_column] if id_column in table.columns else texts_in(table, id_column)
+    return pl.DataFrame({"text": text, "key": keys, "usable": usable, **ids})
+
+
+def _key(fields: tuple[str, ...]) -> bytes:
+    return xxhash.xxh3_128_digest("\0".join(map(copy_key, fields)).encode())

@@ -4,11 +4,10 @@ import polars as pl
 
 from parasure.common.errors import ParasureError
 from parasure.mining.settings import CAVEAT
-from parasure.runtime.bundle import calibration_at
 from parasure.scoring.drift import drift_record
 from parasure.scoring.scored import ScoredFile
 from parasure.selection.evidence import drift_in
-from parasure.selection.origin import find_backend, likely_model
+from parasure.selection.origin import find_calibration, likely_model
 from parasure.storage.places import Location
 
 _FINDINGS = {
@@ -44,7 +43,7 @@ def drift_notice(
     if (found := scored.about.get("drift")) is None:
         bundle = model or likely_model(scored)
         try:
-            record, stored = calibration_at(bundle, find_backend(bundle, scored, sample, texts)[1])
+            _, record, stored = find_calibration(bundle, scored, sample, texts)
         except ParasureError:
             if model:
                 raise

@@ -74,7 +74,7 @@ def write_review(
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    target.write(page.encode())
+    target.write(page.encode() + _checksum(page.encode()))
     say(f"{target}: {survey.rows:,} rows, of which it lists {len(listed):,} with their text.")
     return target
 
@@ -84,11 +84,27 @@ def _target(source: Location, output: Location | None) -> Place:
         if source == "-" or (re.search(r"[*?\[]", str(source)) and not Place.at(source).kind()):
             raise ParameterError("This input gives the page no name. Give one with -o.")
         place = Place.at(source)
-        return place.beside(re.sub(r"(\.\w+(\.gz)?)?$", ".html", place.name, count=1))
+        page = place.beside(re.sub(r"(\.\w+(\.gz)?)?$", ".html", place.name, count=1))
+        if page.kind() and not _is_as_written(page):
+            raise ParameterError(
+                f"{page} exists, and is not a page that this command wrote. "
+                "Give -o another name, or that name to replace it."
+            )
+        return page
     target = Place.at(output)
     if not target.name.lower().endswith((".html", ".htm")) or target.kind() == "directory":
         raise ParameterError(f"{target} is no name for a page. Give -o a file that ends in .html.")
     return target
+
+
+def _checksum(page: bytes) -> bytes:
+    return f"\n<!-- parasure {hashlib.sha256(page).hexdigest()} -->\n".encode()
+
+
+def _is_as_written(page: Place) -> bool:
+    """Whether it is an earlier page that nobody has edited, which can be made again."""
+    content, size = page.read() if page.kind() == "file" else b"", len(_checksum(b""))
+    return content[-size:] == _checksum(content[:-size])
 
 
 def _level(about: dict[str, Any]) -> float:

@@ -64,6 +64,7 @@ def _reasons(labels: Sequence[str]) -> dict[str, pl.Expr]:
         "Unlike the calibration pairs": pl.when(status="outlier").then(-pl.col("credibility")),
         "A close call": pl.when(is_unsure).then(-margin),
         "Too long to be read whole": pl.when("truncated").then(0.0),
+        "Unreadable to the model": pl.when(is_unsure, pl.col("reason").is_not_null()).then(0.0),
         "Rejected": pl.when(status="rejected").then(0.0),
         "The least typical of its label": pl.when(status="decided").then(-pl.col("credibility")),
     }
@@ -76,7 +77,7 @@ def _reasons(labels: Sequence[str]) -> dict[str, pl.Expr]:
 def _explained(row: dict[str, Any]) -> dict[str, Any]:
     note, (first, second) = row.get("explanation"), row["pair"]
     evidence: Any = row.get("evidence")
-    if row["prediction"] is None:
+    if row["reason"]:
         note, evidence = row["reason"], []
     elif evidence is None:
         note, evidence = explain(first, second, row["prediction"])

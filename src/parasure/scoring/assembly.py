@@ -13,8 +13,8 @@ from parasure.conformal.measures import Floats, Integers
 from parasure.conformal.significance import Significance
 from parasure.scoring.explained import with_explanations
 from parasure.scoring.generated import Writer
-from parasure.scoring.results import result_rows, unpacked
-from parasure.scoring.sentences import texts_in
+from parasure.scoring.results import result_rows
+from parasure.scoring.sentences import Sentences, texts_in
 from parasure.scoring.state import Plan, State
 from parasure.tables.columns import beside_results
 from parasure.tables.records import CHUNK_CELLS
@@ -49,17 +49,16 @@ def scored_tables(
             outputs[is_new] = new[numbers[is_new] - part.first_new]
             outputs[~is_new] = _rows(earlier, numbers[~is_new], state.width)
             earlier.write(new.tobytes())
-            results = result_rows(
-                state.bundle, start, records.reasons, unpacked(outputs, state.bundle), significance
-            )
+            # Of the text as it was scored, before any change of its column's type.
+            first, second = (texts_in(records.table, name) for name in part.columns)
+            sentences = Sentences(first, second, records.reasons)
+            results = result_rows(state.bundle, start, sentences, outputs, significance)
             for at in range(0, part.rows or 1, step):
                 table = conformed(records.table.slice(at, step), schema)
                 own = results.slice(at, step)
-                if explain:  # of the text as it was scored, before any change of its column's type
-                    first, second = (
-                        texts_in(records.table.slice(at, step), n) for n in part.columns
-                    )
-                    own = with_explanations(own, first, second, generate)
+                if explain:
+                    texts = first.slice(at, step), second.slice(at, step)
+                    own = with_explanations(own, *texts, generate)
                 yield beside_results(table, own)
                 bar.update(own.height)
             start += part.rows

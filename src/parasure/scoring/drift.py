@@ -18,6 +18,15 @@ SAMPLE_PAIRS = 1000
 _REPAIR = "Label a sheet from `parasure sample`, and give it to `parasure calibrate`."
 
 
+class DriftWarning(UserWarning):
+    """The scored pairs are unlike the calibration pairs, in their text or in their class mix."""
+
+
+def sample_positions(pairs: int) -> Integers:
+    """Which of that many distinct pairs are tested for drift."""
+    return np.random.default_rng(0).choice(pairs, min(pairs, SAMPLE_PAIRS), replace=False)
+
+
 def drift_of(stored: CalibrationFile, logits: Floats, pairs: Sequence[Pair] | None) -> Drift:
     """Without `pairs`, or with a bundle that holds no traits, from the logits alone.
 
@@ -30,7 +39,7 @@ def drift_of(stored: CalibrationFile, logits: Floats, pairs: Sequence[Pair] | No
 
 def drift_of_job(plan: Plan, state: State) -> Drift:
     total, classes = sum(part.new for part in plan.parts), len(state.bundle.manifest.labels)
-    drawn = np.random.default_rng(0).choice(total, min(total, SAMPLE_PAIRS), replace=False)
+    drawn = sample_positions(total)
     pairs: list[Pair] = []
     logits = [np.empty((0, classes))]
     for part in plan.parts:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import polars as pl
 
@@ -26,7 +27,9 @@ def with_explanations(
     from parasure.explain.grounded import doubts, explain
 
     explained = cache(explain)  # for repeated pairs
-    asked = list(zip(first, second, results["prediction"], strict=True))
+    reasons = results["reason"].to_list()
+    labels = (None if why else p for p, why in zip(results["prediction"], reasons, strict=True))
+    asked: list[Any] = list(zip(first, second, labels, strict=True))
     generated = generate([each for each in asked if each[2]]) if generate else {}
     texts: list[str | None] = []
     spans: list[dict[str, object]] = []
@@ -35,6 +38,9 @@ def with_explanations(
         status, prediction = row[:2]
         if status == "rejected":
             texts.append(None)
+            continue
+        if unread := reasons[number]:
+            texts.append(f"No label can be ruled out, because {unread}.")
             continue
         text, evidence = explained(one, other, prediction)
         texts.append(generated.get(asked[number], text) + doubts(*row))

@@ -13,6 +13,7 @@ from parasure.common.errors import ModelError, ParameterError
 from parasure.generation.prompts import ABOUT_FILE, is_too_long
 from parasure.registry.names import is_registered
 from parasure.runtime.bundle import Bundle
+from parasure.scoring.checksums import read_checked, write_checked
 from parasure.storage.places import Place, is_url
 
 GROUNDED, GENERATED = "grounded", "generated"
@@ -50,14 +51,14 @@ class Writer:
 
     def _written(self, asked: list[Asked], kept: Place | None) -> list[str]:
         file = kept and kept / f"{_hash([self._fingerprint, asked])}.json"
-        if file and file.kind():
+        if file and (stored := read_checked(file)):
             with suppress(ValueError):
-                texts: list[str] = json.loads(file.read())
+                texts: list[str] = json.loads(stored)
                 return texts
         pairs, labels = [each[:2] for each in asked], [each[2] for each in asked]
         texts = [text for _, text in self._generator.write(pairs, labels)]
         if file:
-            file.write(json.dumps(texts).encode())
+            write_checked(file, json.dumps(texts).encode())
         return texts
 
     @cached_property

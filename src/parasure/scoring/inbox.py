@@ -4,13 +4,21 @@ import hashlib
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
 from typing import Any
 
 from parasure.common.console import printable, say
-from parasure.common.errors import DataError, ParameterError, StorageError, explain, is_full_disk
+from parasure.common.errors import (
+    DataError,
+    ModelError,
+    ParameterError,
+    StorageError,
+    explain,
+    is_full_disk,
+)
 from parasure.registry.names import is_registered
 from parasure.scoring.scorer import Scorer
 from parasure.storage.locks import locked
@@ -26,7 +34,7 @@ _NOT_YET = re.compile(
     re.IGNORECASE,
 )
 
-Job = Callable[[Scorer, str, str], dict[str, Any]]  # scores a source into an output
+Job = Callable[[Scorer, Place, Place], dict[str, Any]]  # scores a source into an output
 
 
 @dataclass
@@ -60,10 +68,10 @@ class Inbox:
                     continue
                 try:
                     self._take(name, settle_seconds, done)
-                except (DataError, OSError) as error:
-                    if is_full_disk(error):
+                except Exception as error:  # no one file may hold up the others
+                    if is_full_disk(error) or isinstance(error, ModelError | ParameterError):
                         raise
-                    done.failed[name] = explain(error) or str(error)
+                    done.failed[name] = explain(error) or f"{type(error).__name__}: {error}"
         return done
 
     def _take(self, name: str, settle_seconds: float, done: Round) -> None:
@@ -94,9 +102,9 @@ class Inbox:
 
     def _scored(self, file: Place, name: str) -> dict[str, Any] | DataError:
         """A second try mends damaged resume state, so only a fault that repeats is the file's."""
-        output = (self._output / f"{name}.parquet").url
+        output = self._output / f"{name}.parquet"
         Output.at(output)  # a fault there is not the file's either
-        job = self._scorer(), file.url, output
+        job = self._scorer(), file, output
         for tries_left in (1, 0):
             try:
                 return self._job(*job)
@@ -122,15 +130,25 @@ class Inbox:
     def _recall(self, name: str) -> dict[str, Any]:
         if (file := self._memory(name)).kind() is None:
             return {}
-        known: dict[str, Any] = json.loads(file.read())
-        if known["format_version"] > FORMAT_VERSION:
-            raise ParameterError(f"{file} is from a newer Parasure. Upgrade Parasure.")
-        return known
+        with suppress(ValueError, KeyError, TypeError):
+            known: dict[str, Any] = json.loads(file.read())
+            if known["format_version"] > FORMAT_VERSION:
+                raise ParameterError(f"{file} is from a newer Parasure. Upgrade Parasure.")
+            facts = {key: known[key] for key in ("version", "content", "model")}
+            if known.get("checksum") in (None, _checksum(facts)):  # the first release wrote none
+                return facts
+        say(printable(f"The record of {name} is damaged, so it is scored again."))
+        return {}
 
     def _remember(self, name: str, facts: dict[str, Any]) -> None:
         content = {"format_version": FORMAT_VERSION, "name": name, **facts}
+        content["checksum"] = _checksum(facts)
         self._memory(name).write(json.dumps(content).encode())
 
     def _memory(self, name: str) -> Place:
         key = hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:32]
         return self._output / f"{_MEMORY}/{key}.json"
+
+
+def _checksum(facts: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]

@@ -17,10 +17,12 @@ from parasure.conformal.significance import Significance, by_label
 from parasure.registry.names import is_registered
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import candidates
+from parasure.runtime.model_input import MARKS_VERSION
 from parasure.scoring.assembly import scored_tables
 from parasure.scoring.drift import describe_drift, drift_of_job, drift_record
 from parasure.scoring.generated import Explainer
 from parasure.scoring.intake import take_in
+from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.pinning import pinned
 from parasure.scoring.results import STATUSES, warn_of_small_classes
 from parasure.scoring.scored import FORMAT_VERSION
@@ -28,7 +30,7 @@ from parasure.scoring.scorer import Scorer
 from parasure.scoring.shards import Runner, on_this_machine, score_missing
 from parasure.scoring.state import Plan, State
 from parasure.storage.locks import locked
-from parasure.storage.places import Location
+from parasure.storage.places import Location, Place
 from parasure.tables.inputs import find_inputs
 from parasure.tables.options import ReadOptions
 from parasure.tables.outputs import Output
@@ -38,8 +40,8 @@ __all__ = ["FORMAT_VERSION", "STATUSES", "score_file"]
 
 def score_file(
     scorer: Scorer,
-    source: Location | Sequence[Location],
-    output: Location,
+    source: Location | Place | Sequence[Location],
+    output: Location | Place,
     significance: Significance,
     columns: Sequence[str | int] | None = None,
     verbatim: bool = False,
@@ -61,7 +63,7 @@ def score_file(
     options = options or ReadOptions()
     if columns is not None:
         options = options.model_copy(update={"columns": tuple(columns)})
-    sources = [source] if isinstance(source, str | os.PathLike) else source
+    sources = [source] if isinstance(source, str | os.PathLike | Place) else source
     bundle, target = scorer.bundle, Output.at(output)
     kept = State.of(target.place, state, bundle)
     counts = {
@@ -72,6 +74,7 @@ def score_file(
         with runner(bundle, cluster) as run:
             files = find_inputs(sources, options.split, target.place, scratch)
             plan = take_in(files, options, target, kept, scratch)
+            check_no_labels_lost(target.place, (kept.records(part).table for part in plan.parts))
             for line in plan.found:
                 say(line)
             kept = run_model(plan, kept, significance, run, cluster)
@@ -110,6 +113,7 @@ def about_job(plan: Plan, bundle: Bundle, significance: Significance) -> dict[st
         "format_version": FORMAT_VERSION,
         "significance": dict(significance) if isinstance(significance, Mapping) else significance,
         "labels": bundle.manifest.labels,
+        "marks": MARKS_VERSION,
         "columns": plan.parts[0].columns,
         "backend": {
             "name": bundle.backend,

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from parasure.common.console import say
 from parasure.runtime.bundle import Bundle
+from parasure.scoring.checksums import read_checked, write_checked
 from parasure.scoring.state import Plan, State
 
 _FILE = "model.json"
@@ -17,12 +18,12 @@ def pinned(state: State, plan: Plan) -> State:
     if bundle.alias is None:
         return state
     job, version = {"alias": bundle.alias, "input_hash": plan.input_hash}, None
-    if file.kind():
+    if stored := read_checked(file):
         with suppress(ValueError, KeyError, TypeError):
-            kept = json.loads(file.read())
+            kept = json.loads(stored)
             version = kept["version"] if kept["job"] == job else None
     if version is None:
-        file.write(json.dumps({"job": job, "version": bundle.location}).encode())
+        write_checked(file, json.dumps({"job": job, "version": bundle.location}).encode())
     elif version != bundle.location:
         say(f"This job began with {version}, and keeps it. {bundle.alias} is {bundle.location}.")
         return replace(state, bundle=Bundle.load(version, bundle.wish))

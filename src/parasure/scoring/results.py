@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -14,8 +15,11 @@ from parasure.conformal.significance import Significance, by_label, rows_needed
 from parasure.conformal.temperature import probabilities
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.served import Outputs
+from parasure.scoring.sentences import Sentences
 
 STATUSES = ("decided", "ambiguous", "outlier", "rejected")
+# What may follow the results of mined pairs: why a pair awaits review, and that `select` chose it.
+MINED_SCHEMA = pl.Schema({"doubt": pl.String(), "selected": pl.Boolean()})
 
 
 def packed(outputs: Outputs) -> Floats:
@@ -30,10 +34,7 @@ def packed_width(bundle: Bundle) -> int:
     return len(bundle.manifest.labels) * (1 + folds) + 1 + bundle.record.smoothed
 
 
-def unpacked(rows: Floats, bundle: Bundle | None = None) -> Outputs:
-    """`bundle` is needed if it has fold models or is smoothed."""
-    if bundle is None:
-        return Outputs(rows[:, :-1], rows[:, -1] == 1)
+def _unpacked(rows: Floats, bundle: Bundle) -> Outputs:
     classes, smoothed = len(bundle.manifest.labels), bundle.record.smoothed
     rest = rows[:, classes + 1 + smoothed :]
     by_fold = rest.reshape(len(rows), rest.shape[1] // classes, classes) if rest.shape[1] else None
@@ -90,7 +91,7 @@ def scored_rows(
         "confidence": 1 - ranked[:, -2],
         "credibility": ranked[:, -1],
         "status": pl.Series(STATUSES).gather(status),
-        "reason": [None] * len(rows),
+        "reason": outputs.unread or [None] * len(rows),
         "truncated": outputs.truncated,
     }
     return pl.DataFrame(columns, schema=result_schema(labels))
@@ -102,9 +103,11 @@ def rejected_rows(labels: Sequence[str], reasons: dict[int, str]) -> pl.DataFram
 
 
 def result_rows(
-    bundle: Bundle, start: int, reasons: pl.Series, outputs: Outputs, significance: Significance
+    bundle: Bundle, start: int, sentences: Sentences, stored: Floats, significance: Significance
 ) -> pl.DataFrame:
-    """The results of the rows from `start` on. `outputs` are those of the rows with no reason."""
+    """The results of the rows from `start` on. `stored` has the usable rows' packed outputs."""
+    reasons, unread = sentences.reasons, bundle.model.unread(sentences.usable_pairs())
+    outputs = replace(_unpacked(stored, bundle), unread=unread)
     rows, usable = start + np.arange(len(reasons)), reasons.is_null().to_numpy()
     faults = dict(zip(rows[~usable].tolist(), reasons.drop_nulls(), strict=True))
     scored = scored_rows(bundle, rows[usable].tolist(), outputs, significance)

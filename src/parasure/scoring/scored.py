@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,9 +10,9 @@ import polars as pl
 
 from parasure.common.errors import DataError
 from parasure.scoring.explained import GENERATED_SCHEMA
-from parasure.scoring.results import result_schema
+from parasure.scoring.results import MINED_SCHEMA, result_schema
 from parasure.storage.places import Place
-from parasure.tables.columns import text_columns
+from parasure.tables.columns import text_columns, unused
 from parasure.tables.inputs import InputFile
 from parasure.tables.options import ReadOptions
 from parasure.tables.reading import read_records
@@ -33,7 +34,8 @@ class ScoredFile:
     @classmethod
     def among(cls, files: Sequence[InputFile]) -> Self | None:
         """None if the first file lacks the result columns."""
-        start = next(read_records(files[0].place, _AS_WRITTEN).chunks).table
+        records = read_records(files[0].place, _AS_WRITTEN)
+        start = _as_scored(next(records.chunks).table, records.delimited)
         if not set(_NEEDED) <= set(start.columns):
             return None
         results = start.columns[start.columns.index("prediction") :]
@@ -44,8 +46,9 @@ class ScoredFile:
     def result_schema(self) -> pl.Schema:
         """Before the results, a column named `explanation` is the user's own."""
         results = self.start.columns[self.start.columns.index("prediction") :]
-        explained = {name: kind for name, kind in GENERATED_SCHEMA.items() if name in results}
-        return pl.Schema({**result_schema(self.labels), **explained})
+        optional = {**GENERATED_SCHEMA, **(MINED_SCHEMA if self.is_mined else {})}
+        present = {name: kind for name, kind in optional.items() if name in results}
+        return pl.Schema({**result_schema(self.labels), **present})
 
     @property
     def is_mined(self) -> bool:
@@ -59,8 +62,10 @@ class ScoredFile:
     def text_columns(self, chosen: Sequence[str | int] | None) -> tuple[str, str]:
         own = self.input_columns(self.start)
         stored = self.about.get("columns") or ()
-        known = stored if stored and set(stored) <= set(own.columns) else None
-        return text_columns(own.schema, chosen or known, own)
+        if stored and not chosen:
+            with suppress(DataError):  # a column may have given up its name to a result
+                return text_columns(own, stored)
+        return text_columns(own, chosen or None)
 
     def tables(self) -> Iterator[pl.DataFrame]:
         """With the result columns in their own types again, and the text as it was."""
@@ -74,9 +79,7 @@ class ScoredFile:
                     raise _damaged(file.place, fault)
                 if missing := needed - set(chunk.table.columns):
                     raise _damaged(file.place, f"the column {min(missing)} is missing")
-                columns = {column.name: column for column in chunk.table}
-                if records.delimited:
-                    columns |= {n: unescaped(c) for n, c in columns.items() if c.dtype == pl.String}
+                columns = _as_scored(chunk.table, records.delimited).to_dict()
                 for name in columns.keys() & schema.keys():
                     try:
                         columns[name] = _typed(columns[name], schema[name], columns["status"])
@@ -90,6 +93,16 @@ class ScoredFile:
                     )
                 last = rows.max(initial=last)
                 yield pl.DataFrame(columns)
+
+
+def _as_scored(table: pl.DataFrame, is_delimited: bool) -> pl.DataFrame:
+    """Without the apostrophes that keep a spreadsheet from running a CSV file's text."""
+    if not is_delimited:
+        return table
+    columns: dict[str, pl.Series] = {}
+    for name, column in zip(unescaped(pl.Series(table.columns)), table, strict=True):
+        columns[unused(name, columns)] = unescaped(column.alias("text"))
+    return pl.DataFrame(columns)
 
 
 def _typed(column: pl.Series, kind: pl.DataType, status: pl.Series) -> pl.Series:

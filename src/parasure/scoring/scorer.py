@@ -1,6 +1,7 @@
 """The public way to score pairs from Python."""
 
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
@@ -8,13 +9,21 @@ import numpy as np
 import polars as pl
 
 from parasure.common import console
+from parasure.conformal.measures import Floats
 from parasure.conformal.significance import Significance, by_label
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.choice import Wish
 from parasure.runtime.encoding import Pair
+from parasure.scoring.drift import (
+    DriftWarning,
+    describe_drift,
+    drift_of,
+    drift_record,
+    sample_positions,
+)
 from parasure.scoring.explained import with_explanations
 from parasure.scoring.generated import GROUNDED, Explainer, Writer
-from parasure.scoring.results import packed, result_rows, unpacked, warn_of_small_classes
+from parasure.scoring.results import packed, result_rows, warn_of_small_classes
 from parasure.scoring.sentences import Sentences
 from parasure.tables.columns import beside_results, text_columns
 from parasure.tables.frames import as_frame
@@ -23,10 +32,16 @@ _CHUNK_ROWS = 65_536
 
 
 class Scorer:
-    """A calibrated model that says how two sentences relate, and how sure it is."""
+    """A calibrated model that says how two sentences relate, and how sure it is.
+
+    Attributes:
+        drift: What the latest call of `score` found when it compared its pairs with the
+            calibration pairs, as `parasure score --json` gives it. None before the first call.
+    """
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
+        self.drift: dict[str, Any] | None = None
         self._writers: dict[Explainer, Writer] = {}
 
     @classmethod
@@ -69,13 +84,16 @@ class Scorer:
         the prediction sets misses the true label. A mapping such as
         `{"contradiction": 0.02, "default": 0.1}` gives labels a significance of their own.
 
+        If the pairs are found to be unlike the calibration pairs, it warns with `DriftWarning`.
+        That test takes 30 distinct pairs in one call.
+
         `explain` adds the columns `explanation` and `evidence`. So does `explainer`, which is
         `grounded`, `generated`, or the folder of a generated explainer.
         """
         by_label(significance, self.labels)
         writer = self.writer(explainer)
         table = as_frame(pairs)
-        sentences = Sentences.of(table, text_columns(table.schema, columns))
+        sentences = Sentences.of(table, text_columns(table, columns, by_content=False))
         warn_of_small_classes(self.bundle, significance)
         numbers: dict[Pair, int] = {}
         which = [numbers.setdefault(pair, len(numbers)) for pair in sentences.usable_pairs()]
@@ -85,8 +103,9 @@ class Scorer:
                 self.bundle.model.run(distinct[start : start + _CHUNK_ROWS], bar.update)
                 for start in range(0, len(distinct) or 1, _CHUNK_ROWS)
             ]
-        outputs = unpacked(np.concatenate([packed(run) for run in runs])[which], self.bundle)
-        results = result_rows(self.bundle, 0, sentences.reasons, outputs, significance)
+        outputs = np.concatenate([packed(run) for run in runs])
+        results = result_rows(self.bundle, 0, sentences, outputs[which], significance)
+        self._check_drift(distinct, outputs[:, : len(self.labels)])
         if explain or explainer:
             generate = writer.texts if writer else None
             results = with_explanations(results, sentences.first, sentences.second, generate)
@@ -99,3 +118,11 @@ class Scorer:
         if explainer not in self._writers:
             self._writers[explainer] = Writer(explainer, self.bundle)
         return self._writers[explainer]
+
+    def _check_drift(self, pairs: list[Pair], logits: Floats) -> None:
+        drawn = sample_positions(len(pairs))
+        drift = drift_of(self.bundle.stored, logits[drawn], [pairs[row] for row in drawn])
+        self.drift = drift_record(drift, self.labels)
+        if drift.finding in ("text", "class_mix"):
+            message = describe_drift(drift, self.labels, self.bundle.record.predictor)
+            warnings.warn(message, DriftWarning, stacklevel=3)

@@ -2,15 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import polars as pl
 
 from parasure.runtime.encoding import Pair
+from parasure.tables.fields import field_texts
 from parasure.tables.records import LONGEST_SENTENCE
 from parasure.tables.values import as_text
 
 _VISIBLE = r"[^\p{C}\p{Z}]"
+# What a failed formula leaves in a workbook's cell, and in a CSV file that is saved from it.
+_SPREADSHEET_ERRORS = (
+    *("#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+    *("#ERROR!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#GETTING_DATA"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,8 @@ class Sentences:
                     f"{reasons[row]} and {name}" if reasons[row] else f"no text in {name}"
                 )
         for name, text in zip(names, texts, strict=True):
-            for row in (text.str.len_chars() > LONGEST_SENTENCE).arg_true():
-                reasons[row] = f"{name} is over the limit of {LONGEST_SENTENCE:,} characters"
+            for row, fault in text_faults(text, name).items():
+                reasons[row] = fault
         for row, fault in (faults or {}).items():
             reasons[row] = fault
         return cls(texts[0], texts[1], pl.Series("reason", reasons, pl.String))
@@ -49,15 +55,20 @@ def is_blank(texts: pl.Series) -> pl.Series:
     return (~texts.str.contains(_VISIBLE)).fill_null(True)
 
 
+def text_faults(texts: pl.Series, name: str) -> dict[int, str]:
+    """By row, why a text that is not blank still can't be scored."""
+    too_long = (texts.str.len_chars() > LONGEST_SENTENCE).arg_true()
+    errors = texts.str.strip_chars().is_in(_SPREADSHEET_ERRORS).arg_true()
+    return {
+        **dict.fromkeys(too_long, f"{name} is over the limit of {LONGEST_SENTENCE:,} characters"),
+        **{row: f"{name} is the spreadsheet error {texts[row].strip()}" for row in errors},
+    }
+
+
 def texts_in(table: pl.DataFrame, name: str) -> pl.Series:
-    """A number counts as its digits. NaN, lists and objects are no text."""
-    if name not in table.columns or table.schema[name].is_nested():
-        return pl.Series([None] * table.height, dtype=pl.String)
+    """The texts of a column or a nested field. A number is its digits, and NaN is no text."""
+    kind = table.schema.get(name)
+    if kind is None or kind == pl.Object or kind.is_nested():
+        return field_texts(table, name)
     column = table.get_column(name).alias("text")
-    if column.dtype == pl.Object:
-        return pl.Series(list(map(_text, column.to_list())), dtype=pl.String)
-    return as_text(column.fill_nan(None) if column.dtype.is_float() else column)
-
-
-def _text(value: Any) -> str | None:
-    return None if value is None or value != value or isinstance(value, list | dict) else str(value)
+    return as_text(column.fill_nan(None) if kind.is_float() else column)

@@ -70,7 +70,8 @@ def score_missing(plan: Plan, state: State, run: Runner) -> None:
 
 def _gaps(part: Part, state: State) -> list[range]:
     gaps, start = [], 0
-    for span in (*state.shards(part), range(part.new, part.new)):
+    done = [span for span, _ in state.shards(part)]
+    for span in (*done, range(part.new, part.new)):
         if span.start > start:
             gaps.append(range(start, span.start))
         start = max(start, span.stop)

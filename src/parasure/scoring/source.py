@@ -78,9 +78,9 @@ def _start(
         return _start(place, options.model_copy(update={"columns": earlier}), earlier)
     records = replace(records, chunks=chain([first], records.chunks))
     try:
-        return records, text_columns(first.table.schema, options.columns, first.table)
+        return records, text_columns(first.table, options.columns)
     except DataError as error:
-        if earlier and set(earlier) & set(first.table.columns):
+        if earlier and {name.partition(".")[0] for name in earlier} & set(first.table.columns):
             return records, earlier
         if len(first.faults) > first.table.height / 2:
             fault = next(iter(first.faults.values()))

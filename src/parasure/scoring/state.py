@@ -14,16 +14,18 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from parasure.common.errors import DataError, ParameterError, first_line
+from parasure.common.console import say
+from parasure.common.errors import DataError, ParameterError
 from parasure.common.files import emptied
 from parasure.conformal.measures import Floats
 from parasure.runtime.bundle import Bundle
+from parasure.scoring.checksums import read_checked, write_checked
 from parasure.scoring.results import packed_width
 from parasure.storage.locks import local_stand_in
 from parasure.storage.places import Location, Place
 from parasure.tables.values import to_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SHARD = re.compile(r"(\d+)-(\d+)\.f8")
 
 
@@ -82,22 +84,21 @@ class State:
                     self.folder.local.rmdir()
 
     def plan(self) -> Plan | None:
-        file = self.folder / "plan.json"
-        if file.kind() is None:
-            return None
+        """None if the input must be read again, which keeps the shards of its unchanged parts."""
         with suppress(ValueError, KeyError, TypeError):
-            content = json.loads(file.read())
+            content = json.loads(read_checked(self.folder / "plan.json") or b"")
             if content["format_version"] > FORMAT_VERSION:
                 raise DataError(
                     f"{self.folder} is a newer Parasure's unfinished job. "
                     "Upgrade Parasure, or delete it to start again."
                 )
-            return Plan.model_validate(content)
+            if content["format_version"] == FORMAT_VERSION:  # earlier ones read by other rules
+                return Plan.model_validate(content)
         return None
 
     def save_plan(self, plan: Plan, schema: pl.Schema) -> None:
         self._write("schema", _stored(pl.DataFrame(schema=schema)))
-        (self.folder / "plan.json").write(json.dumps(plan.model_dump()).encode())
+        write_checked(self.folder / "plan.json", json.dumps(plan.model_dump()).encode())
 
     def schema(self) -> pl.Schema:
         return _restored(self._read("schema")).schema
@@ -112,23 +113,31 @@ class State:
 
     def save_shard(self, part: Part, start: int, outputs: Floats) -> None:
         name = f"{start}-{start + len(outputs)}.f8"
-        (self._shard_folder(part) / name).write(outputs.astype("<f8").tobytes())
+        write_checked(self._shard_folder(part) / name, outputs.astype("<f8").tobytes())
 
-    def shards(self, part: Part) -> list[range]:
-        """Which of the part's new pairs are done, in order. A file of the wrong size is not."""
-        sizes = self._shard_folder(part).files()
-        named = (found for name in sizes if (found := _SHARD.fullmatch(name)))
-        spans = sorted((int(found[1]), int(found[2]), sizes[found[0]]) for found in named)
-        return [range(a, b) for a, b, size in spans if size == (b - a) * self.width * 8]
+    def shards(self, part: Part) -> Iterator[tuple[range, Floats]]:
+        """The runs of the part's new pairs that are done, in order, with their outputs.
+
+        A damaged shard is deleted, so that its pairs are scored again.
+        """
+        folder = self._shard_folder(part)
+        named = (found for name in folder.files() if (found := _SHARD.fullmatch(name)))
+        for start, stop in sorted((int(found[1]), int(found[2])) for found in named):
+            file = folder / f"{start}-{stop}.f8"
+            content = read_checked(file) or b""
+            is_whole = len(content) == (stop - start) * self.width * 8 and stop <= part.new
+            if is_whole and np.isfinite(np.frombuffer(content, "<f8")).all():
+                yield range(start, stop), np.frombuffer(content, "<f8").reshape(-1, self.width)
+            else:
+                say(f"{file} is damaged, so its pairs are scored again.")
+                file.remove()
 
     def outputs(self, part: Part) -> Floats:
-        """Of all the part's new pairs."""
+        """The outputs of all the part's new pairs."""
         outputs = np.full((part.new, self.width), np.nan)
-        for span in self.shards(part):
-            content = (self._shard_folder(part) / f"{span.start}-{span.stop}.f8").read()
-            outputs[span.start : span.stop] = np.frombuffer(content, "<f8").reshape(len(span), -1)
-        if not np.isfinite(outputs).all():
-            self._shard_folder(part).remove()
+        for span, stored in self.shards(part):
+            outputs[span.start : span.stop] = stored
+        if np.isnan(outputs).any():
             raise DataError(f"Shards in {self.folder} were lost. Run the same command again.")
         return outputs
 
@@ -151,18 +160,17 @@ class State:
     def _write(self, name: str, columns: dict[str, pl.Series]) -> None:
         content = io.BytesIO()
         pl.DataFrame(columns).write_ipc(content, compression="zstd")
-        (self.folder / f"records/{name}.arrow").write(content.getvalue())
+        write_checked(self.folder / f"records/{name}.arrow", content.getvalue())
 
     def _read(self, name: str) -> pl.DataFrame:
         file = self.folder / f"records/{name}.arrow"
-        content = file.read() if file.kind() else b""
         try:
-            return pl.read_ipc(io.BytesIO(content))
+            return pl.read_ipc(io.BytesIO(read_checked(file) or b""))
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             self.forget_records()
             raise DataError(
-                f"{file} is missing or damaged ({first_line(error)}). "
-                "Run the same command again: it keeps what was scored."
+                f"{file} is missing or damaged. Run the same command again: it keeps what was "
+                "scored."
             ) from error
 
 
@@ -171,7 +179,8 @@ def _stored(table: pl.DataFrame) -> dict[str, pl.Series]:
     columns = {}
     for column in table:
         if column.dtype == pl.Object:
-            columns[f"json:{column.name}"] = pl.Series(map(to_json, column), dtype=pl.String)
+            values = (to_json(value, allow_nan=True) for value in column)
+            columns[f"json:{column.name}"] = pl.Series(values, dtype=pl.String)
         else:
             columns[f"input:{column.name}"] = column
     return columns

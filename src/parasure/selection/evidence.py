@@ -1,5 +1,6 @@
 """The labelled rows that a selection rests on, and what a user must know about them."""
 
+import shlex
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,22 +11,22 @@ from numpy.typing import NDArray
 
 from parasure.common.console import say
 from parasure.common.errors import CalibrationWarning, DataError
-from parasure.common.labels import NOT_PARAPHRASE, PARAPHRASE
+from parasure.common.labels import NOT_PARAPHRASE
 from parasure.conformal.drift import Drift, g_limit, g_statistic
 from parasure.conformal.measures import Floats
 from parasure.conformal.selection import labelled_rows_needed
 from parasure.conformal.temperature import probabilities
-from parasure.runtime.bundle import calibration_at
 from parasure.runtime.calibration_file import CalibrationFile
 from parasure.scoring.drift import drift_of
 from parasure.scoring.scored import ScoredFile
 from parasure.scoring.sentences import texts_in
 from parasure.selection.marks import Marks
-from parasure.selection.origin import find_backend
+from parasure.selection.origin import find_calibration
 from parasure.storage.places import Location
 
 _LABEL_MORE = "Label a sheet from `parasure sample`, and give it with --labelled."
 _TINY = 1e-300
+_LOWEST_SCORE = -1000.0  # below the log of any odds
 _DRIFTS = {"text": "text unlike", "class_mix": "another class mix than"}
 
 
@@ -48,6 +49,22 @@ def shares_in(table: pl.DataFrame, labels: Sequence[str]) -> Floats:
     return np.column_stack([table[f"prob_{label}"].to_numpy() for label in labels])
 
 
+def scores_in(table: pl.DataFrame, labels: Sequence[str], wanted: Sequence[str]) -> Floats:
+    """NaN for a rejected row. A pair that the model couldn't read ranks below all others."""
+    scores = log_odds(shares_in(table, labels), labels, wanted)
+    if "reason" in table.columns:
+        scores[table["reason"].is_not_null().to_numpy() & ~np.isnan(scores)] = _LOWEST_SCORE
+    return scores
+
+
+def _needs_a_sheet(scored: ScoredFile, cause: str) -> DataError:
+    place = scored.files[0].place
+    return DataError(
+        f"{place} {cause}, so the false discovery rate would not hold. Run `parasure sample "
+        f"{shlex.quote(str(place))} -o sheet.xlsx`, mark its rows, and add --labelled sheet.xlsx."
+    )
+
+
 def from_bundle(
     model: Location,
     scored: ScoredFile,
@@ -55,30 +72,28 @@ def from_bundle(
     sample: pl.DataFrame,
     texts: tuple[str, str] | None,
 ) -> Evidence:
-    """The calibration rows of the back end that scored the file. `sample` is tested for drift."""
-    manifest, name = find_backend(model, scored, sample, texts)
-    (record, stored), labels = calibration_at(model, name), manifest.labels
-    say(
-        f"Using the {len(stored.truth):,} calibration rows of {model} ({manifest.calibrated_on}). "
-        "The rate holds only on the assumption that this file is drawn like them, class mix "
-        "included. With --labelled, it needs no such assumption."
-    )
+    """The calibration rows of the back end that scored the file.
+
+    Raises `DataError` if the file is plainly not drawn like them. `sample` is tested for drift.
+    """
+    if scored.is_mined:
+        raise _needs_a_sheet(scored, "holds mined pairs, which are not drawn like calibration rows")
+    if "selection" in scored.about:
+        raise _needs_a_sheet(scored, "is a selection, which is not drawn like calibration rows")
+    manifest, record, stored = find_calibration(model, scored, sample, texts)
+    labels = manifest.labels
     findings = {
         drift_in(sample, texts, labels, stored, record.temperature).finding,
         scored.about.get("drift", {}).get("finding"),
     }
-    if scored.is_mined:
-        _warn(
-            "Mined pairs are not drawn like the calibration rows, so the false discovery rate is "
-            f"NOT guaranteed. {_LABEL_MORE}"
-        )
-    elif found := next((text for finding, text in _DRIFTS.items() if finding in findings), None):
-        _warn(
-            f"Drift: this file has {found} the calibration rows, so the false discovery rate is "
-            f"NOT guaranteed. {_LABEL_MORE}"
-        )
-    elif "none" not in findings:
-        say("There are too few distinct pairs to test that assumption.")
+    if found := next((text for finding, text in _DRIFTS.items() if finding in findings), None):
+        raise _needs_a_sheet(scored, f"has {found} the calibration rows of {model}")
+    untested = " It has too few distinct pairs to test that." * ("none" not in findings)
+    say(
+        f"Using the {len(stored.truth):,} calibration rows of {model} ({manifest.calibrated_on}). "
+        "The rate holds only on the assumption that this file is drawn like them, class mix "
+        f"included.{untested} With --labelled, it needs no such assumption."
+    )
     scores = log_odds(probabilities(stored.logits, record.temperature), labels, wanted)
     return Evidence(scores, np.isin(stored.truth, [labels.index(label) for label in wanted]))
 
@@ -99,10 +114,9 @@ def drift_in(
 
 
 def from_marks(marks: Marks, candidates: Callable[[], Iterator[Floats]]) -> Evidence:
-    """Warns where the sheet is plainly no random sample, or is marked the wrong way round."""
+    """Raises `DataError` if the sheet is plainly no random sample, or yes and no are swapped."""
     usable = ~np.isnan(marks.scores)
     scores, yes = marks.scores[usable], marks.yes[usable]
-    say("The rate holds if the marked rows are a random sample of this file, and rightly marked.")
     cuts = np.quantile(scores, [0.1, 0.25, 0.5, 0.75, 0.9])
     cuts = np.concatenate([cuts, np.nextafter(cuts, -np.inf)])  # on both sides of equal scores
     above, total = np.zeros(len(cuts)), 0
@@ -111,18 +125,31 @@ def from_marks(marks: Marks, candidates: Callable[[], Iterator[Floats]]) -> Evid
     own = (scores[:, None] > cuts).mean(axis=0)
     limit = g_limit(len(cuts), 0.001)
     if total and g_statistic(own, len(scores), above / total, total).max() > limit:
-        _warn(
-            f"The marked rows of {marks.place} score unlike the others, so they are no random "
-            f"sample and the false discovery rate is NOT guaranteed. {_LABEL_MORE}"
+        raise DataError(
+            f"The marked rows of {marks.place} score unlike the file's other rows, so they are no "
+            "random sample of it. Draw a sheet from this file with `parasure sample`, and mark "
+            "every row from the top."
         )
-    if yes.any() and not yes.all() and scores[yes].mean() < scores[~yes].mean():
-        inverted = (
-            f"In {marks.place}, no scores above yes. Yes must mean that --label fits the row."
+    if _is_inverted(scores, yes, list(marks.wanted) == [NOT_PARAPHRASE]):
+        raise DataError(
+            f"In {marks.place}, the rows marked no score above those marked yes. Yes must mean "
+            "that --label fits the row. Swap the marks, or mark each row with its label."
         )
-        if list(marks.wanted) == [NOT_PARAPHRASE]:  # for `parasure calibrate`, yes is a paraphrase
-            raise DataError(f"{inverted} Or mark the rows {PARAPHRASE} and {NOT_PARAPHRASE}.")
-        _warn(inverted)
+    say("The rate holds if the marked rows are a random sample of this file, and rightly marked.")
     return Evidence(scores, yes)
+
+
+def _is_inverted(scores: Floats, yes: NDArray[np.bool_], is_likely: bool) -> bool:
+    """By Mann and Whitney's test, as a weak model can rank a few rows backwards by chance.
+
+    It `is_likely` when non-paraphrases are wanted, since for `calibrate` yes means a paraphrase.
+    """
+    from scipy.stats import mannwhitneyu  # slow to import
+
+    if yes.all() or not yes.any():
+        return False
+    chance = mannwhitneyu(scores[yes], scores[~yes], alternative="less").pvalue
+    return bool(chance < (0.5 if is_likely else 0.001))
 
 
 def explain_shortage(evidence: Evidence, fdr: float, selected: int) -> None:

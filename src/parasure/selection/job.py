@@ -15,13 +15,13 @@ from parasure.conformal.measures import Floats
 from parasure.conformal.selection import Selector, check_fdr
 from parasure.labelling.spelling import named_label
 from parasure.scoring.drift import SAMPLE_PAIRS
+from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.scored import FORMAT_VERSION, ScoredFile
 from parasure.selection.evidence import (
     explain_shortage,
     from_bundle,
     from_marks,
-    log_odds,
-    shares_in,
+    scores_in,
 )
 from parasure.selection.marks import Marks
 from parasure.selection.origin import likely_model
@@ -44,11 +44,13 @@ def select_file(
     labelled: Location | None = None,
     label_column: str | None = None,
     columns: Sequence[str | int] | None = None,
+    encoding: str | None = None,
     verbatim: bool = False,
 ) -> dict[str, Any]:
     """Write rows of which, on average, at most a share `fdr` has none of `labels`.
 
     Of the rows that `labelled` marks, those marked yes are written and the others are not.
+    `encoding` is that sheet's.
     """
     check_fdr(fdr)
     target = Output.at(output)
@@ -60,11 +62,14 @@ def select_file(
         if (scored := ScoredFile.among(files)) is None:
             raise DataError(f"{files[0].place} has no results. Give it to `parasure score` first.")
         wanted, texts = _wanted(labels, scored.labels), _texts(scored, columns)
-        marks = None if labelled is None else Marks(labelled, label_column, scored, wanted, texts)
+        check_no_labels_lost(target.place, scored.tables())
+        marks = None
+        if labelled is not None:
+            marks = Marks(labelled, label_column, scored, wanted, texts, encoding)
         schema, sample = _survey(scored, wanted, marks, scratch / "scores.f8")
-        candidates = partial(_scores_in, scratch / "scores.f8")
+        candidates = partial(_stored_scores, scratch / "scores.f8")
         if marks:
-            marks.check(files[0].place)
+            marks.check(files[0].place, sample["row"].to_list())
             evidence = from_marks(marks, candidates)
         else:
             evidence = from_bundle(model or likely_model(scored), scored, wanted, sample, texts)
@@ -74,7 +79,7 @@ def select_file(
 
         def tables() -> Iterator[pl.DataFrame]:
             for table in scored.tables():
-                scores = log_odds(shares_in(table, scored.labels), scored.labels, wanted)
+                scores = scores_in(table, scored.labels, wanted)
                 chosen = ~np.isnan(scores) & (selector.ranks(scores) <= worst)
                 if marks:
                     rows = table["row"].to_numpy()
@@ -82,6 +87,8 @@ def select_file(
                     chosen = np.where(np.isin(rows, marks.rows), yes, chosen)
                     counts["marked_yes"] += int(yes.sum())
                 kept = conformed(table.filter(chosen), schema)
+                if scored.is_mined:  # so that `deduplicate` knows it in any format
+                    kept = kept.with_columns(selected=pl.repeat(True, kept.height, eager=True))
                 target.check_fits(kept, counts["selected"])
                 counts["rows"] += table.height
                 counts["selected"] += kept.height
@@ -120,11 +127,11 @@ def _survey(
     scored: ScoredFile, wanted: Sequence[str], marks: Marks | None, path: Path
 ) -> tuple[pl.Schema, pl.DataFrame]:
     """Write the candidates' scores to `path`. Returns the file's schema, and a sample of it."""
-    common, reservoir = CommonSchema(), Reservoir(SAMPLE_PAIRS, 0)
+    common, reservoir = CommonSchema(), Reservoir(len(marks.rows) if marks else SAMPLE_PAIRS, 0)
     with path.open("wb") as file, progress("Reading", None, "record", delay=2) as bar:
         for table in scored.tables():
             common.add(table)
-            scores = log_odds(shares_in(table, scored.labels), scored.labels, wanted)
+            scores = scores_in(table, scored.labels, wanted)
             reservoir.add(table.filter(~np.isnan(scores)))
             if marks:
                 scores = marks.look_up(table, scores)
@@ -133,7 +140,7 @@ def _survey(
     return common.schema, reservoir.sample
 
 
-def _scores_in(path: Path) -> Iterator[Floats]:
+def _stored_scores(path: Path) -> Iterator[Floats]:
     with path.open("rb") as file:
         while content := file.read(8 * _SCORES_AT_ONCE):
             yield np.frombuffer(content)

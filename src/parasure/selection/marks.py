@@ -1,5 +1,6 @@
 """Evidence for a selection from a labelled random sample of the scored file itself."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,7 +20,7 @@ from parasure.tables.reservoir import joined
 from parasure.tables.values import as_text
 
 _DRAW = "Draw the sheet from that file with `parasure sample`."
-_MOST_EDITED = 0.1  # a spreadsheet may reformat a few cells
+_MOST_EDITED = 0.02  # of the rows; a spreadsheet may reformat a few cells
 
 
 class Marks:
@@ -32,9 +33,10 @@ class Marks:
         scored: ScoredFile,
         wanted: Sequence[str],
         texts: tuple[str, str] | None,
+        encoding: str | None = None,
     ) -> None:
         self.place, self.wanted = Place.at(sheet), wanted
-        table, name = _read(self.place), str(self.place)
+        table, name = _read(self.place, encoding), str(self.place)
         words = {word: label in wanted for word, label in vocabulary(scored.labels).items()}
         words |= YES_OR_NO
         renamed = [f"{each}_input" for each in scored.start.columns]
@@ -49,7 +51,7 @@ class Marks:
         self.yes = answers.drop_nulls().to_numpy()
         self.scores = np.full(len(self.rows), np.nan)
         self._found, self._edited = np.zeros(len(self.rows), dtype=int), 0
-        self._texts = {n: texts_in(table, n) for n in texts or () if n in table.columns}
+        self._texts = _identifying(table, scored, texts, name)
         self._position = {row: at for at, row in enumerate(self.rows.tolist())}
         say(
             f"{name}, column {column!r}: {self.yes.sum():,} rows are {' or '.join(wanted)}, "
@@ -63,28 +65,58 @@ class Marks:
         at = np.array([self._position[row] for row in own["row"]], dtype=int)
         self.scores[at] = scores[marked]
         np.add.at(self._found, at, 1)
-        for name, texts in self._texts.items():
-            self._edited += int(_differ(texts.gather(at), texts_in(own, name)).sum())
+        differing = [
+            _differ(texts.gather(at), texts_in(own, name)).to_numpy()
+            for name, texts in self._texts.items()
+        ]
+        self._edited += int(np.any(differing, axis=0).sum())
         return np.where(marked, np.nan, scores)
 
-    def check(self, scored: object) -> None:
-        """Once the whole file has been looked through."""
+    def check(self, scored: object, first_drawn: Sequence[int]) -> None:
+        """Raise `DataError` if the sheet doesn't fit the file, once all of that is looked up.
+
+        `first_drawn` are the file's rows in the order that `parasure sample` draws by default.
+        """
         if (self._found != 1).any():
             at = int((self._found != 1).argmax())
             raise DataError(
                 f"{self.place} marks row {self.rows[at]}, which {scored} has "
                 f"{self._found[at]} times. {_DRAW}"
             )
-        if self._edited > _MOST_EDITED * len(self.rows) * len(self._texts):
+        if self._edited > _MOST_EDITED * len(self.rows):
             raise DataError(f"{self.place} has other sentences than {scored} in its rows. {_DRAW}")
         if np.isnan(self.scores).all():
             raise DataError(f"{self.place} marks only rejected rows. {_DRAW}")
+        # With no row marked no, every row would be selected. So no row may have been passed over.
+        if self.yes.all() and set(self.rows.tolist()) != set(first_drawn[: len(self.rows)]):
+            raise DataError(
+                f"In {self.place}, only yeses are marked, so nothing shows how often the model is "
+                "wrong. Mark every row from the top, no as well as yes, and delete none. If all "
+                "really are yeses, draw the sheet without --seed."
+            )
 
 
-def _read(place: Place) -> pl.DataFrame:
+def _identifying(
+    sheet: pl.DataFrame, scored: ScoredFile, texts: tuple[str, str] | None, name: str
+) -> dict[str, pl.Series]:
+    """The sheet's columns that show which file it was drawn from: the texts, or else the ids."""
+    ids = [each for each in scored.start.columns if re.fullmatch(r"(?i)(.*_)?(uu?)?id\d?", each)]
+    for names in (texts or (), ids):
+        columns = {each: texts_in(sheet, each) for each in names}
+        if present := {each: own for each, own in columns.items() if own.is_not_null().any()}:
+            return present
+    if texts:
+        raise DataError(
+            f"{name} lacks the columns {texts[0]!r} and {texts[1]!r}, which show that it was drawn "
+            f"from {scored.files[0].place}. {_DRAW}"
+        )
+    return {}
+
+
+def _read(place: Place, encoding: str | None) -> pl.DataFrame:
     if place.kind() != "file":
         raise DataError(f"There is no file at {place}. Check the path.")
-    chunks = list(read_records(place, ReadOptions(header=1)).chunks)
+    chunks = list(read_records(place, ReadOptions(header=1, encoding=encoding)).chunks)
     for fault in (fault for chunk in chunks for fault in chunk.faults.values()):
         raise DataError(f"In {place}, {fault}. Mend it.")
     table = joined([chunk.table for chunk in chunks])

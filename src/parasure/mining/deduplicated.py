@@ -1,0 +1,176 @@
+"""A list without its duplicates, and beside it the removed records and the doubtful pairs."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from parasure.common.console import say
+from parasure.common.errors import DataError
+from parasure.conformal.measures import Integers
+from parasure.mining.reading import LINES, read_list
+from parasure.mining.removals import choose_for_review
+from parasure.mining.review import next_steps, pairs_of, renumbered
+from parasure.mining.texts import Texts
+from parasure.mining.writing import write_whole
+from parasure.scoring.overwriting import check_is_earlier_result, check_no_labels_lost
+from parasure.storage.places import Location, Place
+from parasure.tables.columns import beside_results
+from parasure.tables.copying import copy_without, write_lines
+from parasure.tables.formats import extension_of
+from parasure.tables.outputs import Output
+
+_ALIASES = {".ndjson": ".jsonl", ".tab": ".tsv", ".feather": ".arrow"}
+# Formats that only a copy can have, each with the format of the tables beside such a copy.
+_ONLY_COPIED = {".txt": ".csv", ".tab": ".tsv", ".json": ".jsonl"} | dict.fromkeys(
+    (".arrow", ".feather"), ".parquet"
+)
+
+
+@dataclass(frozen=True)
+class Deduplicated:
+    """Where the kept records, the removed records and the doubtful pairs go."""
+
+    copy: Output
+    removed: Output
+    review: Output | None  # a leak check leaves nothing in doubt
+
+    @classmethod
+    def at(cls, location: Location, against: bool) -> Self:
+        name = str(location)
+        extension = _ONLY_COPIED.get(extension_of(name))
+        copy = Output.at(name, any_format=extension is not None)
+        stem = name.rstrip("/") if copy.is_folder else re.sub(r"(?i)\.\w+(\.gz)?$", "", name)
+        extension = ".parquet" if copy.is_folder else extension or name[len(stem) :]
+        review = None if against else Output.at(f"{stem}.review{extension}")
+        return cls(copy, Output.at(f"{stem}.removed{extension}"), review)
+
+    @property
+    def places(self) -> list[Place]:
+        return [output.place for output in (self.copy, self.removed, self.review) if output]
+
+    def check(self, texts: Texts) -> None:
+        """Raise `DataError` before the work if writing would lose anything."""
+        place = self.copy.place
+        check_is_earlier_result(self.removed.place, "kept_text", place)
+        if self.review:
+            check_is_earlier_result(self.review.place, "doubt", place)
+        records = (table for _, table in texts.records())
+        check_no_labels_lost(place, records, is_earlier_copy=bool(self.removed.place.kind()))
+        if self._is_cut_from(texts):
+            return
+        if self._format == ".xlsx":
+            for positions, table in texts.records():
+                self.copy.check_fits(table, int(positions[0]) if len(positions) else 0)
+        elif self._format == ".txt":
+            if len(texts.schema) > 1 or texts.text.str.contains("[\r\n]").any():
+                raise DataError(
+                    f"{place} would hold one text a line, and lose the input's other columns or "
+                    "line breaks. Name a table, such as a .csv file."
+                )
+        elif self._format in _ONLY_COPIED:
+            raise DataError(
+                f"{place} can be written only from one input file of that format. "
+                "Name a .jsonl, .csv or .parquet file."
+            )
+
+    def write(
+        self, texts: Texts, other: Texts | None, removals: pl.DataFrame, verbatim: bool
+    ) -> None:
+        """Write the removed records first, so that no record is ever in neither file."""
+        write_whole(self.removed, _removed_records(texts, other, removals), verbatim)
+        self._write_kept(texts, removals["removed"].to_numpy(), verbatim)
+        total, reasons = len(texts.text), removals["reason"].value_counts().sort("reason").rows()
+        why = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
+        say(
+            f"{self.copy.place}: {total - removals.height:,} of {total:,} records. "
+            f"{self.removed.place} has the {removals.height:,} others{f' ({why})' * bool(why)}."
+        )
+
+    def write_review(
+        self,
+        links: pl.DataFrame,
+        removals: pl.DataFrame,
+        scored: Iterable[pl.DataFrame],
+        texts: Texts,
+        about: dict[str, Any],
+        verbatim: bool,
+    ) -> int:
+        """Write one scored pair for each text that stays only out of doubt, and count them."""
+        assert self.review
+        doubtful = links.drop_nulls("doubt")
+        proposed = choose_for_review(doubtful, removals)
+        proposed = proposed.join(doubtful.select("pair", "doubt"), "pair")
+        pairs = renumbered(pairs_of(proposed, scored, texts, None))
+        return write_whole(self.review, pairs, verbatim, about)
+
+    def advise(
+        self,
+        doubtful: int,
+        sources: Sequence[Location],
+        texts: Texts,
+        pairs: Place | None,
+        labels: Sequence[str],
+    ) -> None:
+        """Say how many texts stay out of doubt, and how to remove more of them."""
+        if self.review and doubtful:
+            review = self.review.place
+            say(
+                f"{review}: {doubtful:,} doubtful pairs, whose texts stay. To remove more, with at "
+                f"most 5% of those removals wrong on average:\n"
+                + next_steps(sources, texts, pairs, review, self.copy.place, labels)
+            )
+
+    @property
+    def _format(self) -> str:
+        return "" if self.copy.is_folder else _format_of(self.copy.place)
+
+    def _is_cut_from(self, texts: Texts) -> bool:
+        """Whether the input is one file of the copy's format. A pipe's content must tell."""
+        if len(texts.files) > 1 or not self._format:
+            return False
+        source = texts.files[0].place
+        if _format_of(source) == self._format:
+            return True
+        records = read_list(source, texts.options)
+        next(records.chunks)
+        if records.delimited:
+            by_content = ".tsv" if "tab-separated" in records.found else ".csv"
+            return self._format == by_content and _format_of(source) not in (".csv", ".tsv")
+        return self._format == ".txt" and LINES in records.found
+
+    def _write_kept(self, texts: Texts, gone: Integers, verbatim: bool) -> None:
+        if self._is_cut_from(texts):
+            source = texts.files[0].place
+            with self.copy.drafted() as draft:
+                copy_without(source, read_list(source, texts.options), texts.options, gone, draft)
+                texts.check_unchanged()
+        elif self._format == ".txt":
+            stays = texts.text.filter(~np.isin(np.arange(len(texts.text)), gone)).fill_null("")
+            with self.copy.drafted() as draft:
+                write_lines((f"{text}\n" for text in stays), draft, "utf-8")
+        else:
+            is_own_format = all(_format_of(file.place) == self._format for file in texts.files)
+            kept = (table.filter(~np.isin(positions, gone)) for positions, table in texts.records())
+            write_whole(self.copy, kept, verbatim or is_own_format)
+
+
+def _format_of(place: Place) -> str:
+    extension = extension_of(place.name)
+    return _ALIASES.get(extension, extension)
+
+
+def _removed_records(
+    texts: Texts, other: Texts | None, removals: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    gone = removals["removed"].to_numpy()
+    for positions, table in texts.records():
+        own = np.isin(positions, gone)
+        why = removals[np.searchsorted(gone, positions[own])]
+        kept = (other or texts).at(why["kept"].to_numpy())
+        added = {f"kept_{name}": column for name, column in kept.items()}
+        added = {"position": why["removed"], "reason": why["reason"], **added}
+        yield beside_results(table.filter(own), pl.DataFrame(added))

@@ -1,0 +1,219 @@
+"""Differences between two texts that code can see, and that a model is apt to overlook.
+
+Any one of them keeps both texts, however sure the model is. The rules lean towards finding one:
+a false alarm only sends a pair to review, while a miss can lose a record.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+import regex
+
+from parasure.explain import conflicts
+from parasure.explain.findings import Comparison
+from parasure.language.quantities import quantities
+from parasure.language.words import Sentence, Span
+from parasure.mining.copies import copy_key, indentation
+
+_OPENING, _CLOSING = "\"'(\u00ab\u00bf\u00a1", "\"')\u00bb.,;:!?\u2026"
+_WORD = regex.compile(r"[\p{Latin}\p{M}]+(?:['\u2013\u2014-][\p{Latin}\p{M}]+)*|[\u2013\u2014]")
+_MIXED_CASE = regex.compile(r"\p{L}\p{Ll}\p{Lu}|\b\p{Ll}\p{Lu}")
+_SENTENCE_STARTS_AFTER = frozenset(("", ".", "!", "?", ":", '"'))
+_HEADLINE_WORDS = 4
+_TEMPLATE_WORDS = 10  # shared at the two ends, which then outweigh the rest for a model
+
+# These frame a request, and add nothing to what it is about.
+_FRAMING = frozenset(
+    "please kindly thanks thank hi hello hey sorry get got make makes need want way steps".split()  # noqa: SIM905
+)
+_TENSES = {
+    "past": {"was", "were", "did", "wasn't", "weren't", "didn't"},
+    "perfect": {"been"},
+    "present": {"is", "are", "am", "do", "does", "isn't", "aren't", "don't", "doesn't"},
+    "future": {"will", "'ll", "won't"},
+}
+
+# Within each class, words of one group can stand for each other, and words of two groups can't.
+_CLOSED_CLASSES = {
+    "question words": "how | why | when | where | who whom whose",
+    "obligation or possibility": "must shall | should ought | may might can could cannot can't",
+    "scope": "all every each always everyone everything | some sometimes someone | most usually "
+    "| only solely",
+    "order in time": "before until | after since | during",
+    "person": "he him his | she her hers",
+    "`and` against `or`": "and both | or either",
+}
+
+
+def visible_difference(first: str, second: str) -> str | None:
+    """Name a difference between the two texts that may matter, or return None if none shows.
+
+    Example:
+        >>> visible_difference("Run grep -r on it.", "Run grep -R on it.")
+        'they differ in figures, identifiers or symbols'
+    """
+    pair = Comparison(*sorted((copy_key(first), copy_key(second))))
+    found = chain(
+        (name for name, differs in _RULES.items() if differs(pair)), _closed_classes(pair)
+    )
+    return next((f"they differ in {name}" for name in found), None)
+
+
+def _literals_differ(pair: Comparison) -> bool:
+    """All that is no ordinary word must be the same, letter for letter and in the same order.
+
+    That covers figures, identifiers, versions, URLs, operators, emoji and other scripts. A value
+    that is only spelt another way, as "twelve" for "12", is left out.
+    """
+    equal = [(m.one.span, m.other.span) for m in pair.matches if m.relation == "equal"]
+    respelt = [spans for spans in equal if _is_respelt(pair, *spans)]
+    literals = []
+    for side, sentence in enumerate(pair.sentences):
+        if {each.span for each in quantities(sentence)} - {spans[side] for spans in equal}:
+            return True
+        text = sentence.text
+        for start, stop in (sentence.characters(spans[side]) for spans in respelt):
+            text = text[:start] + "x" * (stop - start) + text[stop:]
+        pieces = (piece.lstrip(_OPENING).rstrip(_CLOSING) or piece for piece in text.split())
+        literals.append([piece for piece in pieces if not _is_ordinary(piece)])
+    return literals[0] != literals[1]
+
+
+def _is_respelt(pair: Comparison, *spans: Span) -> bool:
+    """Other digits for one value, as in 007 and 7, may be two identifiers."""
+    one, other = (text.written(span) for text, span in zip(pair.sentences, spans, strict=True))
+    digits = {"".join(filter(str.isdigit, each)) for each in (one, other)} - {""}
+    return one != other and len(digits) < 2
+
+
+def _is_ordinary(piece: str) -> bool:
+    return bool(_WORD.fullmatch(piece)) and not _MIXED_CASE.search(piece)
+
+
+def _case_differs(pair: Comparison) -> bool:
+    """As in Mb and MB, or china and China. The capital that starts a sentence means nothing."""
+    if any(map(_is_a_headline, pair.sentences)):
+        return False
+    one, other = map(_spellings, pair.sentences)
+    return any(one[word] != other[word] for word in one.keys() & other.keys() - {"i"})
+
+
+def _is_a_headline(sentence: Sentence) -> bool:
+    """Whether every word has a capital, which then says nothing about any of them."""
+    words = [word for word in sentence.words if word.is_content and word.plain.isalpha()]
+    return len(words) >= _HEADLINE_WORDS and all(word.is_capital for word in words)
+
+
+def _spellings(sentence: Sentence) -> dict[str, set[str]]:
+    spellings: dict[str, set[str]] = {}
+    for at, word in enumerate(sentence.plain):
+        written = sentence.written(Span(at, at + 1))
+        if not _starts_a_sentence(sentence, at) or written[1:] != written[1:].lower():
+            spellings.setdefault(word, set()).add(written)
+    return spellings
+
+
+def _names_differ(pair: Comparison) -> bool:
+    """One text has a name that the other lacks."""
+    return any(
+        sentence.words[at].is_capital and not _starts_a_sentence(sentence, at)
+        for side, sentence in enumerate(pair.sentences)
+        for at in pair.novel(side, Span(0, len(sentence)))
+    )
+
+
+def _starts_a_sentence(sentence: Sentence, at: int) -> bool:
+    return sentence.at(at - 1) in _SENTENCE_STARTS_AFTER
+
+
+def _layout_differs(pair: Comparison) -> bool:
+    """Indentation carries meaning in code. Where lines are only wrapped, there is none."""
+    one, other = ([indentation(line) for line in s.text.splitlines()] for s in pair.sentences)
+    return any(one + other) and one != other
+
+
+def _tasks_differ(pair: Comparison) -> bool:
+    """Both texts start and end alike at length, and have other words between."""
+    one, other = (sentence.plain for sentence in pair.sentences)
+    start = _shared_start(one, other)
+    end = _shared_start(one[start:][::-1], other[start:][::-1])
+    between = [
+        {sentence.stems[at] for at in sentence.content(Span(start, len(sentence) - end))}
+        for sentence in pair.sentences
+    ]
+    return start + end >= _TEMPLATE_WORDS and between[0] != between[1]
+
+
+def _shared_start(one: list[str], other: list[str]) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def _details_differ(pair: Comparison) -> bool:
+    """One text only adds words to the other's, so they are no rewording of anything."""
+    one, other = (_new_words(pair, side) for side in (0, 1))
+    return bool(one) != bool(other)
+
+
+def _one_word_differs(pair: Comparison) -> bool:
+    """A model can't tell a synonym from another thing of its kind, as staging and production are."""
+    return len(_new_words(pair, 0)) == len(_new_words(pair, 1)) == 1
+
+
+def _new_words(pair: Comparison, side: int) -> set[str]:
+    sentence, partners = pair.sentences[side], pair.alignment.partners[side]
+    novel = (at for at in pair.novel(side, Span(0, len(sentence))) if partners[at] is None)
+    return {sentence.plain[at] for at in novel} - _FRAMING
+
+
+def _tenses_differ(pair: Comparison) -> bool:
+    """The same content words, with auxiliaries that put them at another time."""
+    one, other = (
+        {tense for tense, words in _TENSES.items() if words & set(sentence.plain)}
+        for sentence in pair.sentences
+    )
+    is_only_change = not (_new_words(pair, 0) or _new_words(pair, 1))
+    return is_only_change and one != other and bool((one and other) or "future" in one | other)
+
+
+def _directions_differ(pair: Comparison) -> bool:
+    """What follows "from" in one text follows "to" in the other."""
+    (source, target), (other_source, other_target) = (
+        [_objects_of(sentence, words) for words in (("from",), ("to", "into"))]
+        for sentence in pair.sentences
+    )
+    return bool((source - target) & (other_target - other_source)) or bool(
+        (target - source) & (other_source - other_target)
+    )
+
+
+def _objects_of(sentence: Sentence, prepositions: tuple[str, ...]) -> set[str]:
+    starts = (at for at, word in enumerate(sentence.plain) if word in prepositions)
+    spans = (Span(at, min(len(sentence), at + 4)) for at in starts)
+    return {sentence.stems[at] for span in spans for at in sentence.content(span)[:1]}
+
+
+def _closed_classes(pair: Comparison) -> Iterator[str]:
+    """The classes of which each text has a group of words that the other lacks."""
+    one, other = (set(sentence.plain) for sentence in pair.sentences)
+    for name, listed in _CLOSED_CLASSES.items():
+        groups = [set(group.split()) for group in listed.split("|")]
+        own, theirs = ({n for n, group in enumerate(groups) if group & s} for s in (one, other))
+        if own - theirs and theirs - own:
+            yield name
+
+
+_RULES: dict[str, Callable[[Comparison], bool]] = {
+    "figures, identifiers or symbols": _literals_differ,
+    "letter case": _case_differs,
+    "names": _names_differ,
+    "indentation": _layout_differs,
+    "the words within a shared template": _tasks_differ,
+    "a detail that only one has": _details_differ,
+    "tense": _tenses_differ,
+    "direction": _directions_differ,
+    "negation": lambda pair: any(conflicts.negations(pair, of_shared_words=True)),
+    "words that are opposites": lambda pair: any(conflicts.opposites(pair)),
+    "who or what takes which place": lambda pair: any(conflicts.swapped_roles(pair, True)),
+    "just one word": _one_word_differs,
+}

@@ -167,7 +167,7 @@ def removals(corpora: list[Corpus], arguments: argparse.Namespace, folder: Path)
 
 
 def defaults(corpora: list[Corpus], arguments: argparse.Namespace, folder: Path) -> None:
-    """What `--deduplicated` removes with its defaults. A pair counts if one text goes for the other."""
+    """What `--deduplicated` removes by default. A pair counts if one text goes for the other."""
     scorer = Scorer.load(arguments.model[0])
     for corpus in corpora:
         source, clean = corpus.written(folder), folder / "clean.parquet"

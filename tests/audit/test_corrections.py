@@ -9,6 +9,8 @@ A, B, C = "00000000000000a1", "1234567890123456", "12e4567890123456"
 ROWS = pl.DataFrame(
     {
         "pair_id": [A, B, C],
+        "sentence1": ["It rains.", "It snows.", "It hails."],
+        "sentence2": "It is wet.",
         "label": ["precise", "relevant", "relevant"],
         "is_paraphrase": [True, False, False],
         "split": ["train", "train", "test"],

@@ -18,6 +18,7 @@ from parasure.runtime.held_out import ROWS_FILE, HeldOutRows
 from parasure.runtime.manifest import read_manifest
 from parasure.scoring.job import score_file
 from support import bundles
+from support.commands import invoke
 from support.jobs import pairs_table, program
 
 HAS_CUDA = torch.cuda.is_available()
@@ -169,11 +170,31 @@ def test_a_gpu_that_torch_cannot_use_is_named_and_costs_no_bundle(small_copy, mo
         Scorer.load(small_copy, device="cuda")
 
 
-def test_a_bundle_without_its_rows_needs_that_runs_rows(small_copy):
+def test_a_trained_bundle_holds_no_text_and_takes_the_workspaces_rows(
+    finished, tmp_path, monkeypatch
+):
+    workspace = finished[0].copy_to(
+        tmp_path, without=("cache", "exported", "trained", "spt", "mlruns")
+    )
+    assert not (workspace.path / "models/binary" / ROWS_FILE).exists()
+    monkeypatch.chdir(tmp_path)
+    flags = "--model", workspace.path / "models/binary", "--device", "torch-cpu"
+    assert "Added to" in invoke("adapt", *flags, "--precision", "float32").stderr
+
+
+def test_damaged_rows_are_noticed(small_copy):
+    rows = small_copy / ROWS_FILE
+    rows.write_text(rows.read_text().replace("late", "tale", 1))
+    with pytest.raises(ParasureError, match=r"rows\.json is missing or damaged"):
+        adapt(small_copy, Wish(device="torch-cpu"))
+
+
+def test_a_bundle_without_its_rows_needs_that_runs_rows(small_copy, tmp_path, monkeypatch):
     (small_copy / ROWS_FILE).unlink()
     wish = Wish(device="torch-cpu")
-    with pytest.raises(ParasureError, match="Add --splits"):
-        adapt(small_copy, wish)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ParasureError, match="with --splits"):
+        invoke("adapt", "--model", small_copy)
     with pytest.raises(ParasureError, match="not the rows"):
         adapt(small_copy, wish, HeldOutRows(bundles.VALIDATION, bundles.negations(0, 40)))
     assert adapt(small_copy, wish, ROWS)[0] == "torch-cpu-float16"

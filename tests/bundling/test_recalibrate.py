@@ -70,19 +70,21 @@ def test_a_back_end_that_cannot_run_here_is_dropped_by_name(small_copy, mine, tm
     assert "Dropped torch-cpu-float32, which can't run here" in said
     assert "Dropped fast-torch-cpu-float32" in said
     assert {own.device for own in read_manifest(tmp_path / "new").backends.values()} == {"cpu"}
-    assert adapt(tmp_path / "new", Wish(device="torch-cpu", precision="float32"))
+    flags = "--model", tmp_path / "new", "--device", "torch-cpu", "--labelled", mine
+    assert "torch-cpu-float32 is now calibrated" in invoke("adapt", *flags).stderr
 
 
-def test_the_settings_can_change_and_the_text_can_stay_out(small_bundle, mine, tmp_path):
-    flags = ["--predictor", "inductive", "--measure", "logit", "--smoothed", "--no-keep-rows"]
-    invoke("calibrate", mine, "--model", small_bundle, "-o", tmp_path / "new")
+def test_the_settings_can_change_and_the_text_stays_out(small_bundle, mine, tmp_path):
+    flags = ["--predictor", "inductive", "--measure", "logit", "--smoothed"]
+    invoke("calibrate", mine, "--model", small_bundle, "-o", tmp_path / "new", "--keep-rows")
+    assert MINE.pairs[0][0] in (tmp_path / "new/calibration/rows.json").read_text()
     invoke("calibrate", mine, "--model", small_bundle, "-o", tmp_path / "new", *flags)
     record = Scorer.load(tmp_path / "new").bundle.record
     assert (record.predictor, record.measure, record.smoothed) == ("inductive", "logit", True)
     assert not (tmp_path / "new/calibration/rows.json").exists()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["mine.csv", "new"]
-    with pytest.raises(ParasureError, match="again, without --no-keep-rows"):
-        adapt(tmp_path / "new", Wish(device="cpu"))
+    with pytest.raises(ParasureError, match=r"mine\.csv. Give that file with --labelled"):
+        invoke("adapt", "--model", tmp_path / "new")
 
 
 def test_a_class_with_too_few_rows_is_named(small_bundle, mine, tmp_path):

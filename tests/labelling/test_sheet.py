@@ -2,6 +2,7 @@ from collections import Counter
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from parasure import ParasureError
 from parasure.common.labels import LABELS
@@ -10,6 +11,7 @@ from parasure.tables.reading import read_table
 from parasure.tables.reservoir import Reservoir
 from support import bundles
 from support.commands import invoke
+from support.workspace import ROOT
 
 TABLE = bundles.table_of(bundles.negations(0, 200)).rename({"label": "truth"})
 
@@ -85,7 +87,9 @@ def test_a_sheet_with_labels_is_never_overwritten(column, source, tmp_path):
     invoke("sample", source, "-o", sheet)
     invoke("sample", source, "-o", sheet)
     pl.read_csv(sheet).with_columns(pl.lit("yes").alias(column)).write_csv(sheet)
-    with pytest.raises(ParasureError, match=f"entries in '{column}', which would be lost"):
+    with pytest.raises(
+        ParasureError, match=f"entries in its column '{column}', which would be lost"
+    ):
         invoke("sample", source, "-o", sheet)
     assert set(pl.read_csv(sheet)[column]) == {"yes"}
 
@@ -94,3 +98,16 @@ def test_a_file_without_pairs_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("sentence1,sentence2\n")
     with pytest.raises(ParasureError, match="no pair to label"):
         invoke("sample", tmp_path / "a.csv", "-o", tmp_path / "sheet.csv")
+
+
+@pytest.mark.parametrize("name", ["titled.csv", "tabs.xlsx"])
+def test_nor_is_a_sheet_under_a_title_or_on_another_tab(name, tmp_path):
+    rows = [["sentence1", "sentence2", "row", "verdict"], ["It rains.", "It pours.", "0", "yes"]]
+    (tmp_path / "titled.csv").write_text("\n".join(["My marks", *map(",".join, rows)]))
+    with xlsxwriter.Workbook(tmp_path / "tabs.xlsx") as book:
+        for marked in (rows[:1], rows):
+            sheet = book.add_worksheet()
+            for number, row in enumerate(marked):
+                sheet.write_row(number, 0, row)
+    with pytest.raises(ParasureError, match="'verdict', which would be lost"):
+        invoke("sample", ROOT / "data/samples/pairs.csv", "-o", tmp_path / name)

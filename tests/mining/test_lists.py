@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -33,7 +35,6 @@ def read(path, **options):
         ("a.txt", LINES.encode(), False),
         ("a.txt", LINES.encode("utf-8-sig").rstrip(), False),
         ("a.txt", LINES.encode("utf-16"), False),
-        ("a.txt", LINES.encode("cp1252"), False),
         ("corpus.en.gz", gzip.compress(LINES.encode()), False),
         ("a.csv", TABLE.write_csv().encode(), True),
         ("a.csv", TABLE.write_csv(separator=";").encode(), True),
@@ -89,7 +90,14 @@ def test_columns_are_chosen_by_name_or_position(tmp_path):
 def test_copies_point_to_their_first_and_bad_lines_keep_their_place(tmp_path, capsys):
     lines = ["Où ça?".encode() * 9, b"A bus.", b"", b" A  bus. ", b"a bus.", b"\xff\xfe\xfd bad"]
     (tmp_path / "a.txt").write_bytes(b"\n".join(lines))
-    assert read(tmp_path / "a.txt").first.tolist() == [0, 1, UNUSABLE, 1, 4, UNUSABLE]
+    assert read(tmp_path / "a.txt", encoding="utf-8").first.tolist() == [
+        0,
+        1,
+        UNUSABLE,
+        1,
+        4,
+        UNUSABLE,
+    ]
     assert "1 blank records, and 1 bad, such as: line 6 is not valid" in capsys.readouterr().err
 
 
@@ -100,6 +108,80 @@ def test_a_file_without_text_is_refused(name, content, tmp_path):
     (tmp_path / name).write_text(content)
     with pytest.raises(DataError, match="has no text"):
         read(tmp_path / name)
+
+
+FAILING = Path(__file__).parent / "failing"
+
+
+def texts_of(name, tmp_path, **options):
+    return read(Path(shutil.copy(FAILING / name, tmp_path)), **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "first", "distinct"),
+    [
+        ("tabs-in-text.csv", {}, "The shop\tis open.", 3),
+        ("no-header.csv", {}, "How do I reset my password today?", 3),
+        ("starts-with-bracket.txt", {}, "[[Paris]] is the capital of France.", 3),
+        ("two-columns.csv", {"column": "input"}, "The road is shut.", 2),
+        (
+            "two-columns.csv",
+            {"column": ["instruction", "input"]},
+            "Translate this into French.\nThe road is shut.",
+            3,
+        ),
+        ("chat-messages.jsonl", {"column": "messages.user"}, "How do I reset my password?", 3),
+        ("chat-messages.jsonl", {"column": "messages.gpt"}, "Use the link on the login page.", 2),
+        (
+            "chat-messages.jsonl",
+            {},
+            "user: How do I reset my password?\nassistant: Use the link on the login page.",
+            3,
+        ),
+    ],
+)
+def test_the_texts_are_found_whole(name, options, first, distinct, tmp_path):
+    texts = texts_of(name, tmp_path, **options)
+    assert (texts.text[0], len(texts.text), len(texts.distinct)) == (first, 3, distinct)
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (
+            "id,text\n1,Call me,later\n2,Call me,today\n3,It is late.\n4,It snows.\n5,It is dry.",
+            {},
+        ),
+        ("a,b\nIt rains.,\n,It rains.\n", {"column": ["a", "b"]}),
+        ("instruction,input\nPut this into French.,cat\nPut this into French.,dog\n", {}),
+        ('text\n"s.split(""  "")"\n"s.split("" "")"\n"  x\ny"\n"x\ny"\n', {}),
+        ("text\n#N/A\n#N/A\nIt rains.\n", {}),
+        ('text\n"if a:\n  b\nc"\n"if a:\n  b\n  c"\nrm -r /tmp\nrm -r / tmp\nrm -R /tmp\n', {}),
+    ],
+)
+def test_records_that_only_seem_to_be_copies_are_none(content, options, tmp_path):
+    (tmp_path / "a.csv").write_text(content)
+    first = read(tmp_path / "a.csv", **options).first.tolist()
+    assert all(own in (at, UNUSABLE) for at, own in enumerate(first))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["plain", {"t": 1}, {"t": 2}, ["a"], ["b"]],
+        [[{"role": "assistant", "content": "", "tool_calls": [name]}] for name in ("get", "drop")],
+    ],
+)
+def test_what_is_no_text_still_tells_records_apart(values, tmp_path):
+    lines = (json.dumps({"q": "Do it now.", "c": value}) for value in values)
+    (tmp_path / "a.jsonl").write_text("\n".join(lines))
+    assert len(read(tmp_path / "a.jsonl", column=["q", "c"]).distinct) == len(values)
+
+
+def test_categories_with_short_texts_are_not_taken_for_the_texts(tmp_path):
+    (tmp_path / "a.csv").write_text("question,Reset password\ncomplaint,Late bus\ncomplaint,No tea")
+    with pytest.raises(DataError, match="--header"):
+        read(tmp_path / "a.csv")
 
 
 def test_no_output_may_be_the_input(tmp_path):

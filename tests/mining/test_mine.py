@@ -1,23 +1,28 @@
 """`parasure mine` and `parasure deduplicate`, with a real embedder and a real bundle."""
 
 import json
+import re
+import shlex
 import subprocess
+from pathlib import Path
 
+import openpyxl
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 from parasure import Scorer
-from parasure.common.errors import CalibrationWarning, DataError, ModelError, ParameterError
+from parasure.common.errors import DataError, ModelError, ParameterError
 from parasure.mining.job import mine_file
 from parasure.mining.settings import Search
 from support.commands import invoke
 from support.corpora import starter_pairs
 from support.jobs import program, shards_in, wait_until
 
+FAILING = Path(__file__).parent / "failing"
 # To the small bundle, a pair is a paraphrase unless it has `not`.
 TEXTS = [
-    "Bus 300 is late.",
+    "Bus 300 is running late.",
     "Tomatoes ripen faster in a warm kitchen.",
     "Bus 300 is so delayed.",
     "",
@@ -74,11 +79,11 @@ def test_copies_and_a_crowd_of_like_texts_make_no_quadratic_work(texts, small_bu
 
 def test_groups_and_a_deduplicated_copy_lose_no_record(texts, mine):
     flags = "--only", "duplicates", "--groups", "groups.csv", "--deduplicated", "clean.csv"
-    mine("texts.csv", "-o", "pairs.parquet", "--explain", *flags)
+    mine("texts.csv", "-o", "pairs.parquet", "--explain", "--label", "paraphrase", *flags)
     clean, removed = read_csv("clean.csv"), read_csv("clean.removed.csv")
     assert clean.columns == ["id", "text", "reason"]
     assert clean["id"].to_list() == ["000", "001", "003", "004", "007"]
-    assert clean["text"][-1] == f"'{TEXTS[-1]}"
+    assert clean["text"][-1] == TEXTS[-1]
     assert removed.select("id", "reason_input", "reason", "kept_id", "kept_text").rows() == [
         ("002", "mine", "paraphrase", "000", TEXTS[0]),
         ("005", "mine", "paraphrase", "000", TEXTS[0]),  # not 002, which is gone
@@ -94,7 +99,7 @@ def test_groups_and_a_deduplicated_copy_lose_no_record(texts, mine):
 
 
 def test_against_another_list_only_this_one_loses_texts(texts, mine, tmp_path):
-    training = pl.DataFrame({"prompt": ["Bus 300 is late.", "It snows.", "Bus 300 is late."]})
+    training = pl.DataFrame({"prompt": [TEXTS[0], "It snows.", TEXTS[0]]})
     training.write_ndjson("train.jsonl")
     (tmp_path / "test.txt").write_text("\n".join(TEXTS))
     mine("test.txt", "--against", "train.jsonl", "-o", "pairs.csv", "--deduplicated", "clean.txt")
@@ -138,15 +143,107 @@ def test_a_sheet_decides_which_removals_are_carried_out(texts, mine, small_bundl
     removed = pl.read_parquet("clean.removed.parquet").select("id", "kept_id", "reason")
     assert removed.rows() == [("005", "002", "identical"), ("006", "001", "identical")]
     assert pl.read_parquet("clean.parquet").height == len(TEXTS) - 2
-    with pytest.warns(CalibrationWarning, match="Mined pairs are not drawn like"):
+    with pytest.raises(DataError, match=r"holds mined pairs.*parasure sample"):
         invoke(*select, "--model", small_bundle)
 
-    texts.reverse().write_csv("other.csv")
+    texts[1:].write_csv("other.csv")
     with pytest.raises(DataError, match="has another text for position"):
         invoke("deduplicate", "other.csv", "--pairs", "sure.csv", "-o", "clean.parquet")
-    mine("texts.csv", "-o", "all.csv")
-    with pytest.raises(DataError, match="--only duplicates"):
-        invoke("deduplicate", "texts.csv", "--pairs", "all.csv", "-o", "clean.parquet")
+
+
+def test_doubtful_texts_stay_until_the_printed_commands_remove_them(texts, mine, tmp_path):
+    said = mine("texts.csv", "-o", "pairs.csv", "--deduplicated", "clean.csv").stderr
+    assert read_csv("clean.removed.csv")["reason"].to_list() == ["identical"] * 2
+    assert read_csv("clean.review.csv").select("id1", "id2").rows() == [("000", "002")]
+    assert "1 doubtful pairs" in said
+    commands = re.findall(r"^    parasure (.*)", said, re.MULTILINE)
+    sample, *others = (shlex.split(command, comments=True) for command in commands)
+    invoke(*sample)
+    book = openpyxl.load_workbook("clean.sheet.xlsx")
+    book.active[2][-1].value = "yes"
+    book.save("clean.sheet.xlsx")
+    for command in others:
+        invoke(*command)
+    assert read_csv("clean.removed.csv")["id"].to_list() == ["002", "005", "006"]
+    with pytest.raises(DataError, match="column 'label', which would be lost"):
+        invoke(*sample)
+
+
+def test_plain_pairs_remove_what_mine_would_and_no_contradiction(texts, mine):
+    flags = "--label", "paraphrase"
+    mine("texts.csv", "-o", "all.csv", "--deduplicated", "direct.csv", *flags)
+    invoke("deduplicate", "texts.csv", "--pairs", "all.csv", "-o", "later.csv", *flags)
+    assert_frame_equal(read_csv("later.csv"), read_csv("direct.csv"))
+    assert "Bus 300 is not delayed." in read_csv("later.csv")["text"]
+
+
+@pytest.mark.parametrize("name", ["look-alikes.txt", "contradiction.txt"])
+def test_look_alikes_stay_even_if_the_model_calls_each_pair_precise(name, texts, mine, tmp_path):
+    mine(FAILING / name, "-o", "pairs.parquet")
+    pairs = pl.read_parquet("pairs.parquet").with_columns(prob_paraphrase=1.0)
+    alike = pairs.filter(pl.col("similarity") > 0.8).with_columns(prediction=pl.lit("paraphrase"))
+    assert alike.height
+    alike.write_parquet("pairs.parquet")
+    flags = "--pairs", "pairs.parquet", "--label", "paraphrase"
+    invoke("deduplicate", FAILING / name, "-o", "clean.txt", *flags)
+    assert (tmp_path / "clean.txt").read_bytes() == (FAILING / name).read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["leak", "contained"])
+def test_a_long_text_hides_no_leak(kind, texts, mine):
+    test, train = (FAILING / f"{kind}_{split}.jsonl" for split in ("test", "train"))
+    mine(test, "--against", train, "-o", "pairs.csv", "--deduplicated", "clean.csv")
+    assert read_csv("clean.removed.csv")["reason"][0] in ("contained", "truncated")
+
+
+@pytest.mark.parametrize(
+    ("test", "train"),
+    [
+        (
+            "Who wrote the novel Middlemarch and when?",
+            "{} WHO wrote the novel\nMiddlemarch, and when",
+        ),
+        (
+            "{} Who wrote the novel Middlemarch and when?",
+            "Who wrote the novel Middlemarch and when?",
+        ),
+        ("请问这部小说的作者是谁以及何时出版", "{}题目请问这部小说的作者是谁以及何时出版答案"),
+        ("{}" * 200, "{}" * 200),
+    ],
+    ids=["inside", "around", "without spaces", "past the limit"],
+)
+def test_a_leak_is_found_word_for_word_and_counted(test, train, texts, mine):
+    filler = "Tomatoes ripen faster in a warm kitchen. " * 30
+    for name, text in (("test", test), ("train", train)):
+        pl.DataFrame({"text": [text.replace("{}", filler), name]}).write_ndjson(f"{name}.jsonl")
+    said = mine("test.jsonl", "--against", "train.jsonl", "-o", "pairs.parquet").stderr
+    assert re.search(r"1 texts may have leaked \(1 (contained|identical)\)", said)
+
+
+def test_a_copy_is_replaced_until_someone_labels_it_or_its_review_file(texts, mine):
+    texts.with_columns(label=pl.lit("ok")).write_csv("texts.csv")
+    again = "deduplicate", "texts.csv", "--pairs", "pairs.csv", "-o", "clean.csv"
+    mine("texts.csv", "-o", "pairs.csv", "--deduplicated", "clean.csv")
+    invoke(*again)
+    edits = [
+        ("clean.csv", lambda table: table.with_columns(label=pl.lit("bad"))),
+        ("clean.csv", lambda table: table.with_columns(verdict=pl.lit("keep"))),
+        ("clean.review.csv", lambda table: table.select(pl.lit("yes").alias("ok"), pl.all())),
+    ]
+    for name, edit in edits:
+        original = read_csv(name)
+        edit(original).write_csv(name)
+        with pytest.raises(DataError, match=r"would be lost|a file of yours"):
+            invoke(*again)
+        original.write_csv(name)
+
+
+@pytest.mark.parametrize("name", ["clean.removed.csv", "clean.review.csv"])
+def test_a_users_file_beside_the_copy_is_not_replaced(name, texts, mine, tmp_path):
+    (tmp_path / name).write_text("my,notes\n1,2\n")
+    with pytest.raises(DataError, match="a file of yours has that name"):
+        mine("texts.csv", "-o", "pairs.csv", "--deduplicated", "clean.csv")
+    assert (tmp_path / name).read_text() == "my,notes\n1,2\n"
 
 
 @pytest.mark.parametrize(

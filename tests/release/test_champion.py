@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from contextlib import chdir
 from dataclasses import replace
 
 import httpx
@@ -13,8 +14,11 @@ import pytest
 from parasure import ParasureError, Scorer
 from parasure.bundling.calibrate import calibrate
 from parasure.bundling.export import export
+from parasure.evaluation.paired import Change
 from parasure.flows.processes import environment
+from parasure.registry.fetch import fetch_bundle
 from parasure.registry.store import open_store, store_uri
+from parasure.release import gate
 from parasure.release.champion import promote
 from parasure.release.package import register
 from parasure.release.seen import sentence_hashes
@@ -103,6 +107,49 @@ def test_a_worse_model_leaves_the_champion_and_one_as_good_replaces_it(
     assert champion() == "models:/parasure/1"
     invoke("rollback", "--to", 3)
     assert champion() == "models:/parasure/3"
+
+
+def test_a_coverage_alarm_blocks_the_champion(small_bundle):
+    run_id, client = record(Run("a run", {}, {}, {}, {}, []), "parasure"), open_store()
+    register(client, "parasure", small_bundle, set(), run_id)
+    client.set_model_version_tag("parasure", "1", "alarm", "The test error is 0.5.")
+    assert "raised the coverage alarm" in offer(small_bundle)
+    with pytest.raises(ParasureError, match="MLflow has no"):
+        champion()
+
+
+def test_the_starter_corpus_never_replaces_a_real_one(small_bundle, small_copy):
+    edit_manifest(small_copy, lambda each: each["provenance"].update(corpus={"name": "starter"}))
+    offer(small_copy)
+    assert "/2 is now the champion" in offer(small_bundle)
+    edit_manifest(small_copy, lambda each: each["provenance"].update(note="again"))
+    assert "it trained on the starter corpus, and the champion on buses" in offer(small_copy)
+
+
+def test_small_losses_add_up_until_one_is_refused(small_bundle, small_copy, monkeypatch):
+    within_noise = {"macro_f1": Change(-0.004, -0.03, 0.02)}
+    monkeypatch.setattr(gate, "paired_difference", lambda *_: within_noise)
+    outcomes = [offer(small_bundle)]
+    for step in range(4):
+        edit_manifest(small_copy, lambda each, step=step: each["provenance"].update(note=step))
+        outcomes.append(offer(small_copy))
+    assert ["is now the champion" in each for each in outcomes] == [True] * 3 + [False] * 2
+    assert "0.012 below the best champion so far" in outcomes[-1]
+
+
+@pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
+def test_a_moved_or_copied_workspace_keeps_to_its_own_files(carry, small_bundle, as_good, tmp_path):
+    old, new = tmp_path / "old", tmp_path / "a new 100%"
+    old.mkdir()
+    shutil.copy("mlflow.db", old)
+    with chdir(old):
+        offer(small_bundle)
+    carry(old, new)
+    with chdir(new):
+        assert fetch_bundle(CHAMPION)[0].is_relative_to(new)
+        assert "/2 is now the champion" in offer(as_good)
+    assert len(list(new.glob("mlruns/*"))) == 2
+    assert len(list(old.glob("mlruns/*"))) == (carry is shutil.copytree)
 
 
 def test_a_champion_needs_a_calibration_for_each_serving_device(small_bundle):

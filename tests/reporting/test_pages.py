@@ -70,7 +70,7 @@ def test_the_run_opens_with_its_answer_and_has_every_part(browser, finished, wid
         assert cells.nth(3).inner_text() == f"{rows:,}"
 
 
-def test_a_broken_guarantee_is_said_and_the_corpus_stays_text(browser, outputs):
+def test_a_broken_guarantee_is_said_and_no_pair_is_quoted(browser, outputs):
     metrics = json.loads((file := outputs / "reports/metrics.json").read_text())
     metrics["binary"]["conformal"]["test"]["class_error"]["paraphrase"] = 0.9
     file.write_text(json.dumps(metrics))
@@ -80,7 +80,8 @@ def test_a_broken_guarantee_is_said_and_the_corpus_stays_text(browser, outputs):
     with opened(browser, outputs / "reports/index.html", NARROW) as page:
         assert "did not hold" in page.inner_text(".bad")
         assert "The test error of paraphrase is 0.900" in page.inner_text(".bad")
-        assert page.locator(".sentence").first.inner_text() == MARKUP
+        assert page.locator(".pair").count()
+        assert MARKUP not in page.inner_text("body")
     write_report(outputs, so_far=True)
     assert "The audit" not in (outputs / "reports/index.html").read_text()
 

@@ -1,10 +1,12 @@
 """What a scoring job says about drift."""
 
 import json
+import warnings
 
 import polars as pl
 import pytest
 
+from parasure import DriftWarning, Scorer
 from support import bundles
 from support.commands import invoke
 from support.jobs import pairs_table
@@ -42,6 +44,16 @@ def test_other_text_is_found_and_the_repair_is_named(bundle, tmp_path):
     assert drift["finding"] == "text"
     assert "not guaranteed" in said
     assert "parasure calibrate" in said
+
+
+def test_the_scorer_tells_its_caller_too(bundle):
+    scorer = Scorer.load(bundle)
+    with pytest.warns(DriftWarning, match="unlike the calibration pairs"):
+        scorer.score(pairs_table(80))
+    assert scorer.drift == {"finding": "text", "pairs": 80}
+    with warnings.catch_warnings(action="error", category=DriftWarning):
+        scorer.score(bundles.UNSEEN.pairs[:5])
+    assert scorer.drift["finding"] == "untested"
 
 
 def test_another_class_mix_is_told_apart(bundle, tmp_path):

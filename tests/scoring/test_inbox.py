@@ -1,6 +1,7 @@
 """Each file of an inbox is scored once."""
 
 import os
+import shutil
 import time
 from functools import partial
 
@@ -14,6 +15,7 @@ from parasure.scoring.job import score_file
 from parasure.storage.locks import locked
 from parasure.storage.places import Place
 from support.bundles import UNSEEN, VALIDATION, edit_manifest, write
+from support.workspace import ROOT
 
 SCORE = partial(score_file, significance=0.1)
 
@@ -81,6 +83,27 @@ def test_a_bad_file_is_set_aside_with_its_reason_and_the_others_go_on(folder, em
     assert list(empty().set_aside) == ["a.csv"]
     kept = [(folder / f"_failed/{name}").read_text() for name in ("a.csv", "2/a.csv")]
     assert kept == ["id\n1\n", "id\n2\n"]
+
+
+@pytest.mark.parametrize("name", ["damaged.parquet", "damaged.xlsx", "deep.jsonl", "cp1250.csv"])
+def test_a_damaged_file_blocks_no_other(name, folder, empty):
+    shutil.copy(ROOT / "tests/tables/failing" / name, folder)
+    write(UNSEEN, folder / "z.csv")
+    done = empty()
+    assert (list(done.set_aside), done.scored) == ([name], ["z.csv"])
+    assert "\n" not in done.set_aside[name]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[:30], lambda text: text.replace('l": "', 'l": "x')]
+)
+def test_a_damaged_record_has_its_file_scored_again(damage, folder, empty):
+    write(UNSEEN, folder / "a.csv")
+    empty()
+    (record,) = folder.parent.glob("out/.inbox/*.json")
+    record.write_text(damage(record.read_text()))
+    assert empty().scored == ["a.csv"]
+    assert empty() == Round()
 
 
 def test_a_fault_of_the_model_or_the_output_blames_no_file(folder, empty):

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -97,11 +98,14 @@ def assert_fresh(scorer, table, significance=0.1, columns=None):
 
 
 def test_the_state_has_the_documented_layout(state):
-    plan = json.loads((state / "plan.json").read_text())
-    assert (plan["format_version"], len(plan["parts"])) == (1, 2)
-    stored = pl.read_ipc(state / "records/000001.arrow").columns
+    def content(path):
+        return re.fullmatch(rb"(?s)(.*)\n#xxh3:[0-9a-f]{32}", path.read_bytes())[1]
+
+    plan = json.loads(content(state / "plan.json"))
+    assert (plan["format_version"], len(plan["parts"])) == (2, 2)
+    stored = pl.read_ipc(content(state / "records/000001.arrow")).columns
     assert stored == ["input:id", "input:sentence1", "input:sentence2", "reason", "pair"]
-    shards = [(shard.name, shard.stat().st_size) for shard in shards_in(state)]
+    shards = [(shard.name, len(content(shard))) for shard in shards_in(state)]
     assert shards == [("0-6.f8", 6 * 6 * 8)] * 2
 
 
@@ -139,9 +143,14 @@ def test_another_bundle_takes_no_shard(state, bundle_folder, tmp_path):
     assert_fresh(short, TABLE)
 
 
-def test_damaged_state_is_made_again_and_the_rest_is_kept(state, scorer, computed):
+def with_a_bit_flipped(content):
+    return content[:20] + bytes([content[20] ^ 1]) + content[21:]
+
+
+@pytest.mark.parametrize("damage", [lambda content: content[:50], with_a_bit_flipped])
+def test_damaged_state_is_made_again_and_the_rest_is_kept(damage, state, scorer, computed):
     for path in (shards_in(state)[0], state / "records/000001.arrow"):
-        path.write_bytes(path.read_bytes()[:50])
+        path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(ParasureError, match=r"damaged.*same command again"):
         score_file(scorer, "in.csv", "out.parquet", 0.1)
     score_file(scorer, "in.csv", "out.parquet", 0.1)

@@ -116,10 +116,10 @@ def test_a_sheet_may_be_half_done_sorted_and_saved_by_a_spreadsheet(home, tmp_pa
         (POOL[300:].filter(truth="paraphrase"), "another class mix"),
     ],
 )
-def test_drift_voids_the_rate_without_a_sheet(name, table, message, home, tmp_path):
+def test_drifted_input_is_refused_without_a_sheet(name, table, message, home, tmp_path):
     table.write_csv(tmp_path / "in.csv")
     scored = score(tmp_path / "in.csv", tmp_path / name, home)
-    with pytest.warns(CalibrationWarning, match=f"{message}.*NOT guaranteed"):
+    with pytest.raises(ParasureError, match=f"{message}.*parasure sample.*--labelled"):
         invoke("select", scored, "-o", tmp_path / "kept.csv", "--model", home / "bundle", *WANTED)
 
 
@@ -133,11 +133,12 @@ def test_too_few_labelled_rows_are_named_with_what_would_help(home, tmp_path):
     assert json.loads(done.stdout)["selected"] == json.loads(done.stdout)["marked_yes"]
 
 
-def test_a_sheet_that_is_no_random_sample_gets_a_warning(home, tmp_path):
-    best = pl.read_parquet(home / "scored.parquet").top_k(100, by="prob_paraphrase")
-    best.select("row", label="truth").write_csv(tmp_path / "sheet.csv")
+def test_a_sheet_that_is_no_random_sample_is_refused(home, tmp_path):
+    best = pl.read_parquet(home / "scored.parquet").sort("prob_paraphrase").drop_nulls("prediction")
+    best = pl.concat([best.tail(100), best.head(3)])
+    best.select("row", "sentence1", "sentence2", label="truth").write_csv(tmp_path / "sheet.csv")
     flags = ["--labelled", tmp_path / "sheet.csv", "-o", tmp_path / "kept.csv", *WANTED]
-    with pytest.warns(CalibrationWarning, match="no random sample"):
+    with pytest.raises(ParasureError, match="no random sample"):
         invoke("select", home / "scored.parquet", *flags)
 
 
@@ -146,6 +147,8 @@ def test_a_sheet_that_is_no_random_sample_gets_a_warning(home, tmp_path):
     [
         (pl.col("row") + 1000, "has 0 times"),
         (pl.col("row").reverse(), "other sentences"),
+        (pl.col("label").replace("no", None), "only yeses are marked"),
+        (pl.when((pl.col("label") == "Yes") | (pl.int_range(100) < 4)).then("label"), "yeses are"),
         (pl.lit(3).alias("row"), "needs its own number"),
         (pl.lit("perhaps").alias("label"), "unknown labels: 'perhaps'"),
     ],
@@ -180,12 +183,20 @@ def test_a_mistake_is_named(name, flags, message, home, tmp_path):
         invoke("select", home / name, "-o", tmp_path / "kept.csv", *flags)
 
 
-def test_text_that_a_spreadsheet_would_run_is_selected_as_it_was(home, tmp_path):
-    POOL[300:].with_columns(sentence1="@desk " + pl.col("sentence1")).write_csv(tmp_path / "a.csv")
+@pytest.mark.parametrize("text", ["@desk", "'+4420", "'=1+1", "''- a", "'tis", "-5"])
+def test_text_that_a_spreadsheet_would_run_is_selected_as_it_was(text, home, tmp_path):
+    POOL[300:].with_columns(pl.lit(text).alias("@note")).write_csv(tmp_path / "a.csv")
     scored = score(tmp_path / "a.csv", tmp_path / "scored.csv", home)
-    with pytest.warns(CalibrationWarning, match="Drift"):
-        invoke("select", scored, "-o", tmp_path / "a.jsonl", "--model", home / "bundle", *WANTED)
-    assert {text[:5] for text in read_table(tmp_path / "a.jsonl")["sentence1"]} == {"@desk"}
+    invoke("select", scored, "-o", tmp_path / "a.jsonl", "--model", home / "bundle", *WANTED)
+    assert set(read_table(tmp_path / "a.jsonl")["@note"]) == {text}
+
+
+def test_a_sheet_without_the_texts_is_refused(home, tmp_path):
+    sheet = marked_sheet(home / "scored.parquet", tmp_path / "sheet.csv")
+    sheet.select("row", "label").write_csv(tmp_path / "sheet.csv")
+    flags = ["--labelled", tmp_path / "sheet.csv", "-o", tmp_path / "kept.csv", *WANTED]
+    with pytest.raises(ParasureError, match="lacks the columns"):
+        invoke("select", home / "scored.parquet", *flags)
 
 
 def test_a_sheet_of_other_text_in_another_script_is_refused(home, tmp_path):

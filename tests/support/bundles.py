@@ -21,7 +21,7 @@ RECIPE = Recipe(
     encoder="small", seed=0, epochs=4, learning_rate=1e-3, batch_size=8, layers=2, max_length=48
 )
 STUDENT = Student(layers=1, extra_pairs=32, epochs=4, learning_rate=1e-3, batch_size=8)
-SETTINGS = CalibrationSettings(predictor="mondrian", measure="softmax")
+SETTINGS = CalibrationSettings(predictor="mondrian", measure="softmax", keep_rows=True)
 
 
 def negations(first, count):
@@ -75,7 +75,7 @@ def build_cross(encoder, folder, plain):
         encoder, "binary", FOLDS[::-1], VALIDATION, RECIPE, checkpoints=folder, output=folds
     )
     settings = CalibrationSettings(
-        predictor="mondrian_cross", measure="softmax", smoothed=True, folds=2
+        predictor="mondrian_cross", measure="softmax", smoothed=True, folds=2, keep_rows=True
     )
     given = VALIDATION, CALIBRATION, settings, {"corpus": {"name": "buses"}}, bundle
     calibrate(plain.parent / "exported", *given, plain.parent / "fast", folds=folds, held_out=FOLDS)

@@ -1,5 +1,7 @@
 """What counts as an exact copy of a text."""
 
+import re
+
 from parasure.common.unicode import composed
 
 _TYPOGRAPHY = str.maketrans(
@@ -9,6 +11,9 @@ _TYPOGRAPHY = str.maketrans(
         **dict.fromkeys("\u00ad\u200b\u2060\ufeff"),  # invisible, and brought along by pasting
     }
 )
+_QUOTED_SPACE = re.compile(
+    r"""(?<=[(=\[,]["'])[ \t]+(?=["'])|(?<=[=,] ["'])[ \t]+(?=["'])"""
+)  # in code
 
 
 def copy_key(text: str) -> str:
@@ -20,9 +25,10 @@ def copy_key(text: str) -> str:
     """
     if not text.isascii():
         text = composed(text.translate(_TYPOGRAPHY))
-    first, *later = text.strip().splitlines() or [""]
-    lines = (indentation(line) + " ".join(line.split()) for line in later)
-    return "\n".join([" ".join(first.split()), *(line.rstrip() for line in lines)])
+    text = _QUOTED_SPACE.sub(lambda found: ascii(found[0]).replace(" ", "\u2423"), text)
+    lines = text.rstrip().lstrip("\r\n").splitlines()
+    kept = (indentation(line) * (len(lines) > 1) + " ".join(line.split()) for line in lines)
+    return "\n".join(line.rstrip() for line in kept)
 
 
 def indentation(line: str) -> str:

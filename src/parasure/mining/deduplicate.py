@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,8 +11,8 @@ import polars as pl
 
 from parasure.common.errors import DataError, ParameterError
 from parasure.mining.deduplicated import Deduplicated
-from parasure.mining.links import duplicate_labels, duplicate_links, leak_links, selected_links
-from parasure.mining.removals import SCHEMA, choose_removals
+from parasure.mining.links import LINKS_SCHEMA, duplicate_labels, links_in, selected_links
+from parasure.mining.removals import choose_removals, together
 from parasure.mining.texts import Texts
 from parasure.runtime.normalise import normalise
 from parasure.scoring.scored import ScoredFile
@@ -19,6 +20,7 @@ from parasure.scoring.sentences import texts_in
 from parasure.storage.places import Location, Place
 from parasure.tables.inputs import check_apart, find_inputs
 from parasure.tables.options import ListOptions
+from parasure.tables.records import EmptyFileError
 from parasure.tables.values import as_text
 
 
@@ -39,44 +41,40 @@ def deduplicate_file(
     remove what `mine --deduplicated` would. Each selected pair removes one text, so that a share
     of wrong rows is a share of wrong removals. docs/mining.md describes the other arguments.
     """
-    options, copy = options or ListOptions(), Deduplicated.at(output, bool(against))
-    with tempfile.TemporaryDirectory() as scratch:
-        texts, other = Texts.read(sources, options, copy.places, Path(scratch, "texts")), None
-        if against:
-            folder = Path(scratch, "other")
-            other = Texts.read(against, other_options or options, copy.places, folder)
-        files = [
-            _Pairs.open(name, copy.places, Path(scratch, f"pairs-{number}"), texts, other or texts)
-            for number, name in enumerate(pairs)
-        ]
+    copy = Deduplicated.at(output, bool(against))
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, reading = Path(folder), (options, other_options)
+        texts, other = Texts.read_both(sources, against, reading, copy.places, scratch)
+        files: list[_Pairs] = []
+        for number, name in enumerate(pairs):
+            with suppress(EmptyFileError):  # JSON Lines with no pair
+                own = scratch / f"pairs-{number}"
+                files.append(_Pairs.open(name, copy.places, own, texts, other or texts))
         mined = [file for file in files if not file.is_selected]
         selected = [file for file in files if file.is_selected]
         if len(mined) > 1 or len(selected) > 1:
             raise ParameterError("Give --pairs one file from `mine`, one from `select`, or both.")
         copy.check(texts)
-        removals = pl.DataFrame(schema=SCHEMA)
-        counts = {"texts": len(texts.text)}
+        parts, counts = [] if files else [_only_copies(texts, other)], {"texts": len(texts.text)}
         for file in mined:
             wanted = duplicate_labels(labels, file.scored.labels)
-            if against:
-                links = pl.concat(leak_links(table, wanted) for table in file.tables())
-                removals = choose_removals(links, texts, against=True)
-            else:
-                links = pl.concat(duplicate_links(t, wanted, bool(labels)) for t in file.tables())
-                removals = choose_removals(
-                    links.filter(pl.col("doubt").is_null()), texts, against=False
-                )
-        for file in selected:
-            removals = pl.concat([removals, _as_selected(file, texts, bool(against))])
-        removals = removals.unique("removed", keep="first").sort("removed")
+            links = links_in(file.tables(), wanted, bool(labels), bool(against))
+            parts.append(choose_removals(links, texts, bool(against)))
+        parts += [_as_selected(file, texts, bool(against)) for file in selected]
+        if against:
+            removals = pl.concat(parts).unique("removed", keep="first").sort("removed")
+        else:
+            removals = together(parts)
         copy.write(texts, other, removals, verbatim)
-        if not against and not selected:
-            file = mined[0]
-            counts["doubtful"] = copy.write_review(
-                links, removals, file.tables(), texts, file.scored.about, verbatim
-            )
-            copy.advise(counts["doubtful"], sources, texts, Place.at(file.name), wanted)
+        for file in mined if not against and not selected else ():
+            doubtful = copy.write_review(links, file.tables(), texts, file.scored.about, verbatim)
+            copy.advise(doubtful, sources, texts, Place.at(file.name), wanted)
+            counts["doubtful"] = doubtful
     return counts | {"duplicates": removals.height}
+
+
+def _only_copies(texts: Texts, other: Texts | None) -> pl.DataFrame:
+    return choose_removals(pl.DataFrame(schema=LINKS_SCHEMA), texts, other is not None)
 
 
 @dataclass(frozen=True)

@@ -12,17 +12,22 @@ from parasure.common.console import say
 from parasure.common.errors import DataError
 from parasure.conformal.measures import Integers
 from parasure.mining.reading import LINES, read_list
-from parasure.mining.removals import choose_for_review
+from parasure.mining.removals import by_reason, choose_for_review
 from parasure.mining.review import next_steps, pairs_of, renumbered
 from parasure.mining.texts import Texts
 from parasure.mining.writing import write_whole
-from parasure.scoring.overwriting import check_is_earlier_result, check_no_labels_lost
+from parasure.scoring.overwriting import (
+    check_copy_loses_no_labels,
+    check_is_earlier_result,
+    is_result_column,
+)
 from parasure.storage.places import Location, Place
 from parasure.tables.columns import beside_results
 from parasure.tables.copying import copy_without, write_lines
 from parasure.tables.formats import extension_of
 from parasure.tables.outputs import Output
 
+_REMOVAL_COLUMNS = ("position", "reason", "kept_position", "kept_id", "kept_text")
 _ALIASES = {".ndjson": ".jsonl", ".tab": ".tsv", ".feather": ".arrow"}
 # Formats that only a copy can have, each with the format of the tables beside such a copy.
 _ONLY_COPIED = {".txt": ".csv", ".tab": ".tsv", ".json": ".jsonl"} | dict.fromkeys(
@@ -55,11 +60,21 @@ class Deduplicated:
     def check(self, texts: Texts) -> None:
         """Raise `DataError` before the work if writing would lose anything."""
         place = self.copy.place
-        check_is_earlier_result(self.removed.place, "kept_text", place)
+        own = {*texts.schema, *_REMOVAL_COLUMNS}
+        check_is_earlier_result(
+            self.removed.place,
+            "kept_text",
+            lambda name: name.removeprefix("'").removesuffix("_input") in own or name in own,
+            place,
+        )
         if self.review:
-            check_is_earlier_result(self.review.place, "doubt", place)
-        records = (table for _, table in texts.records())
-        check_no_labels_lost(place, records, is_earlier_copy=bool(self.removed.place.kind()))
+            check_is_earlier_result(self.review.place, "doubt", _is_review_column, place)
+        check_copy_loses_no_labels(
+            place,
+            texts.schema,
+            lambda: (table for _, table in texts.records()),
+            is_earlier_copy=bool(self.removed.place.kind()),
+        )
         if self._is_cut_from(texts):
             return
         if self._format == ".xlsx":
@@ -83,17 +98,15 @@ class Deduplicated:
         """Write the removed records first, so that no record is ever in neither file."""
         write_whole(self.removed, _removed_records(texts, other, removals), verbatim)
         self._write_kept(texts, removals["removed"].to_numpy(), verbatim)
-        total, reasons = len(texts.text), removals["reason"].value_counts().sort("reason").rows()
-        why = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
+        total = len(texts.text)
         say(
             f"{self.copy.place}: {total - removals.height:,} of {total:,} records. "
-            f"{self.removed.place} has the {removals.height:,} others{f' ({why})' * bool(why)}."
+            f"{self.removed.place} has the {removals.height:,} others{by_reason(removals)}."
         )
 
     def write_review(
         self,
         links: pl.DataFrame,
-        removals: pl.DataFrame,
         scored: Iterable[pl.DataFrame],
         texts: Texts,
         about: dict[str, Any],
@@ -101,9 +114,7 @@ class Deduplicated:
     ) -> int:
         """Write one scored pair for each text that stays only out of doubt, and count them."""
         assert self.review
-        doubtful = links.drop_nulls("doubt")
-        proposed = choose_for_review(doubtful, removals)
-        proposed = proposed.join(doubtful.select("pair", "doubt"), "pair")
+        proposed = choose_for_review(links).join(links.select("pair", "doubt"), "pair")
         pairs = renumbered(pairs_of(proposed, scored, texts, None))
         return write_whole(self.review, pairs, verbatim, about)
 
@@ -156,6 +167,12 @@ class Deduplicated:
             is_own_format = all(_format_of(file.place) == self._format for file in texts.files)
             kept = (table.filter(~np.isin(positions, gone)) for positions, table in texts.records())
             write_whole(self.copy, kept, verbatim or is_own_format)
+
+
+def _is_review_column(name: str) -> bool:
+    return is_result_column(name) or bool(
+        re.fullmatch("(sentence|position|id)[12]|similarity", name)
+    )
 
 
 def _format_of(place: Place) -> str:

@@ -26,6 +26,9 @@ _TEMPLATE_WORDS = 10  # shared at the two ends, which then outweigh the rest for
 _FRAMING = frozenset(
     "please kindly thanks thank hi hello hey sorry get got make makes need want way steps".split()  # noqa: SIM905
 )
+_QUALIFIERS = frozenset(("must", "shall", "should", "may", "might", "some", "also", "still", "too"))
+_OF_PLACE = frozenset(("at", "in", "on", "for", "of"))  # which often stand for each other
+_PREPOSITIONS = _OF_PLACE | {"by", "to", "from", "before", "after", "until", "since"}
 _TENSES = {
     "past": {"was", "were", "did", "wasn't", "weren't", "didn't"},
     "perfect": {"been"},
@@ -40,6 +43,7 @@ _CLOSED_CLASSES = {
     "scope": "all every each always everyone everything | some sometimes someone | most usually "
     "| only solely",
     "order in time": "before until | after since | during",
+    "a verb's particle": "in | out | up | down | off",
     "person": "he him his | she her hers",
     "`and` against `or`": "and both | or either",
 }
@@ -74,9 +78,14 @@ def _literals_differ(pair: Comparison) -> bool:
         text = sentence.text
         for start, stop in (sentence.characters(spans[side]) for spans in respelt):
             text = text[:start] + "x" * (stop - start) + text[stop:]
-        pieces = (piece.lstrip(_OPENING).rstrip(_CLOSING) or piece for piece in text.split())
-        literals.append([piece for piece in pieces if not _is_ordinary(piece)])
+        literals.append([piece for piece in map(_bare, text.split()) if not _is_ordinary(piece)])
     return literals[0] != literals[1]
+
+
+def _bare(piece: str) -> str:
+    """Without punctuation. But beside a figure some is a symbol, as in 12", (500) and 5!."""
+    bare = piece.lstrip(_OPENING).rstrip(_CLOSING)
+    return (piece.rstrip(".,;:?") if bare[-1:].isdigit() else bare) or piece
 
 
 def _is_respelt(pair: Comparison, *spans: Span) -> bool:
@@ -95,7 +104,15 @@ def _case_differs(pair: Comparison) -> bool:
     if any(map(_is_a_headline, pair.sentences)):
         return False
     one, other = map(_spellings, pair.sentences)
-    return any(one[word] != other[word] for word in one.keys() & other.keys() - {"i"})
+    endings = [_endings(sentence) for sentence in pair.sentences]
+    return any(one[word] != other[word] for word in one.keys() & other.keys() - {"i"}) or any(
+        endings[0][word] != endings[1][word] for word in endings[0].keys() & endings[1].keys()
+    )
+
+
+def _endings(sentence: Sentence) -> dict[str, str]:
+    """Each word without its first letter, whose case counts even at the start of a sentence."""
+    return {word: sentence.written(Span(at, at + 1))[1:] for at, word in enumerate(sentence.plain)}
 
 
 def _is_a_headline(sentence: Sentence) -> bool:
@@ -108,7 +125,7 @@ def _spellings(sentence: Sentence) -> dict[str, set[str]]:
     spellings: dict[str, set[str]] = {}
     for at, word in enumerate(sentence.plain):
         written = sentence.written(Span(at, at + 1))
-        if not _starts_a_sentence(sentence, at) or written[1:] != written[1:].lower():
+        if not _starts_a_sentence(sentence, at):
             spellings.setdefault(word, set()).add(written)
     return spellings
 
@@ -151,19 +168,20 @@ def _shared_start(one: list[str], other: list[str]) -> int:
 
 def _details_differ(pair: Comparison) -> bool:
     """One text only adds words to the other's, so they are no rewording of anything."""
-    one, other = (_new_words(pair, side) for side in (0, 1))
-    return bool(one) != bool(other)
+    one, other = (_new_words(pair, side) - _FRAMING for side in (0, 1))
+    qualifiers = [_QUALIFIERS.intersection(sentence.plain) for sentence in pair.sentences]
+    return bool(one) != bool(other) or (not one and bool(qualifiers[0]) != bool(qualifiers[1]))
 
 
 def _one_word_differs(pair: Comparison) -> bool:
-    """A model can't tell a synonym from another thing of its kind, as staging and production are."""
+    """A model can take two things of a kind, such as staging and production, for synonyms."""
     return len(_new_words(pair, 0)) == len(_new_words(pair, 1)) == 1
 
 
 def _new_words(pair: Comparison, side: int) -> set[str]:
     sentence, partners = pair.sentences[side], pair.alignment.partners[side]
     novel = (at for at in pair.novel(side, Span(0, len(sentence))) if partners[at] is None)
-    return {sentence.plain[at] for at in novel} - _FRAMING
+    return {sentence.plain[at] for at in novel}
 
 
 def _tenses_differ(pair: Comparison) -> bool:
@@ -172,7 +190,7 @@ def _tenses_differ(pair: Comparison) -> bool:
         {tense for tense, words in _TENSES.items() if words & set(sentence.plain)}
         for sentence in pair.sentences
     )
-    is_only_change = not (_new_words(pair, 0) or _new_words(pair, 1))
+    is_only_change = (_new_words(pair, 0) | _new_words(pair, 1)) <= _FRAMING
     return is_only_change and one != other and bool((one and other) or "future" in one | other)
 
 
@@ -185,6 +203,15 @@ def _directions_differ(pair: Comparison) -> bool:
     return bool((source - target) & (other_target - other_source)) or bool(
         (target - source) & (other_source - other_target)
     )
+
+
+def _prepositions_differ(pair: Comparison) -> bool:
+    """Before one value, as in "by $5" and "to $5", or "by Friday" and "on Friday"."""
+    one, other = pair.sentences
+    before = (
+        {one.at(m.one.span.start - 1), other.at(m.other.span.start - 1)} for m in pair.matches
+    )
+    return any(len(words) == 2 and words <= _PREPOSITIONS and words - _OF_PLACE for words in before)
 
 
 def _objects_of(sentence: Sentence, prepositions: tuple[str, ...]) -> set[str]:
@@ -212,6 +239,7 @@ _RULES: dict[str, Callable[[Comparison], bool]] = {
     "a detail that only one has": _details_differ,
     "tense": _tenses_differ,
     "direction": _directions_differ,
+    "the word before a value": _prepositions_differ,
     "negation": lambda pair: any(conflicts.negations(pair, of_shared_words=True)),
     "words that are opposites": lambda pair: any(conflicts.opposites(pair)),
     "who or what takes which place": lambda pair: any(conflicts.swapped_roles(pair, True)),

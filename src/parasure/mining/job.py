@@ -13,11 +13,12 @@ import polars as pl
 from parasure.common.console import say
 from parasure.common.errors import ParameterError
 from parasure.common.files import emptied
+from parasure.common.labels import PARAPHRASE, PRECISE
 from parasure.conformal.significance import Significance, by_label
 from parasure.mining.candidates import kept_candidates, with_texts
 from parasure.mining.deduplicated import Deduplicated
-from parasure.mining.links import duplicate_labels, duplicate_links, leak_links
-from parasure.mining.removals import choose_removals
+from parasure.mining.links import duplicate_labels, links_in
+from parasure.mining.removals import by_reason, choose_proposals, choose_removals
 from parasure.mining.review import pairs_of, renumbered
 from parasure.mining.settings import CAVEAT, FORMAT_VERSION, Only, Search
 from parasure.mining.texts import Texts
@@ -69,9 +70,10 @@ def mine_file(
 ) -> dict[str, Any]:
     """docs/mining.md describes these. The same call resumes a job that was interrupted."""
     by_label(significance, scorer.labels)
-    options, search, bundle = options or ListOptions(), search or Search(), scorer.bundle
+    search, bundle = search or Search(), scorer.bundle
     removes = bool(only == "duplicates" or groups or deduplicated)
-    wanted = duplicate_labels(labels, scorer.labels) if removes else []
+    counts_leaks = bool(against) and not {PRECISE, PARAPHRASE}.isdisjoint(scorer.labels)
+    wanted = duplicate_labels(labels, scorer.labels) if removes or counts_leaks else []
     _check_choices(scorer.labels, only, bool(groups and against), bool(labels and not removes))
     writer = scorer.writer(explainer)
     target, grouped = Output.at(output), Output.at(groups) if groups else None
@@ -83,9 +85,8 @@ def mine_file(
     kept = State.of(target.place, state, bundle)
     with locked(target.place) as check_lock, kept.scratch() as scratch, hint_at_resuming():
         with runner(bundle, cluster) as run:
-            texts, other = Texts.read(sources, options, places, scratch / "texts"), None
-            if against:
-                other = Texts.read(against, other_options or options, places, scratch / "other")
+            reading = options, other_options
+            texts, other = Texts.read_both(sources, against, reading, places, scratch)
             if copy:
                 copy.check(texts)
             found = kept_candidates(texts, other, search, bundle.wish.device, kept.folder / "mined")
@@ -98,16 +99,12 @@ def mine_file(
             kept = run_model(plan, kept, significance, run, cluster)
         scored = partial(_scored, plan, kept, significance, scratch)
         tables = scored()
-        if removes:
-            if against:
-                links = sure = pl.concat(leak_links(table, wanted) for table in scored())
-            else:
-                links = pl.concat(duplicate_links(t, wanted, bool(labels)) for t in scored())
-                sure = links.filter(pl.col("doubt").is_null())
-            removals = choose_removals(sure, texts, bool(against))
+        if wanted:
+            links = links_in(scored(), wanted, bool(labels), bool(against))
+            removals = choose_removals(links, texts, bool(against))
             counts["duplicates"] = removals.height
         if only == "duplicates":
-            proposed = choose_removals(links, texts, bool(against))
+            proposed = removals if against else choose_proposals(links, texts)
             tables = renumbered(pairs_of(proposed, tables, texts, other))
         elif only:
             tables = renumbered(t.filter(prediction=_CONTRADICTION) for t in tables)
@@ -116,18 +113,23 @@ def mine_file(
         how = {"format_version": FORMAT_VERSION, **search.model_dump(), "only": only}
         about = about_job(plan, kept.bundle, significance) | {"mined": how}
         predictions = Counter(dict.fromkeys(scorer.labels, 0))
-        tables = _seen_by(tables, lambda table: predictions.update(table["prediction"]))
+        tables = _seen_by(
+            tables, lambda table: predictions.update(table["prediction"].drop_nulls())
+        )
         counts["rows"] = write_fitting(target, tables, about, verbatim, scratch, check_lock)
         tally = ", ".join(f"{count:,} {label}" for label, count in predictions.items())
         say(f"{target.place}: {counts['rows']:,} pairs; {tally}.")
+        if counts_leaks and not removes:
+            say(
+                f"{removals.height:,} texts may have leaked{by_reason(removals)}. "
+                "--deduplicated lists them, and writes the others."
+            )
         if grouped:
             counts["groups"] = write_groups(grouped, texts, removals, verbatim)
         if copy:
             copy.write(texts, other, removals, verbatim)
         if copy and not against:
-            counts["doubtful"] = copy.write_review(
-                links, removals, scored(), texts, about, verbatim
-            )
+            counts["doubtful"] = copy.write_review(links, scored(), texts, about, verbatim)
             pairs = None if only == "contradictions" else target.place
             copy.advise(counts["doubtful"], sources, texts, pairs, wanted)
         kept.remove()

@@ -4,7 +4,7 @@ Within one list, a wrong removal loses a record, so a doubtful pair stays. Again
 miss lets a leak through, so a doubtful pair counts as one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -20,6 +20,14 @@ from parasure.runtime.normalise import normalise
 
 # The least probability of the wanted labels for a removal. benchmarks/mining.md has its effect.
 SURE = 0.85
+# `same` marks exact copies, `strength` ranks a text's links, and `pair` is the scored pair's row.
+LINKS_SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(("position1", "position2", "pair"), pl.Int64()),
+        **{"same": pl.Boolean(), "strength": pl.Float64()},
+        **dict.fromkeys(("doubt", "reason"), pl.String()),
+    }
+)
 
 
 def duplicate_labels(names: Sequence[str] | None, labels: Sequence[str]) -> list[str]:
@@ -30,7 +38,16 @@ def duplicate_labels(names: Sequence[str] | None, labels: Sequence[str]) -> list
     raise ParameterError(f"Give --label the ones that mean a duplicate, of: {', '.join(labels)}.")
 
 
-def duplicate_links(pairs: pl.DataFrame, wanted: Sequence[str], is_named: bool) -> pl.DataFrame:
+def links_in(
+    scored: Iterable[pl.DataFrame], wanted: Sequence[str], is_named: bool, against: bool
+) -> pl.DataFrame:
+    """The links among scored pairs: of one list, or of one `against` another."""
+    if against:
+        return pl.concat(_leak_links(table, wanted) for table in scored)
+    return pl.concat(_duplicate_links(table, wanted, is_named) for table in scored)
+
+
+def _duplicate_links(pairs: pl.DataFrame, wanted: Sequence[str], is_named: bool) -> pl.DataFrame:
     """The pairs of one list that are copies or have a wanted label, each with any `doubt`.
 
     A link without a doubt justifies a removal. Only `precise` can be beyond doubt, unless the user
@@ -45,7 +62,7 @@ def duplicate_links(pairs: pl.DataFrame, wanted: Sequence[str], is_named: bool) 
     )
 
 
-def leak_links(pairs: pl.DataFrame, wanted: Sequence[str]) -> pl.DataFrame:
+def _leak_links(pairs: pl.DataFrame, wanted: Sequence[str]) -> pl.DataFrame:
     """The pairs between two lists that are a leak, or that the model couldn't clear."""
     texts = _texts(pairs)
     same = pl.Series([normalise(a) == normalise(b) for a, b in texts], dtype=pl.Boolean)
@@ -53,7 +70,7 @@ def leak_links(pairs: pl.DataFrame, wanted: Sequence[str]) -> pl.DataFrame:
     reason = (
         pl.when(contained)
         .then(pl.lit("contained"))
-        .when("truncated")
+        .when(pl.col("truncated") | (pl.col("status") == "rejected"))  # too long even to try
         .then(pl.lit("truncated"))
         .when(pl.col("reason").is_not_null())
         .then(pl.lit("unreadable"))
@@ -83,7 +100,7 @@ def _doubt(pair: dict[str, Any], sure: Sequence[str]) -> str | None:
 
 
 def _links(pairs: pl.DataFrame, wanted: Sequence[str], reason: pl.Expr) -> pl.DataFrame:
-    """With the columns that `choose_removals` needs."""
+    """With the columns of `LINKS_SCHEMA`."""
     strength = sum((pairs[f"prob_{label}"] for label in wanted), pl.zeros(len(pairs), eager=True))
     return pairs.select(
         "position1",
@@ -91,6 +108,7 @@ def _links(pairs: pl.DataFrame, wanted: Sequence[str], reason: pl.Expr) -> pl.Da
         "same",
         strength=strength,
         pair="row",
+        doubt=pl.lit(None, pl.String),
         reason=pl.when("same").then(pl.lit(IDENTICAL)).otherwise(reason),
     )
 

@@ -32,10 +32,13 @@ def read_list(place: Place, options: ListOptions) -> Records:
 def _parses(place: Place, options: ListOptions) -> bool:
     """Whether a file that starts like JSON is JSON, and no list whose first text starts so."""
     try:
-        first = next(read_records(place, options).chunks)
+        records = read_records(place, options)
+        first = next(records.chunks)
     except DataError:
         return True  # reading it names the fault
-    return 2 * len(first.faults) < first.table.height
+    return not first.faults or (
+        records.unit == "line" and 2 * len(first.faults) < first.table.height
+    )
 
 
 def _lines(file: TextFile) -> Iterator[Chunk]:

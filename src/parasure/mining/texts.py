@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -20,9 +20,10 @@ from parasure.runtime.normalise import normalise
 from parasure.scoring.sentences import is_blank, text_faults, texts_in
 from parasure.storage.places import Location, Place
 from parasure.tables.columns import SOURCE_FILE, list_columns, unused
+from parasure.tables.fields import field_texts
 from parasure.tables.inputs import InputFile, check_apart, find_inputs
 from parasure.tables.options import ListOptions
-from parasure.tables.records import Chunk, EmptyFileError
+from parasure.tables.records import LONGEST_SENTENCE, Chunk, EmptyFileError
 from parasure.tables.reservoir import joined
 from parasure.tables.schemas import CommonSchema, conformed
 from parasure.tables.text import spelt_out
@@ -57,7 +58,7 @@ class Texts:
         common, parts, hows, faults = CommonSchema(), [], [], list[str]()
         for chunk, (columns, id_column), how in _chunks(files, options):
             common.add(chunk.table)
-            parts.append(_part(chunk, columns, id_column, faults))
+            parts.append(_part(chunk, columns, id_column, options.for_leaks, faults))
             hows.append(how)
         whole = joined(parts) if parts else None
         if whole is None or not whole["usable"].any():
@@ -73,6 +74,23 @@ class Texts:
             say(f"Not compared: {whole.height - usable - len(faults):,} blank records{bad}.")
         ids = whole["id"] if "id" in whole.columns else None
         return cls(files, options, versions, common.schema, whole["text"], ids, np.array(first))
+
+    @classmethod
+    def read_both(
+        cls,
+        sources: Sequence[Location],
+        against: Sequence[Location],
+        options: tuple[ListOptions | None, ListOptions | None],
+        outputs: Sequence[Place],
+        scratch: Path,
+    ) -> tuple[Self, Self | None]:
+        """The list, and any other that it is checked against. `options` are for each of them."""
+        own, theirs = (
+            (each or options[0] or ListOptions()).model_copy(update={"for_leaks": bool(against)})
+            for each in options
+        )
+        texts = cls.read(sources, own, outputs, scratch / "texts")
+        return texts, cls.read(against, theirs, outputs, scratch / "other") if against else None
 
     @cached_property
     def distinct(self) -> Integers:
@@ -129,13 +147,16 @@ def _chunks(
 
 
 def _part(
-    chunk: Chunk, columns: list[str], id_column: str | None, faults: list[str]
+    chunk: Chunk, columns: list[str], id_column: str | None, for_leaks: bool, faults: list[str]
 ) -> pl.DataFrame:
     """Each record's text, and a key that its exact copies share. Adds to the `faults`."""
     table = chunk.table
-    fields = pl.DataFrame({str(at): texts_in(table, name) for at, name in enumerate(columns)})
+    read = texts_in if len(columns) == 1 else partial(field_texts, as_json=True)
+    fields = pl.DataFrame({str(at): read(table, name) for at, name in enumerate(columns)})
     text = fields.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)).to_series()
-    own = text_faults(text, "a text") | chunk.faults
+    own = (
+        text_faults(text.str.head(LONGEST_SENTENCE) if for_leaks else text, "a text") | chunk.faults
+    )
     faults += own.values()
     usable = ~is_blank(text).to_numpy()
     usable[list(own)] = False

@@ -50,11 +50,11 @@ class Readability:
             return UNKNOWN_SCRIPT
         if unread1 == unread2:
             return None
-        # Where the rest differs too, only unread words on both sides are likely to be the point.
+        # Where the rest differs too, what is unread is likely to be the point only on both sides.
         nothing_else = _letters(read1).lower() == _letters(read2).lower()
         no_words = not (_letters(read1) and _letters(read2))
-        other_words = bool(words1 and words2) and sorted(words1) != sorted(words2)
-        return UNKNOWN_DIFFERENCE if nothing_else or no_words or other_words else None
+        on_both_sides = bool(set(unread1) - set(unread2) and set(unread2) - set(unread1))
+        return UNKNOWN_DIFFERENCE if nothing_else or no_words or on_both_sides else None
 
     def _divide(self, text: str) -> tuple[str, str]:
         """Return the characters that the model can read, and those that it can't."""

@@ -1,8 +1,8 @@
 """Checks that writing an output destroys no labels, and no file that the user didn't name."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain, product
 
 import polars as pl
 
@@ -11,14 +11,17 @@ from parasure.common.labels import LABEL_COLUMNS
 from parasure.scoring.explained import GENERATED_SCHEMA
 from parasure.scoring.results import MINED_SCHEMA, result_schema
 from parasure.storage.places import Place
+from parasure.tables.formats import extension_of
 from parasure.tables.options import ReadOptions
 from parasure.tables.reading import read_records
 from parasure.tables.values import as_text
+from parasure.tables.writing import unescaped
+
+Tables = Iterator[pl.DataFrame]
+_HOLD_LABELS = (*LABEL_COLUMNS, "annotation", "annotations")
 
 
-def check_no_labels_lost(
-    output: Place, inputs: Iterable[pl.DataFrame] = (), is_earlier_copy: bool = False
-) -> None:
+def check_no_labels_lost(output: Place, inputs: Iterable[pl.DataFrame] = ()) -> None:
     """Raise `DataError` if the file at `output` holds labels that replacing it would destroy.
 
     Labels are entries in a column with a name such as `label`, or in one that someone has added
@@ -28,49 +31,77 @@ def check_no_labels_lost(
     Args:
         output: The file that a command is about to write.
         inputs: The records that the new output is made from. They are read only if needed.
-        is_earlier_copy: Whether the file is known to be an earlier deduplicated copy. Other
-            results are known by their column `row`.
     """
-    tables = _tables_at(output)
-    if (first := next(tables, None)) is None:
-        return
-    added = [] if is_earlier_copy else _added_columns(first.columns)
-    named = [name for name in first.columns if re.sub(r"\W|_", "", name.lower()) in LABEL_COLUMNS]
-    if "label" in added and "prediction" not in first.columns:  # a sheet may be marked anywhere
-        named = [name for name in first.columns if name != "row"]
-    if is_earlier_copy or "row" in first.columns:
-        named = [name for name in named if name not in added]
-        carried = _filled(inputs, named)
-        named = [name for name in named if name not in carried]
-    if lost := _filled(chain([first], tables), added + named):
-        raise DataError(
-            f"{output} has entries in its column {min(lost)!r}, which would be lost. "
-            "Name a new file, or move that one away first."
-        )
+    for first, later in _tables_at(output):
+        names = first.columns
+        after_row = names[names.index("row") :] if "row" in names else []
+        added = [name for name in after_row if not is_result_column(name)]
+        named = [name for name in _label_columns(names) if name not in added]
+        if added and "prediction" not in names:  # a sheet may be marked anywhere
+            named = [name for name in names if name not in after_row]
+        carried = _filled(inputs, named) if after_row else set()
+        suspects = added + [name for name in named if name not in carried]
+        lost = _filled(chain([first], later), suspects)
+        if name := next((each for each in suspects if each in lost), None):
+            raise _would_lose(output, name)
 
 
-def check_is_earlier_result(file: Place, last_column: str, beside: Place) -> None:
+def check_copy_loses_no_labels(
+    copy: Place, columns: Collection[str], inputs: Callable[[], Tables], is_earlier_copy: bool
+) -> None:
+    """Like `check_no_labels_lost`, for a file that is to hold some of the input's own records.
+
+    Its labels may go if the input has the same records with the same labels. In an earlier copy,
+    any column beyond the input's `columns` counts as labels.
+    """
+    for first, later in _tables_at(copy):
+        added = [name for name in first.columns if is_earlier_copy and name not in columns]
+        if not (suspects := [*added, *_label_columns(first.columns)]):
+            continue
+        tables = [first, *later]
+        if not (filled := _filled(tables, suspects)):
+            continue
+        texts = [c.name for c in first if c.dtype == pl.String and c.name in columns]
+        rows = _rows(tables, [*filled, *texts])
+        if not filled <= set(columns) or not rows <= _rows(inputs(), [*filled, *texts]):
+            raise _would_lose(copy, min(filled))
+
+
+def check_is_earlier_result(
+    file: Place, last_column: str, is_own: Callable[[str], bool], beside: Place
+) -> None:
     """Raise `DataError` unless this file, which the user didn't name, is absent or Parasure's own.
 
-    It is Parasure's own if it ends with `last_column`, so that nobody has added a column to it.
+    It is Parasure's own if it ends with `last_column`, and nobody has added a column to it.
     """
     if file.kind() is None:
         return
-    first = next(_tables_at(file), None)
-    if first is None or first.columns[-1] != last_column:
-        raise DataError(
-            f"{file} would be written beside {beside}, but a file of yours has that name. "
-            "Move it away, or give the deduplicated copy another name."
-        )
+    found = [first.columns for first, _ in _tables_at(file)]
+    if found and all(names[-1] == last_column and all(map(is_own, names)) for names in found):
+        return
+    with file.open() as opened:
+        if file.kind() == "file" and not opened.read(1):  # JSON Lines without a record
+            return
+    raise DataError(
+        f"{file} would be written beside {beside}, but a file of yours has that name. "
+        "Move it away, or give the deduplicated copy another name."
+    )
 
 
-def _added_columns(names: list[str]) -> list[str]:
-    """The columns that follow those of a sheet or of a scored file."""
-    if "row" not in names or not ({"prediction", "label"} & set(names[names.index("row") :])):
-        return []
-    results = {*result_schema(()), *GENERATED_SCHEMA, *MINED_SCHEMA}
-    later = names[names.index("row") :]
-    return [name for name in later if name not in results and not re.match("p(rob)?_", name)]
+def is_result_column(name: str) -> bool:
+    is_named = name in (*result_schema(()), *GENERATED_SCHEMA, *MINED_SCHEMA)
+    return is_named or name.startswith(("p_", "prob_"))
+
+
+def _label_columns(names: list[str]) -> list[str]:
+    return [name for name in names if re.sub(r"\W|_", "", name.lower()) in _HOLD_LABELS]
+
+
+def _would_lose(output: Place, column: str) -> DataError:
+    return DataError(
+        f"{output} has entries in its column {column!r}, which would be lost. "
+        "Name a new file, or move that one away first."
+    )
 
 
 def _filled(tables: Iterable[pl.DataFrame], names: Collection[str]) -> set[str]:
@@ -84,16 +115,48 @@ def _filled(tables: Iterable[pl.DataFrame], names: Collection[str]) -> set[str]:
     return filled
 
 
-def _tables_at(file: Place) -> Iterator[pl.DataFrame]:
-    """The records of a file, as far as it is a table. A sheet may be saved in any encoding."""
+def _rows(tables: Iterable[pl.DataFrame], names: list[str]) -> set[int]:
+    """A hash of each record's text in those columns, whatever format held it."""
+
+    def texts(table: pl.DataFrame, name: str) -> pl.Series:
+        column = table.get_column(name, default=pl.Series([None] * table.height))
+        return unescaped(as_text(column).fill_null(""))
+
+    columns = ([texts(table, name) for name in names] for table in tables)
+    return {hash(row) for each in columns for row in zip(*each, strict=True)}
+
+
+def _tables_at(file: Place) -> Iterator[tuple[pl.DataFrame, Tables]]:
+    """The first records and the later ones of each table that the file holds.
+
+    Someone may have saved a sheet in any encoding, with a title above it, or on several tabs.
+    """
     if file.kind() != "file":
         return
-    for encoding in (None, "latin-1"):
-        try:
-            records = read_records(file, ReadOptions(header=1, encoding=encoding))
-            yield from (chunk.table for chunk in records.chunks)
-            return
-        except StorageError:
-            raise
-        except DataError:
-            continue
+    for sheet in _sheets(file):
+        for encoding, header in product((None, "latin-1"), (None, 1)):
+            columns = None if header else ("row", "row")  # finds that header below a title
+            options = ReadOptions(header=header, encoding=encoding, sheet=sheet, columns=columns)
+            try:
+                tables = (chunk.table for chunk in read_records(file, options).chunks)
+                first = next(tables)
+            except StorageError:
+                raise
+            except DataError:
+                continue
+            if header or "row" in first.columns:
+                yield first, tables
+                break
+
+
+def _sheets(file: Place) -> list[str | None]:
+    if extension_of(file.name) != ".xlsx":
+        return [None]
+    from parasure.tables.workbooks import sheet_titles  # slow to import
+
+    try:
+        return [*sheet_titles(file)]
+    except StorageError:
+        raise
+    except DataError:
+        return [None]

@@ -127,7 +127,7 @@ def _survey(
     scored: ScoredFile, wanted: Sequence[str], marks: Marks | None, path: Path
 ) -> tuple[pl.Schema, pl.DataFrame]:
     """Write the candidates' scores to `path`. Returns the file's schema, and a sample of it."""
-    common, reservoir = CommonSchema(), Reservoir(len(marks.rows) if marks else SAMPLE_PAIRS, 0)
+    common, reservoir = CommonSchema(), Reservoir(len(marks.listed) if marks else SAMPLE_PAIRS, 0)
     with path.open("wb") as file, progress("Reading", None, "record", delay=2) as bar:
         for table in scored.tables():
             common.add(table)

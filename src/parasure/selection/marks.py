@@ -43,8 +43,9 @@ class Marks:
         added = [each for each in table.columns if each not in (*scored.start.columns, *renamed)]
         column = label_column(table, column, words, name, added)
         answers = pl.Series(read_answers(table[column], words, name, ["yes/no", *scored.labels]))
-        table = table.filter(answers.is_not_null())
         rows = as_text(table["row"]).str.strip_chars().cast(pl.Float64, strict=False)
+        self.listed = rows.drop_nulls().to_list()  # marked or not, in the sheet's order
+        table, rows = table.filter(answers.is_not_null()), rows.filter(answers.is_not_null())
         if rows.has_nulls() or rows.is_duplicated().any():
             raise DataError(f"Each marked row of {name} needs its own number in `row`. {_DRAW}")
         self.rows = rows.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
@@ -88,11 +89,16 @@ class Marks:
         if np.isnan(self.scores).all():
             raise DataError(f"{self.place} marks only rejected rows. {_DRAW}")
         # With no row marked no, every row would be selected. So no row may have been passed over.
-        if self.yes.all() and set(self.rows.tolist()) != set(first_drawn[: len(self.rows)]):
+        marked, noes = set(self.rows.tolist()), int((~self.yes).sum())
+        order = first_drawn if set(first_drawn) == set(self.listed) else self.listed
+        passed_over = max(at for at, row in enumerate(order, 1) if row in marked) - len(marked)
+        has_no_gap = marked == set(first_drawn[: len(marked)])
+        if not has_no_gap and (not noes or passed_over > max(2, noes / 2)):
             raise DataError(
-                f"In {self.place}, only yeses are marked, so nothing shows how often the model is "
-                "wrong. Mark every row from the top, no as well as yes, and delete none. If all "
-                "really are yeses, draw the sheet without --seed."
+                f"In {self.place}, {'hardly any but' if noes else 'only'} yeses are marked, so "
+                "nothing shows how often the model is wrong. Mark every row from the top, no as "
+                "well as yes, and delete none. If all really are yeses, draw the sheet without "
+                "--seed."
             )
 
 

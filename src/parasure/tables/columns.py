@@ -68,6 +68,8 @@ def list_columns(sample: pl.DataFrame, options: ListOptions) -> tuple[list[str],
         usual = [name for name in _own(sample) if _folded(name) in _LIST_NAMES]
         found = usual or [name for name in names if _is_prose(sample, name)]
         found = found or [name for name in _own(sample) if name not in ids]
+        if not options.for_leaks and (task := _task_columns(sample)):
+            return task, ids[0] if len(ids) == 1 else None
         if len(found) != 1:
             raise DataError(
                 f"Can't tell which column holds the texts, of {_listed(names)}. {remedy}"
@@ -141,6 +143,15 @@ def _usual(names: list[str], fold: Callable[[str], str] | None = None) -> list[l
     )
     # As pandas flattens nested records, and as CSV exports of them are named.
     return usual or rarer or ([] if fold else _usual(names, _folded_field))
+
+
+def _task_columns(sample: pl.DataFrame) -> list[str]:
+    """An instruction with its input, or a question with its context. Either alone is only half."""
+    texts = [name for name in _own(sample) if sample.schema[name] == pl.String]
+    asking = [name for name in texts if _folded(name) in {*_LIST_NAMES, "instruction"}]
+    given = [name for name in texts if _folded(name) in ("input", "context", "passage")]
+    is_task = len(asking) == 1 and _folded(asking[0]) in ("instruction", "question", "prompt")
+    return asking + given if is_task and given else []
 
 
 def _own(sample: pl.DataFrame) -> list[str]:

@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from parasure.conformal.measures import Integers
 from parasure.storage.places import Place
 from parasure.tables.json_records import json_items
 from parasure.tables.options import ReadOptions
-from parasure.tables.records import Records
+from parasure.tables.records import Records, parsing
 from parasure.tables.text import TextFile
 
 
@@ -31,8 +31,9 @@ def copy_without(
         from parasure.tables.workbook_rows import delete_rows  # these are slow to import
         from parasure.tables.workbooks import sheet_title
 
-        with source.open() as workbook:
-            delete_rows(workbook, sheet_title(source, options), dropped, target)
+        title, remedy = sheet_title(source, options), "Save it again, or write a .csv copy."
+        with source.open() as workbook, parsing(source, "a valid Excel workbook", remedy):
+            delete_rows(workbook, title, dropped, target)
         return
     file = TextFile.of(source, options.encoding)
     pieces = _lines(file, dropped) if records.unit == "line" else _items(file, dropped)
@@ -89,12 +90,17 @@ def _copy_columnar(source: Place, kind: str, removed: Integers, target: Path) ->
 
     from parasure.tables.columnar import arrow_batches, gathered
 
-    open_writer = (
-        partial(pq.ParquetWriter, compression="zstd") if kind == "parquet" else pa.ipc.new_file
-    )
+    with source.open() as file:
+        is_stream = file.read(6) != b"ARROW1"
+    open_writer = pa.ipc.new_stream if is_stream else pa.ipc.new_file
+    if kind == "parquet":
+        open_writer = partial(pq.ParquetWriter, compression="zstd")
     with arrow_batches(source, kind) as (schema, batches), open_writer(target, schema) as writer:
         start = 0
         for table in gathered(batches, schema):
-            stays = ~np.isin(start + np.arange(len(table)), removed)
-            writer.write_table(table.filter(stays).combine_chunks())
+            # Slices, since Arrow can't filter every type.
+            gone = removed[(removed >= start) & (removed < start + len(table))] - start
+            runs = pairwise([-1, *gone.tolist(), len(table)])
+            kept = pa.concat_tables(table[before + 1 : after] for before, after in runs)
+            writer.write_table(kept.combine_chunks())
             start += len(table)

@@ -33,8 +33,9 @@ def read_delimited(file: TextFile, options: ReadOptions) -> Records:
     dialect = Dialect(separator, options.quoting != "none", options.quoting == "backslash")
     if options.quoting is None:
         dialect = replace(dialect, escaped=_escapes_quotes(file, separator))
-    if options.quoting is None and separator == "\t":
-        width = usual_width(_head(Dialect("\t", quoted=False), lines))
+    width = usual_width(_head(Dialect("\t", quoted=False), lines))
+    is_csv_of_one_column = width == 1 and extension_of(file.place.name) == ".csv"
+    if options.quoting is None and separator == "\t" and not is_csv_of_one_column:
         whole = map(doubling_quotes, file.lines()) if dialect.escaped else file.lines()
         dialect = replace(dialect, quoted=_tsv_is_quoted(whole, width))
     quoting = "backslash quoting" if dialect.escaped else "CSV quoting"
@@ -90,6 +91,8 @@ def _find_separator(file: TextFile, lines: list[str], options: ReadOptions) -> s
     def evenness(mark: str) -> float:
         """The share of rows that it splits alike. Text has few tabs, so any split counts."""
         head, width = heads[mark], usual_width(heads[mark])
+        if any(row.line == options.header and len(row.cells) == 1 for row in head):
+            return 0
         widths = [len(row.cells) for row in head]
         alike = sum(each > 1 and (each == width or mark == "\t") for each in widths)
         return alike / len(head)

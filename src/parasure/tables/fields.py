@@ -12,22 +12,24 @@ import polars as pl
 
 _SAMPLE_ROWS = 200
 _ROLE_KEYS, _CONTENT_KEYS = ("role", "from", "speaker"), ("content", "value", "text")
+_CALL_KEYS = ("tool_calls", "function_call")
 _ROLE_NAMES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
 
 
-def field_texts(table: pl.DataFrame, name: str) -> pl.Series:
+def field_texts(table: pl.DataFrame, name: str, as_json: bool = False) -> pl.Series:
     """Return the text that a dotted name leads to in each record, or null where there is none.
 
     A step into an object is a key. A step into a list is a position from 0, the role of some turns
     of a chat, or a key of each item. Several texts are joined by line breaks, and so are the turns
-    of a whole chat, each after its role.
+    of a whole chat, each after its role. Any other list or object is no text, unless `as_json` is set.
     """
     roots = [each for each in table.columns if f"{name}.".startswith(f"{each}.")]
     if not roots:
         return pl.Series([None] * table.height, dtype=pl.String)
     root = max(roots, key=len)
     steps = name[len(root) :].split(".")[1:]
-    texts = [_text(_followed(value, steps)) for value in table.get_column(root).to_list()]
+    values = (_followed(value, steps) for value in table.get_column(root).to_list())
+    texts = [_text(each) or (_spelt(each) if as_json and each else _text(each)) for each in values]
     return pl.Series(texts, dtype=pl.String)
 
 
@@ -87,19 +89,22 @@ def _turns(value: Any) -> list[tuple[str, str]]:
     if not isinstance(value, list) or not all(isinstance(turn, dict) for turn in value):
         return []
     roles = [_first(turn, _ROLE_KEYS) for turn in value]
-    if not all(isinstance(role, str) for role in roles):
+    has_content = any(key in turn for turn in value for key in _CONTENT_KEYS)
+    if not has_content or not all(isinstance(role, str) for role in roles):
         return []
     return list(zip(roles, map(_content, value), strict=True))
 
 
 def _content(turn: dict[str, Any]) -> str:
-    """A part that is no text, such as an image, counts as its JSON, to tell turns apart."""
+    """What is no text, such as an image or the call of a tool, counts as its JSON."""
     content = _first(turn, _CONTENT_KEYS)
-    if content is None:  # such as a call of a tool
-        content = {key: each for key, each in turn.items() if each and key not in _ROLE_KEYS} or ""
-    parts = content if isinstance(content, list) else [content]
+    parts = [*(content if isinstance(content, list) else [content]), _first(turn, _CALL_KEYS)]
     texts = ((part.get("text") or part) if isinstance(part, dict) else part for part in parts)
-    return "\n".join(t if isinstance(t, str) else json.dumps(t, default=str) for t in texts)
+    return "\n".join(_spelt(text) for text in texts if text not in (None, "", []))
+
+
+def _spelt(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _role(name: str) -> str:

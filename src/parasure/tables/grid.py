@@ -76,7 +76,8 @@ def _is_a_category(row: Row, at: int, head: Sequence[Row]) -> bool:
     below = [cells[at] for other in head if (cells := _texts(other)) != _texts(row) and cells[at:]]
     if 2 * sum(" " in cell.strip() or not cell.isascii() for cell in below) >= len(below):
         return False
-    beside = [cell for cell in _texts(row) if len(cell.split()) > 2 or _NOT_A_NAME.search(cell)]
+    most_words = 2 if len(set(below)) == len(below) else 1  # of a name; repeats suggest categories
+    beside = [c for c in _texts(row) if len(c.split()) > most_words or _NOT_A_NAME.search(c)]
     return bool(beside) or _texts(row)[at] in below
 
 

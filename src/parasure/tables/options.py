@@ -55,6 +55,7 @@ class ListOptions(ReadOptions):
 
     column: tuple[str | int, ...] = ()
     id_column: str | int | None = None
+    for_leaks: bool = False  # then no text is too long, and a question counts without its context
 
     @field_validator("column", mode="before")
     @classmethod

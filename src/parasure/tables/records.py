@@ -77,11 +77,11 @@ def check_unpacked_size(name: object, packed: int, unpacked: int) -> None:
 def parsing(name: object, expected: str, remedy: str) -> Iterator[None]:
     """Report the failure of a file format's library as one line about the file.
 
-    Damage can make such a library raise any kind of error.
+    Damage can make such a library raise any kind of error, or ask for any amount of memory.
     """
     try:
         yield
-    except (ParasureError, MemoryError):
+    except ParasureError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:
         if is_full_disk(error) or is_passing(error):

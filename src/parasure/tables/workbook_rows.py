@@ -13,10 +13,19 @@ from pathlib import Path
 from typing import IO, Any
 
 from lxml import etree
-from openpyxl.formula import Tokenizer
 from openpyxl.formula.translate import Translator
 
+from parasure.common.errors import DataError
+
 _ROW_IN_REFERENCE = re.compile(r"(\$?[A-Za-z]{1,3}\$?|\$?)(\d+)")
+_REFERENCE = re.compile(
+    r"""
+    "(?:[^"]|"")*" | \[[^\]]*\]  # text and a table's column names hold none
+    | (?<![\w.\]!$]) (?:(?P<sheet>'(?:[^']|'')+'|[\w.]+)!)?
+      (?P<area> \$?[A-Z]{1,3}\$?\d+ (?::\$?[A-Z]{1,3}\$?\d+)? | \$?\d+:\$?\d+ ) (?![\w(!])
+    """,
+    re.VERBOSE,
+)
 _FORMULA_TAGS = ("{*}f", "{*}formula", "{*}formula1", "{*}formula2", "{*}definedName")
 # These must not be empty, so they go with their last child.
 _LIST_TAGS = ("mergeCells", "hyperlinks", "dataValidations", "ignoredErrors")
@@ -25,13 +34,18 @@ _NOTE_ROW = re.compile(rb"(?<=:Row>)\d+")
 
 
 def delete_rows(source: IO[bytes], title: str, rows: Collection[int], target: Path) -> None:
-    """Write the workbook to `target` without these rows, counted from 1, of the sheet `title`."""
+    """Write the workbook to `target` without these rows, counted from 1, of the sheet `title`.
+
+    Raises `DataError` if that would change a cell that stays, through a formula or a merged cell.
+    """
     with zipfile.ZipFile(source) as archive:
         book, deletion = _Workbook(archive), _Deletion(title, rows)
         own = book.sheets[title]
+        for part in book.sheets.values():
+            _spell_out_shared_formulas(book.xml(part))
+        deletion.drop_rows(book.xml(own))
         for part in (book.main, *book.sheets.values(), *book.named("charts/chart")):
             deletion.move_formulas(book.xml(part), is_own_sheet=part == own)
-        deletion.drop_rows(book.xml(own))
         deletion.move_areas(book.xml(own))
         for kind, part in book.related(own).values():
             if kind in ("table", "comments", "threadedComment"):
@@ -119,6 +133,10 @@ class _Deletion:
         self._title, self._rows = title, sorted(rows)
 
     def drop_rows(self, sheet: Any) -> None:
+        for merged in sheet.iter("{*}mergeCell"):
+            area = merged.get("ref")
+            if self._moved(area) and not self._moved(area.partition(":")[0]):
+                raise self._is_needed(f"the merged cell {area}")
         number = 0
         for row in sheet.findall("{*}sheetData/{*}row"):
             number = int(row.get("r", number + 1))
@@ -156,23 +174,27 @@ class _Deletion:
         return _NOTE_SHAPE.sub(moved_shape, drawing)
 
     def move_formulas(self, root: Any, is_own_sheet: bool) -> None:
-        _spell_out_shared_formulas(root)
-        for element in root.iter(*_FORMULA_TAGS):
-            if element.text:
-                tokens = Tokenizer(f"={element.text}").items
-                element.text = "".join(
-                    self._moved_operand(token.value, is_own_sheet)
-                    if token.subtype == token.RANGE
-                    else token.value
-                    for token in tokens
-                )
+        def moved_reference(found: re.Match[str]) -> str:
+            sheet, area = found["sheet"] or "", found["area"]
+            title = sheet[1:-1].replace("''", "'") if sheet.startswith("'") else sheet
+            if not area or not (title.lower() == self._title.lower() if sheet else is_own_sheet):
+                return found[0]
+            return found[0].removesuffix(area) + (self._moved(area) or "#REF!")
 
-    def _moved_operand(self, operand: str, is_own_sheet: bool) -> str:
-        sheet, mark, area = operand.rpartition("!")
-        title = sheet[1:-1].replace("''", "'") if sheet.startswith("'") else sheet
-        if title.casefold() == self._title.casefold() if sheet else is_own_sheet:
-            return sheet + mark + (self._moved(area) or "#REF!")
-        return operand
+        for element in root.iter(*_FORMULA_TAGS, "{*}sqref"):  # the last is a sparkline's
+            formula = element.text or ""
+            element.text = _REFERENCE.sub(moved_reference, formula)
+            is_in_a_cell = etree.QName(element.getparent()).localname == "c"
+            if is_in_a_cell and element.text.count("#REF!") > formula.count("#REF!"):
+                raise self._is_needed(f"the formula ={formula:.60}")
+        for link in root.iterfind(".//{*}hyperlink[@location]"):
+            link.set("location", _REFERENCE.sub(moved_reference, link.get("location")))
+
+    def _is_needed(self, by: str) -> DataError:
+        return DataError(
+            f"A duplicate row of the sheet {self._title!r} can't be removed, because {by} needs "
+            "it. Put plain values there, or write the copy as .csv."
+        )
 
     def _moved(self, area: str) -> str | None:
         """A row, a cell or a range in its new place, or None if all of it is deleted."""

@@ -42,6 +42,11 @@ def sheet_title(place: Place, options: ReadOptions) -> str:
         return str(_sheet_of_pairs(place, book, options)[0].title)
 
 
+def sheet_titles(place: Place) -> list[str]:
+    with _opened(place) as book:
+        return [sheet.title for sheet in book.worksheets]
+
+
 @contextmanager
 def _opened(place: Place) -> Iterator[Any]:
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it doesn't know

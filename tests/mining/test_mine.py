@@ -148,7 +148,7 @@ def test_a_sheet_decides_which_removals_are_carried_out(texts, mine, small_bundl
 
     texts[1:].write_csv("other.csv")
     with pytest.raises(DataError, match="has another text for position"):
-        invoke("deduplicate", "other.csv", "--pairs", "sure.csv", "-o", "clean.parquet")
+        invoke("deduplicate", "other.csv", "--pairs", "sure.csv", "-o", "other.parquet")
 
 
 def test_doubtful_texts_stay_until_the_printed_commands_remove_them(texts, mine, tmp_path):

@@ -54,7 +54,7 @@ def test_each_removed_text_is_linked_directly_to_one_that_stays(strengths, again
     rows = [(a, b, s) for (a, b), s in strengths.items() if against or a < b]
     schema = {"position1": pl.Int64, "position2": pl.Int64, "strength": pl.Float64}
     links = pl.DataFrame(rows, schema, orient="row").with_row_index("pair")
-    links = links.with_columns(same=False, reason=pl.lit("precise"))
+    links = links.with_columns(same=False, reason=pl.lit("precise"), doubt=None)
     removals = choose_removals(links, SimpleNamespace(first=np.arange(8)), against)
     gone = set(removals["removed"])
     assert len(gone) == removals.height

@@ -20,7 +20,7 @@ _PUNCTUATION = regex.compile(
     regex.VERBOSE,
 )
 # Letter case tells flags apart, as in -r and -R, and units, as in 5 Mb and 5 MB.
-_CASED = regex.compile(r"((?<!\w)-\p{L}\b|\d ?[mMkK]\p{L}\b|\d ?[GT][bB]\b)")
+_CASED = regex.compile(r"((?<!\w)-\p{L}\b|\d\s*[mMkK]\p{L}\b|\d\s*[GT][bB]\b)")
 
 
 def sentence_key(text: str) -> str:

@@ -20,6 +20,7 @@ _ABOUT, _ROUGHEST = 0.1, 0.2
 _LOOSE_CONVERSION = 0.03
 _ROUGHEST_DEGREES = 2
 _ABOUT_MINUTES = 20
+_FREEZING, _BOILING = 273.15, 373.15  # in kelvins
 _LOWER_BOUNDS, _UPPER_BOUNDS = ("above", "least"), ("below", "most")
 # "A decade" is a number of years, as "a dozen" is of things.
 _NUMBER_WORDS = ({"year", "decayear"}, {"year", "century"}, {"week", "fortnight"})
@@ -39,7 +40,7 @@ def relation(one: Quantity, other: Quantity) -> Relation | None:
     if len(found) == 1:
         return found.pop()
     if found:
-        return "converted" if found == {"converted", "conflicting"} else "unclear"
+        return "converted" if found - {"conflicting", "unclear"} == {"converted"} else "unclear"
     return _across_dimensions(one, other)
 
 
@@ -63,6 +64,8 @@ def _across_dimensions(one: Quantity, other: Quantity) -> Relation | None:
 def _relation(one: Quantity, other: Quantity) -> Relation:
     if one.unit.dimension in POINTS:
         return _of_points(one, other)
+    if one.is_qualified != other.is_qualified or one.lean * other.lean < 0:
+        return "unclear"
     if one.top is not None or other.top is not None:
         return _of_ranges(one, other)
     if {one.hedge, other.hedge} <= {"exact", "about"}:
@@ -75,23 +78,42 @@ def _of_values(one: Quantity, other: Quantity) -> Relation:
     is_converted = one.unit != other.unit and one.unit.dimension != WHOLE.dimension
     is_same = value == one.value or (one.unit != other.unit and isclose(value, one.value))
     if is_same and one.hedge == other.hedge:
-        if one.may_be_code and other.may_be_code and one.step != other.step:
+        may_be_codes = (one.may_be_code and other.may_be_code) or (
+            one.unit == PLAIN and max(one.step, other.step) < 1
+        )
+        if may_be_codes and one.step != other.step:
             return "unclear"  # 3.1 and 3.10
         is_respelt = {one.unit.name, other.unit.name} in _NUMBER_WORDS
         return "converted" if is_converted and not is_respelt else "equal"
     if abs(one.value - value) <= _tolerance(one, other) * (1 + 1e-9) or is_same:
-        if "about" in (one.hedge, other.hedge) or _is_inexact(one.unit, other.unit):
-            return "converted" if is_converted else "rounded"
-        if one.is_limit or other.is_limit:
-            return "conflicting"
-        if one.may_be_code or other.may_be_code:
-            return "unclear"
+        if "about" not in (one.hedge, other.hedge):
+            if _is_inexact(one.unit, other.unit):
+                return "converted" if _is_close_conversion(one, other) else "unclear"
+            if one.is_limit or other.is_limit:
+                return "conflicting"
+            if not (_may_be_rounded(one) and _may_be_rounded(other)):
+                return "unclear"
         return "converted" if is_converted else "rounded"
     degrees = one.value * one.unit.size, other.value * other.unit.size
     is_a_change = (
         one.unit.dimension == TEMPERATURE and is_converted and isclose(*degrees, rel_tol=0.1)
     )
     return "unclear" if is_a_change else "conflicting"  # 2 °C warmer is 3.6 °F warmer
+
+
+def _may_be_rounded(quantity: Quantity) -> bool:
+    """Reports and large figures are rounded without a hedge. Doses, prices and sizes are not."""
+    is_large = abs(quantity.value) >= (1e3 if quantity.unit == PLAIN else 1e4)
+    return not quantity.may_be_code and (is_large or quantity.is_reported)
+
+
+def _is_close_conversion(one: Quantity, other: Quantity) -> bool:
+    """Rounding can explain more, but 39 °C is a fever that 100 °F hardly is."""
+    a, b = (each.value * each.unit.size + each.unit.offset for each in (one, other))
+    if one.unit.dimension == TEMPERATURE:
+        return abs(a - b) <= (0.6 if a < _BOILING else _LOOSE_CONVERSION * (a - _FREEZING))
+    is_rule = one.is_limit or other.is_limit
+    return isclose(a, b, rel_tol=_LOOSE_CONVERSION if is_rule else _ABOUT)
 
 
 def _tolerance(one: Quantity, other: Quantity) -> float:
@@ -123,11 +145,11 @@ def _is_inexact(unit: Unit, other: Unit) -> bool:
 def _of_bounds(one: Quantity, other: Quantity) -> Relation:
     """Two reports of a toll can both hold. Two limits in a rule are two different rules."""
     as_values = _of_values(*(replace(each, hedge="exact", is_limit=True) for each in (one, other)))
+    if as_values == "unclear" and _is_inexact(one.unit, other.unit):
+        return as_values
     is_same_value = as_values in ("equal", "converted")
     if one.hedge == other.hedge and is_same_value:
         return as_values
-    if one.is_negated != other.is_negated:
-        return "unclear"
     sides = [(each.hedge in _LOWER_BOUNDS) - (each.hedge in _UPPER_BOUNDS) for each in (one, other)]
     is_rule = one.is_limit or other.is_limit
     if sides[0] == sides[1]:
@@ -140,18 +162,19 @@ def _of_bounds(one: Quantity, other: Quantity) -> Relation:
             return "conflicting" if is_strict or is_rule else "unclear"
         return "unclear" if is_strict or is_rule else "bounded"
     if not _overlap(one, other):
-        return "unclear" if one.is_negated else "conflicting"
-    is_open = all(sides) or one.is_negated or (one.is_limit and other.is_limit)
+        return "unclear" if one.is_qualified else "conflicting"
+    is_open = all(sides) or one.is_qualified or (one.is_limit and other.is_limit)
     return "unclear" if is_open else "bounded"
 
 
 def _of_ranges(one: Quantity, other: Quantity) -> Relation:
     if not _overlap(one, other):
-        return "unclear" if one.is_negated or other.is_negated else "conflicting"
+        return "unclear" if one.is_qualified or other.is_qualified else "conflicting"
     if one.top is None or other.top is None:
         single = one if one.top is None else other
-        is_rule = one.is_limit and other.is_limit
-        return "bounded" if single.hedge in ("exact", "about") and not is_rule else "unclear"
+        is_an_end = single.value in (one.top, other.top) or one.value == other.value
+        is_open = is_an_end or (one.is_limit and other.is_limit)
+        return "bounded" if single.hedge in ("exact", "about") and not is_open else "unclear"
     tops = replace(one, value=one.top), replace(other, value=other.top)
     ends = {_of_values(one, other), _of_values(*tops)}
     if ends <= {"equal", "converted"}:
@@ -196,6 +219,8 @@ def _compare_dates(one: Quantity, other: Quantity) -> bool | None:
         return None if year is None or years.value <= year <= (years.top or 0) else False
     parts = zip((*one.date, one.top), (*other.date, other.top), strict=True)
     differing = [(own, theirs) for own, theirs in parts if own != theirs]
+    if differing == [(one.date[0], other.date[0])] and all((*one.date, *other.date)):
+        return None if abs((one.date[0] or 0) - (other.date[0] or 0)) == 100 else False  # 1/2/30
     return all(None in pair for pair in differing) and (None if differing else True)
 
 

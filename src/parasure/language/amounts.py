@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import replace
 
 from parasure.language.dates import spoken_day, year_at
+from parasure.language.hedges import hedge_after
 from parasure.language.identifiers import code_of, is_label
 from parasure.language.numbers import ARTICLES, Number, after_joint, and_a_half, number_at, sign_at
 from parasure.language.quantity import QUARTER, RANK, Quantity
@@ -22,11 +23,12 @@ from parasure.language.units import (
 )
 from parasure.language.words import Sentence, Span
 
-MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "triple": 3, "tripled": 3}
+MULTIPLES = {"once": 1, "twice": 2, "double": 2, "doubled": 2, "triple": 3, "tripled": 3}
 
 _SELDOM_NUMBERS = frozenset(("one", "first", "second", "a", "an", "half"))
 _UNGROUPED = re.compile(r"[0-9]+(\.[0-9]+)?")
 _DECIMALS_OR_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,eE])")
+_COUNT_AND_SIZE = re.compile(r"[1-9] ([1-9][0-9]{2}) ?[a-z]")  # "2 500 mg tablets"
 # What else a letter right after a number can stand for. The first reading is in `Number`.
 _OTHER_UNITS = {"m": "minute", "K": "kelvin", "B": "byte"}
 
@@ -40,11 +42,17 @@ def amount_at(sentence: Sentence, start: int, free: int) -> Quantity | None:
     sign = sign_at(sentence, start) if is_currency(sentence.at(start + 1)) else 0
     place = start + abs(sign)
     is_money = is_currency(sentence.at(place))
-    if (number := number_at(sentence, place + is_money, is_money)) is None:
+    first = place + is_money + (sentence.plain[place : place + 2] == ["rs", "."])
+    if (number := number_at(sentence, first, is_money)) is None:
         return None if is_money else _without_a_number(sentence, start, free)
     if sign < 0:
         number = number._replace(value=-number.value)
+    hedge, after_hedge = hedge_after(sentence, number.stop)
     units, stop = unit_at(sentence, after_joint(sentence, number))
+    if units or is_money or hedge == "exact":
+        hedge = "exact"
+    else:
+        units, stop = unit_at(sentence, after_hedge)  # "5+ years"
     if is_money:
         stop = stop if units and units[-1].dimension in CURRENCIES else number.stop
         units = (_currency(sentence, place),)
@@ -56,7 +64,20 @@ def amount_at(sentence: Sentence, start: int, free: int) -> Quantity | None:
     elif sentence.plain[stop : stop + 2] == ["below", "zero"]:
         number, stop = number._replace(value=-number.value), stop + 2
     units, stop = per_unit(units, sentence, stop)
-    return _in_each_reading(sentence, Span(start, stop), number, units)
+    quantity = _in_each_reading(sentence, Span(start, stop), number, units)
+    if _may_be_negative(sentence, quantity, free):
+        opposite = replace(quantity, value=-quantity.value, alternatives=())
+        quantity = replace(quantity, alternatives=(*quantity.alternatives, opposite))
+    return replace(quantity, hedge=hedge)
+
+
+def _may_be_negative(sentence: Sentence, amount: Quantity, free: int) -> bool:
+    """Accounts write a loss in brackets, and some typists a minus sign as a long dash."""
+    start, stop = amount.span
+    if sentence.at(start - 1) == "\u2014":
+        return sentence.touches_previous(start) and not sentence.touches_previous(start - 1)
+    is_bracketed = (sentence.at(start - 1), sentence.at(stop)) == ("(", ")")
+    return is_bracketed and amount.unit.dimension in CURRENCIES and not 0 < free == start - 1
 
 
 def _currency(sentence: Sentence, place: int) -> Unit:
@@ -75,6 +96,9 @@ def _in_each_reading(
     if _DECIMALS_OR_THOUSANDS.search(sentence.written(Span(span.start, number.stop))):
         thousands = number.times(1000)
         readings += [Quantity(span, thousands.value, thousands.step, unit) for unit in units]
+    count_and_size = _COUNT_AND_SIZE.match(sentence.written(span))
+    if count_and_size and sentence.is_content(span.stop):
+        readings += [Quantity(span, int(count_and_size[1]), 1, unit) for unit in units]
     last = span.stop - 1
     letter = sentence.written(Span(last, span.stop))
     is_money = units[0].dimension in CURRENCIES
@@ -120,7 +144,8 @@ def _without_a_unit(sentence: Sentence, start: int, number: Number) -> Quantity:
         if rates != (unit,):
             return _in_each_reading(sentence, Span(start, stop), number, rates)
     follows_a_noun = start > 0 and sentence.words[start - 1].is_content
-    may_be_code = is_ungrouped and (follows_a_noun or not is_counting)
+    is_named_after = around[0] in ARTICLES and not around[1].endswith("s")  # "a 504 error"
+    may_be_code = is_ungrouped and (follows_a_noun or is_named_after or not is_counting)
     quantity = _in_each_reading(sentence, span, number, (unit,))
     return replace(quantity, is_doubtful=is_doubtful, may_be_code=may_be_code)
 
@@ -137,7 +162,9 @@ def _without_a_number(sentence: Sentence, start: int, free: int) -> Quantity | N
     """As in "twice" and "an hour and a half"."""
     word = sentence.at(start)
     if word in MULTIPLES:
-        return Quantity(Span(start, start + 1), MULTIPLES[word], is_doubtful=True)
+        (unit, *_), stop = per_unit((PLAIN,), sentence, start + 1)  # "twice a day"
+        multiple = Quantity(Span(start, stop), MULTIPLES[word], 1, unit, is_doubtful=unit == PLAIN)
+        return None if word == "once" and unit == PLAIN else multiple
     name = sentence.at(start + 1)
     is_singular_unit = len(name) > 2 and name != "second" and not name.endswith("s")
     if word not in ARTICLES or (free and start - free < 2) or not is_singular_unit:

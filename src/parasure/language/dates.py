@@ -22,9 +22,11 @@ _DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th)?\b(?![:.,]\d)", r"[12]\d{3}\b(?![.,]\d)"
 _DATE = re.compile(
     rf"""
       {_YEAR} (?P<iso>[-/]) \d\d? (?P=iso) \d\d? (?![-/]?\d)
+    | (?P<dotted>19|20)\d\d \. \d\d \. \d\d (?!\.?\d)
     | \d\d? (?P<joint>[-/]) \d\d? (?P=joint) (?:[12]\d)?\d\d (?![-/]?\d)
     | \d\d? \. \d\d? \. (?:19|20)\d\d (?!\.?\d)
-    | {_DAY} (?:\ of\ |[\ -]) {_MONTH} (?:(?:,?\ |-){_YEAR})?
+    | \d\d? - {_MONTH} - \d\d \b
+    | {_DAY} (?:(?:\ day)?\ of\ |[\ -]) {_MONTH} (?:(?:,?\ |-){_YEAR})?
     | {_MONTH} \ (?:the\ )? {_DAY} (?:,?\ {_YEAR})?
     | {_MONTH} (?:,|\ of)? \ {_YEAR}
     """,
@@ -40,8 +42,8 @@ _BEFORE_A_DECADE = frozenset("the his her their my your our early late mid ' -".
 
 class _English(parserinfo):
     def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """As POSIX reads two digits. dateutil's own rule moves with today's date."""
-        return year if century_specified or year >= 100 else year + (1900 if year >= 69 else 2000)
+        """dateutil's own rule for two digits moves with today's date."""
+        return year if century_specified or year >= 100 else year + (1900 if year >= 50 else 2000)
 
 
 def date_at(sentence: Sentence, start: int) -> Quantity | None:
@@ -52,7 +54,7 @@ def date_at(sentence: Sentence, start: int) -> Quantity | None:
     if word in ("q1", "q2", "q3", "q4"):
         return Quantity(span, int(word[1]), unit=QUARTER)
     if word in MONTHS and not sentence.words[start].is_capital:  # "may" and "march" are verbs
-        return None
+        return _written_date(sentence, start)
     return (
         _written_date(sentence, start)
         or _month(sentence, start)
@@ -96,7 +98,8 @@ def _written_date(sentence: Sentence, start: int) -> Quantity | None:
         return None
     text = found[0].rstrip(".")
     stop = sentence.place_after(found.start() + len(text))
-    readings = _readings(text.replace(" the ", " "), is_year_first=bool(found["iso"]))
+    is_year_first = bool(found["iso"] or found["dotted"])
+    readings = _readings(re.sub(" (the|day) ", " ", text), is_year_first)
     if stop is None or not readings:
         return None
     first, *others = (Quantity(Span(start, stop), 0, unit=DATE, date=each) for each in readings)
@@ -123,8 +126,10 @@ def _month(sentence: Sentence, place: int) -> Quantity | None:
         return None
     day = spelt_at(sentence, place + 1 + (sentence.at(place + 1) == "the"))
     if day and day.kind == "ordinal" and day.value <= 31:
-        parts = None, MONTHS[word], int(day.value)
-        return Quantity(Span(place, day.stop), 0, unit=DATE, date=parts)
+        last = day.stop + (sentence.at(day.stop) == ",")
+        year = int(sentence.at(last)) if re.fullmatch("[12][0-9]{3}", sentence.at(last)) else None
+        span = Span(place, last + 1 if year else day.stop)
+        return Quantity(span, 0, unit=DATE, date=(year, MONTHS[word], int(day.value)))
     return Quantity(Span(place, place + 1), 0, unit=DATE, date=(None, MONTHS[word], None))
 
 

@@ -15,6 +15,8 @@ _NAMED_BY_A_NUMBER = frozenset(
     sku stage status step suite table ticket tier track train type unit version zip zone
     """.split()  # noqa: SIM905
 )
+_MEASURED_TOO = frozenset(("error", "figure", "grade", "level", "line", "number", "order"))
+_NAMED_IN_LISTS = frozenset(("chapter", "page", "port", "room", "section", "version"))
 _TELEPHONE = re.compile(
     r"(?:\+\d{1,3} ?)?(?:\(\d{1,5}\) ?)?\d{1,5}(?:[ -]\d{2,8}){1,4}\b", re.ASCII
 )
@@ -70,11 +72,19 @@ def is_label(sentence: Sentence, span: Span) -> bool:
     place = span.start - 1
     if sentence.at(place) == "#" or sentence.plain[max(0, place - 1) : span.start] == ["no", "."]:
         return True
-    if sentence.at(place - (sentence.at(place) in (":", "=", "is", "was"))) in _NAMED_BY_A_NUMBER:
+    noun = sentence.at(place - (sentence.at(place) in (":", "=", "is", "was")))
+    if "." in sentence.written(span) and (noun in _MEASURED_TOO or is_code_word(sentence, place)):
+        return False  # "the level is 2.5" and "CHF 12.50", unlike "version 2.5"
+    counts = sentence.at(span.stop).endswith("s") and sentence.words[span.stop].is_content
+    if noun in _NAMED_BY_A_NUMBER or (sentence.at(place)[:-1] in _NAMED_IN_LISTS and not counts):
         return True
     is_name = place > 0 and sentence.words[place].is_capital and sentence.words[place].is_content
-    counts = sentence.at(span.stop).endswith("s") and sentence.words[span.stop].is_content
     return is_name and sentence.at(place - 1) not in '.!?:"' and not counts
+
+
+def is_code_word(sentence: Sentence, place: int) -> bool:
+    """Whether this word is three capitals, as a currency's code is."""
+    return len(sentence.at(place)) == 3 and sentence.written(Span(place, place + 1)).isupper()
 
 
 def compare_codes(one: str, other: str) -> bool | None:
@@ -95,6 +105,7 @@ def compare_codes(one: str, other: str) -> bool | None:
         or is_turned
         or is_part
         or is_padded
+        or re.sub(r"(?<=[a-z])20(?=\d\d$)", "", long) == short  # FY2024 and FY24
         or _shape(short) != _shape(long)
     ):
         return None

@@ -7,8 +7,9 @@ from math import isclose
 from typing import NamedTuple
 
 from parasure.language.agreement import Relation, relation
+from parasure.language.identifiers import is_code_word
 from parasure.language.quantities import quantities
-from parasure.language.quantity import DATE, Quantity
+from parasure.language.quantity import CODE, DATE, POINTS, Quantity
 from parasure.language.units import PLAIN, WHOLE
 from parasure.language.vocabulary import FALLING
 from parasure.language.words import Sentence, Span, stem
@@ -43,6 +44,7 @@ class _Setting(NamedTuple):
     after: str  # the content word that follows at once, such as the thing counted
     near: frozenset[str]
     symbol: str  # what follows a plain number at once, if it looks like a unit that isn't known
+    tag: str  # a code beside an amount, as in `CAD 50`, `12 V DC` and `£500 pcm`
 
 
 def match_quantities(one: Sentence, other: Sentence) -> list[Match]:
@@ -95,8 +97,8 @@ def _relation_in_context(a: _Setting, b: _Setting) -> Relation | None:
     if found and (a.symbol or b.symbol) and a.after and b.after and a.symbol != b.symbol:
         return "unclear"
     if found != "conflicting":
-        return found
-    is_told_in_words = one.value == -other.value != 0 and not _STANDS_FOR_A_MINUS.isdisjoint(
+        return "unclear" if found and a.tag != b.tag else found
+    is_told_in_words = one.value * other.value < 0 and not _STANDS_FOR_A_MINUS.isdisjoint(
         (a if one.value > 0 else b).near | {(a if one.value > 0 else b).before}
     )  # "fell 5%" and "-5%"
     shares = [q.value * q.unit.size for q in (one, other) if q.unit.dimension == WHOLE.dimension]
@@ -119,12 +121,23 @@ def _settings(sentence: Sentence) -> list[_Setting]:
         before = sentence.stems[start - 1] if start else ""
         word = sentence.written(Span(stop, stop + 1)) if after and quantity.unit == PLAIN else ""
         symbol = word if _UNIT_SYMBOL.fullmatch(word) else ""
-        settings.append(_Setting(quantity, before, after, stems, symbol))
+        settings.append(_Setting(quantity, before, after, stems, symbol, _tag(sentence, quantity)))
     return settings
 
 
+def _tag(sentence: Sentence, quantity: Quantity) -> str:
+    start, stop = quantity.span
+    if quantity.unit.dimension in POINTS - {CODE.dimension}:
+        return ""
+    if is_code_word(sentence, start - 1):
+        return sentence.at(start - 1)
+    is_tagged = quantity.unit != PLAIN and sentence.is_content(stop)
+    word = sentence.written(Span(stop, stop + 1)) if is_tagged else ""
+    return word.lower() if _UNIT_SYMBOL.fullmatch(word) else ""
+
+
 def _uncross(taken: list[tuple[_Setting, _Setting, Relation]]) -> None:
-    """ "3 dead and 5 hurt" conflicts with "5 dead and 3 hurt", although the values are the same."""
+    """The values of "3 dead and 5 hurt" conflict with those of "5 dead and 3 hurt"."""
     for first, second in combinations(range(len(taken)), 2):
         (a, b, _), (x, y, _) = taken[first], taken[second]
         nouns = a.after == y.after != x.after == b.after and a.after and b.after

@@ -7,43 +7,50 @@ from typing import Literal, NamedTuple
 
 from text_to_num import Token, find_numbers
 
+from parasure.language.units import is_currency_at
 from parasure.language.words import Sentence, Span
 
 ARTICLES = ("a", "an")
-DASHES = ("-", "\u2212", "\u2013", "\u2011")
+DASHES = ("-", "\u2212", "\u2013", "\u2010", "\u2011", "\u2012")
 
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _SCALES |= {"trillion": 1e12, "bn": 1e9, "bln": 1e9, "mn": 1e6, "mln": 1e6, "tn": 1e12}
 _SCALES |= {"lakh": 1e5, "lakhs": 1e5, "crore": 1e7, "crores": 1e7}
+_SCALES |= {"lac": 1e5, "lacs": 1e5, "mio": 1e6, "trn": 1e12}
+_INFORMAL_SCALES = {"grand": 1e3, "mil": 1e6, "cr": 1e7}  # unless a noun follows
 _SUFFIXES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 _MONEY_SUFFIXES = {"k": 1e3, "m": 1e6, "mm": 1e6, "b": 1e9, "t": 1e12}  # in either case
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "eighth": 8, "tenth": 10}
 _BINARY_PARTS = (16, 32, 64)  # of inches and of bond prices, while "9/11" is a date
+_SLASHES = ("/", "\u2044")
 _MOST_DIGITS, _MOST_WORDS = 15, 12
 
 _DIGITS = re.compile(
     r"""
-    (?: (?P<english> \d{1,3}(?:,\d{3})+ | \d{1,2}(?:,\d\d)+,\d{3} )  # the second is Indian
+    (?: (?P<english> [1-9]\d{0,2}(?:,\d{3})+ | \d{1,2}(?:,\d\d)+,\d{3} )  # the second is Indian
       | (?P<spaced> [1-9]\d{0,2} (?P<gap>[ \u00a0\u2009\u202f'\u2019_]) \d{3} (?:(?P=gap)\d{3})* )
         (?![ -]?\d)  # as a telephone number would go on
-      | (?P<dotted> [1-9]\d{0,2} (?: (?:\.\d{3}){2} | (?:\.\d{3})+(?=,\d) | (?:\.\d{3})+\.000 ) )
+      | (?! \d{1,3} (?:\.[12]\d\d){3} (?!\.?\d) )  # an IP address
+        (?P<dotted> [1-9]\d{0,2} (?: (?:\.\d{3}){2,} | \.\d{3}(?=,\d) ) )
       | (?P<plain> \d+ | (?=\.\d) )
     ) (?!\d)
     (?: \.(?P<decimals>\d+) | (?(english)(?!)|,(?P<comma_decimals>\d+)) )?
     (?: [eE](?P<exponent>[-+\u2212]?\d{1,2})\b
-      | (?P<times> \ ?[x\u00d7*\u00b7]\ ?10 )?
-        (?P<power> (?:\^|\*\*)[-\u2212]?\d{1,2} | ⁻?[⁰¹²³⁴-⁹]{1,2} )
+      | (?P<times> \ ?(?:[x\u00d7*\u00b7]|times)\ ?10 )?
+        (?P<power> (?:\^|\*\*)[-+\u2212\u2013]?\d{1,2} | ⁻?[⁰¹²³⁴-⁹]{1,2} )
     )?
     """,
     re.VERBOSE | re.ASCII,
 )
+
+Kind = Literal["cardinal", "ordinal", "fraction"]
 
 
 class Number(NamedTuple):
     value: float
     step: float  # of its last digit that counts: 0.1 for 2.5, and 100 for 1,200
     stop: int  # the place after its last word
-    kind: Literal["cardinal", "ordinal", "fraction"] = "cardinal"
+    kind: Kind = "cardinal"
     scale: float = 1  # that a word or a suffix has multiplied it by
 
     def times(self, factor: float) -> "Number":
@@ -64,7 +71,7 @@ def sign_at(sentence: Sentence, place: int) -> int:
     word, before = sentence.at(place), sentence.at(place - 1)
     if word in ("minus", "negative"):
         return 0 if before[-1:].isdigit() or before in ("or", ",") else -1
-    joins = sentence.touches_previous(place) and (before[-1].isalnum() or before in ")%-")
+    joins = sentence.touches_previous(place) and (before[-1].isalnum() or before in ")%-/")
     if word not in (*DASHES, "+") or joins or not sentence.touches_previous(place + 1):
         return 0
     return 1 if word == "+" else -1
@@ -92,7 +99,8 @@ def and_a_half(sentence: Sentence, number: Number) -> Number:
     place = number.stop + (sentence.at(number.stop) == "and")
     follows = place > number.stop or not sentence.at(place).isalpha()
     if number.kind == "cardinal" and follows and (part := _fraction(sentence, place)):
-        return Number(number.value + part.value, part.step, part.stop)
+        value, step = (each * number.scale for each in (part.value, part.step))
+        return Number(number.value + value, step, part.stop)  # also "a million and a half"
     return number
 
 
@@ -109,7 +117,8 @@ def spelt_at(sentence: Sentence, start: int) -> Number | None:
         value, count, is_ordinal = _in_words(words[: count - 1])  # "a thirty-second advert"
     decimals = len(f"{value:.10g}".partition(".")[2]) if value % 1 else 0
     step = 10**-decimals if decimals else _step(str(int(value)))
-    return Number(value, step, kept[count - 1] + 1, "ordinal" if is_ordinal else "cardinal")
+    kind: Kind = "ordinal" if is_ordinal else "cardinal"
+    return Number(value, step, kept[count - 1] + 1, kind, _SCALES.get(words[count - 1], 1))
 
 
 def _is_inside_a_number(sentence: Sentence, place: int) -> bool:
@@ -131,15 +140,26 @@ def _unsigned(sentence: Sentence, start: int, is_money: bool) -> Number | None:
     while number.scale < 1e15:
         place = after_joint(sentence, number)
         place += sentence.at(place) == "-" and sentence.touches_previous(place)  # "$70-million"
-        if (factor := _SCALES.get(sentence.at(place))) is None:
+        if (factor := _scale_at(sentence, place, start)) is None:
             break
         scaled = number.times(factor)._replace(stop=place + 1, kind="cardinal")
         number = scaled._replace(step=number.step) if factor == _SCALES["dozen"] else scaled
     return number
 
 
+def _scale_at(sentence: Sentence, place: int, start: int) -> float | None:
+    word = sentence.at(place)
+    if word not in _INFORMAL_SCALES:
+        return _SCALES.get(word)
+    is_credit = word == "cr" and sentence.at(start - 1) in ("$", "€", "£")
+    if is_credit or (sentence.is_content(place + 1) and not is_currency_at(sentence, place + 1)):
+        return None
+    return _INFORMAL_SCALES[word]
+
+
 def _suffix(sentence: Sentence, place: int, is_money: bool) -> float | None:
     """As in 40k and $5m. Without a currency, `m` is left to be read as a unit too."""
+    is_money |= sentence.at(place) in _MONEY_SUFFIXES and is_currency_at(sentence, place + 1)
     if is_money and (sentence.touches_previous(place) or len(sentence.at(place)) == 1):
         return _MONEY_SUFFIXES.get(sentence.at(place))
     if sentence.touches_previous(place):
@@ -153,9 +173,9 @@ def _fraction(sentence: Sentence, start: int) -> Number | None:
         return Number(value, value / 4, start + 1, "fraction")
     if word == "half" and sentence.at(start - 1) not in ("the", "first", "second", "last"):
         return Number(0.5, 0.1, start + 1, "fraction")
-    place = start + 1 + (sentence.at(start + 1) in ("-", "/"))
+    place = start + 1 + (sentence.at(start + 1) in ("-", *_SLASHES))
     around = sentence.at(start - 1), sentence.at(place + 1)
-    if sentence.at(start + 1) == "/" and "/" not in around:
+    if sentence.at(start + 1) in _SLASHES and "/" not in around:
         above, below = (_small(each) for each in (word, sentence.at(place)))
         below *= below < 10 or below in _BINARY_PARTS
     elif (below := _PARTS.get(sentence.at(place).removesuffix("s"), 0)) and word.isalpha():
@@ -197,7 +217,7 @@ def _digits(sentence: Sentence, start: int) -> Number | None:
     power = unicodedata.normalize("NFKC", found["exponent"] or found["power"] or "")
     if not power:
         return number
-    exponent = int(power.lstrip("^*").replace("\u2212", "-"))
+    exponent = int(power.lstrip("^*").replace("\u2212", "-").replace("\u2013", "-"))
     if found["exponent"] or found["times"]:
         return number.times(10.0**exponent)
     is_usual_base = value in (2, 10) and not decimals  # and no number with a footnote

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import compress, product
 
 from parasure.language.amounts import MULTIPLES, amount_at, is_currency
-from parasure.language.clock import NAMED_MINUTES, NAMED_TIMES, time_at
+from parasure.language.clock import NAMED_MINUTES, NAMED_TIMES, is_offset, time_at
 from parasure.language.dates import MONTHS, WEEKDAYS, date_at
 from parasure.language.hedges import hedged
 from parasure.language.identifiers import code_around, is_joined, telephone_at
@@ -18,6 +18,7 @@ from parasure.language.words import Sentence, Span, stem
 _CHANGES = frozenset(map(stem, (*RISING, *FALLING, "by", "add", "from")))
 _SPANS = frozenset(map(stem, ("range", "vary", "take", "last", "cost", "aged", "anywhere")))
 _VAGUE = ("several", "few", "many", "couple")  # as before "thousand"
+_RANGE_JOINTS = (*DASHES, "\u2014", "~", "to", "through")
 _LARGEST_RATIO = 1000  # of a range's ends
 
 
@@ -30,8 +31,8 @@ def quantities(sentence: Sentence) -> list[Quantity]:
             continue
         if bare and (whole := _together(sentence, bare[-1], quantity)):
             bare[-1] = whole
-        elif bare and _shares_its_unit(sentence, bare[-1], quantity):
-            bare[-1:] = replace(bare[-1], unit=quantity.unit, may_be_code=False), quantity
+        elif bare:
+            bare[-1:] = _completed(sentence, bare[-1], quantity), quantity
         else:
             bare.append(quantity)
     found: list[Quantity] = []
@@ -59,7 +60,9 @@ def _quantity_at(sentence: Sentence, place: int, free: int) -> Quantity | None:
         return amount_at(sentence, place, free) if word in ARTICLES else None  # "an hour"
     if word == "(":
         return telephone_at(sentence, place)
-    if word.isalpha() and sentence.at(place - 1) in _VAGUE:
+    is_vague = word.isalpha() and sentence.at(place - 1) in _VAGUE
+    is_spelt_power = "to the power" in " ".join(sentence.plain[max(0, place - 4) : place + 4])
+    if is_vague or is_spelt_power or is_offset(sentence, place) or is_offset(sentence, place + 1):
         return None
     if has_digits and place > free + (free > 0) and is_joined(sentence, place):
         return code_around(sentence, place, free)
@@ -86,9 +89,12 @@ def _runs_on(sentence: Sentence, quantity: Quantity) -> bool:
     if not _has_digits(sentence.at(stop + 1)):
         return False
     following = time_at(sentence, stop + 1) or amount_at(sentence, stop + 1, stop)
-    if following is None or (
-        _has_digits(sentence.at(following.span.stop + 1))
-        and is_joined(sentence, following.span.stop)
+    if following is None:
+        return True
+    end = following.span.stop
+    are_days = sentence.at(quantity.span.start - 1) in MONTHS or sentence.at(end) in MONTHS
+    if (are_days and following.unit == PLAIN and following.value <= 31) or (
+        _has_digits(sentence.at(end + 1)) and is_joined(sentence, end)
     ):
         return True
     are_times = quantity.unit.dimension == following.unit.dimension == "clock"
@@ -106,11 +112,13 @@ def _together(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity
         return Quantity(span, first.value / second.value, 0.2 / second.value, WHOLE)
     if whole := _range(sentence, first, second):
         return whole
-    if not between and are_plain and first.step >= 1e5 and 1000 <= second.value < first.step:
-        return Quantity(span, first.value + second.value, second.step)  # "2 lakh 50 thousand"
-    for large, small in (
-        product(first.readings, second.readings) if between in ([], ["and"]) else ()
-    ):
+    if between not in ([], ["and"]) or second.unit.dimension in POINTS:
+        return None
+    is_the_rest = not between and first.step >= 1e5 and 1000 <= second.value < first.step
+    if is_the_rest and PLAIN in (first.unit, second.unit):  # "2 lakh 50 thousand"
+        unit = second.unit if first.unit == PLAIN else first.unit
+        return Quantity(span, first.value + second.value, second.step, unit)
+    for large, small in product(first.readings, second.readings):
         dimension = large.unit.dimension
         adds_up = dimension == small.unit.dimension != TEMPERATURE and large.unit != small.unit
         if adds_up and 0 < (rest := convert(small.value, small.unit, large.unit)) < 1:
@@ -123,13 +131,11 @@ def _range(sentence: Sentence, low: Quantity, high: Quantity) -> Quantity | None
     """But "rose 5 to 80" and "went from 4 to 9" tell of a change."""
     (start, stop), end = low.span, high.span.stop
     joint, before = sentence.plain[stop : high.span.start], sentence.at(start - 1)
-    if (joint == ["and"] and before == "between") or (
-        joint == ["to"] and before == "from" and start > 1 and sentence.stems[start - 2] in _SPANS
-    ):
+    word = " ".join(joint)
+    is_a_span = before == "from" and stem(sentence.at(start - 2)) in _SPANS
+    if (word == "and" and before == "between") or (word == "to" and is_a_span):
         start -= 1
-    elif not (joint == ["to"] and stem(before) not in _CHANGES) and joint not in (
-        [d] for d in DASHES
-    ):
+    elif word not in _RANGE_JOINTS or (word == "to" and stem(before) in _CHANGES):
         return None
     if low.unit != PLAIN and high.unit == PLAIN and is_currency(sentence.at(low.span.start)):
         high = replace(high, unit=low.unit, alternatives=())  # "$5-10"
@@ -138,7 +144,7 @@ def _range(sentence: Sentence, low: Quantity, high: Quantity) -> Quantity | None
         return None
     value, step = low.value, low.step
     scale = _scale_of(sentence, high) / _scale_of(sentence, low)
-    if scale >= 1000 and value * scale < high.value:  # "5 to 10 million"
+    if scale >= 100 and value * scale < high.value:  # "5 to 10 million"
         value, step = value * scale, step * scale
     if not value < high.value <= _LARGEST_RATIO * max(abs(value), 1):
         return None
@@ -155,9 +161,16 @@ def _scale_of(sentence: Sentence, amount: Quantity) -> float:
     return number.scale if number else 1
 
 
-def _shares_its_unit(sentence: Sentence, first: Quantity, second: Quantity) -> bool:
-    """As the 4 does in "from 4 to 9 km" and in "4 or 9 km"."""
-    joins = sentence.plain[first.span.stop : second.span.start] in (["to"], ["and"], ["or"])
-    has_own_unit = not is_currency(sentence.at(second.span.start))
-    is_amount = second.unit != PLAIN and second.unit.dimension not in POINTS
-    return joins and has_own_unit and is_amount and first.unit == PLAIN
+def _completed(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity:
+    """`first` with the scale and the unit that it shares, as in "from 4 to 9 million km"."""
+    joint = sentence.plain[first.span.stop : second.span.start]
+    if joint not in (["to"], ["and"], ["or"]) or second.unit.dimension in POINTS:
+        return first
+    if first.unit not in (PLAIN, second.unit) or first.top is not None:
+        return first
+    scale = _scale_of(sentence, second) / _scale_of(sentence, first)
+    if scale >= 1000 and second.value / 10 < first.value * scale < second.value * 10:
+        first = Quantity(first.span, first.value * scale, first.step * scale, first.unit)
+    if first.unit == second.unit or is_currency(sentence.at(second.span.start)):
+        return first
+    return replace(first, unit=second.unit, may_be_code=False)

@@ -34,7 +34,8 @@ class Quantity:
     is_doubtful: bool = False  # as "one", "second" and "mother-of-two" often count nothing
     may_be_code: bool = False  # nothing shows that it counts or measures
     is_limit: bool = False  # it is part of a rule, and so holds exactly
-    is_negated: bool = False  # a negation before its bound may turn that around
+    is_qualified: bool = False  # by a plus-or-minus sign, or by a negation before its bound
+    lean: int = 0  # 1 for "just over", and -1 for "nearly"
     is_reported: bool = False  # it is told in the past tense, as a toll in the news is
 
     @property

@@ -24,6 +24,7 @@ PLAIN, WHOLE = Unit("count", name="count"), Unit("share", name="dimensionless")
 TEMPERATURE, DURATION = "kelvin", "second"
 CURRENCY_SIGNS = {"$": "dollar", "€": "euro", "£": "sterling", "¥": "yen", "₹": "rupee"}
 CURRENCY_CODES = {"usd": "dollar", "eur": "euro", "gbp": "sterling", "jpy": "yen", "inr": "rupee"}
+CURRENCY_CODES |= {"rs": "rupee"}
 CURRENCIES = frozenset(CURRENCY_SIGNS.values())
 
 # Where everyday English differs from Pint. A bar separates the readings of one spelling.
@@ -50,6 +51,9 @@ _EVERYDAY = {
     "fl oz": "fluid_ounce",
     "inches": "inch",
     "kilo": "kilogram",
+    "annum": "year",
+    "mo": "month",
+    "wk": "week",
 }
 # Pint knows these as units, but in a text they are things that are counted.
 _HOMONYMS = frozenset(
@@ -64,15 +68,15 @@ _PREFIXES = {
     ("meter", "gram", "liter"): (*_SMALL, "centi", "deci", "kilo", "mega"),
     ("second", "mole", "bar", "ampere_hour", "sievert"): _SMALL,
     ("watt", "volt", "ampere", "hertz", "joule", "newton", "ohm", "watt_hour"): _SMALL + _LARGE,
-    ("pascal", "calorie", "electron_volt"): ("hecto", *_LARGE),
-    ("byte", "bit", "bps"): (*_LARGE, "peta", "kibi", "mebi", "gibi", "tebi"),
+    ("pascal", "calorie", "electron_volt"): ("milli", "hecto", *_LARGE),
+    ("farad",): ("pico", *_SMALL),
+    ("byte", "bit", "bps", "Bps"): (*_LARGE, "peta", "kibi", "mebi", "gibi", "tebi"),
 }
 _MISTYPED = frozenset(("Mm", "Mg", "Ml", "ML", "kb"))  # more often than they are meant
 _POWERS = {"square": 2, "sq": 2, "cubic": 3, "cu": 3}
 _RATE_WORDS = ("a", "an", "each", "every")
 _RATES = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
 _RATES |= dict.fromkeys(("yearly", "annually"), "year")
-_LONGEST_NAME = 2  # words
 
 Readings = tuple[tuple[Unit, ...], int]  # with the place after their last word
 
@@ -84,7 +88,8 @@ def convert(value: float, unit: Unit, to: Unit) -> float:
 
 def unit_at(sentence: Sentence, start: int) -> Readings:
     """Each reading of the unit that starts there, such as `kg`, `square feet` or `degrees C`."""
-    place = start + (sentence.at(start) == "-" and sentence.touches_previous(start))  # "5-year"
+    is_hyphen = sentence.at(start) == "-" and sentence.touches_previous(start)
+    place = start + (is_hyphen and sentence.at(start + 1)[:1].isalpha())  # "5-year"
     if power := _POWERS.get(sentence.at(place)):
         units, stop = _named_at(sentence, place + 1 + (sentence.at(place + 1) == "."))
         units = tuple(unit_named(f"{unit.name} ** {power}") for unit in units if not unit.offset)
@@ -95,6 +100,11 @@ def unit_at(sentence: Sentence, start: int) -> Readings:
             if scales and scales[0].dimension == TEMPERATURE:
                 return scales, end
     return (units, stop) if units else ((), start)
+
+
+def is_currency_at(sentence: Sentence, place: int) -> bool:
+    """Whether a currency's name or code starts there."""
+    return any(unit.dimension in CURRENCIES for unit in unit_at(sentence, place)[0])
 
 
 def per_unit(units: tuple[Unit, ...], sentence: Sentence, start: int) -> Readings:
@@ -148,7 +158,7 @@ def _units(written: str) -> tuple[Unit, ...]:
 
 def _by_symbol(written: str) -> list[str]:
     """A symbol has case. Where that is ignored, as in `kw` and `MG`, each reading counts."""
-    symbol = re.sub("^(?:[\u03bc\u00b5]|mc(?=g)|u(?=[gmlL]))", "\u00b5", written)
+    symbol = re.sub("^(?:[\u03bc\u00b5]|mc(?=g)|u(?=[gmlLF]))", "\u00b5", written)
     symbol = re.sub("(?i)^([km]g|km|ml)s$", r"\1", symbol)  # the few that people make plural
     alike = _symbols().get(symbol.lower(), {})
     if symbol in alike and symbol not in _MISTYPED:
@@ -192,6 +202,7 @@ def _symbols() -> dict[str, dict[str, str]]:
             start = _registry().get_symbol(f"{prefix}meter")[:-1].replace("\u03bc", "\u00b5")
             for end in own.get(unit) or (_registry().get_symbol(unit),):
                 filed.setdefault((start + end).lower(), {})[start + end] = prefix + unit
+    filed["nm"]["Nm"] = "newton * meter"
     return filed
 
 
@@ -202,4 +213,5 @@ def _registry() -> Any:
     registry: Any = pint.UnitRegistry()
     for name in (*sorted(CURRENCIES), "percentage_point"):
         registry.define(f"{name} = [{name}]")
+    registry.define("Bps = byte / second")
     return registry

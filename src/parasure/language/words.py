@@ -77,6 +77,9 @@ class Sentence:
     def touches_previous(self, place: int) -> bool:
         return 0 < place < len(self) and self.offsets[place - 1][1] == self.offsets[place][0]
 
+    def is_content(self, place: int) -> bool:
+        return 0 <= place < len(self) and self.words[place].is_content
+
     def content(self, span: Span) -> list[int]:
         return [place for place in span.places if self.words[place].is_content]
 

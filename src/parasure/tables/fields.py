@@ -21,7 +21,7 @@ def field_texts(table: pl.DataFrame, name: str, as_json: bool = False) -> pl.Ser
 
     A step into an object is a key. A step into a list is a position from 0, the role of some turns
     of a chat, or a key of each item. Several texts are joined by line breaks, and so are the turns
-    of a whole chat, each after its role. Any other list or object is no text, unless `as_json` is set.
+    of a whole chat, each after its role. Any other list or object is text only with `as_json`.
     """
     roots = [each for each in table.columns if f"{name}.".startswith(f"{each}.")]
     if not roots:

@@ -5,7 +5,7 @@ PEER := .venv/peer/.installed
 # DVC starts each stage with the first `python` on PATH.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run study ablation test lint bench bench-training install lock
+.PHONY: run study ablation test test-slow lint bench bench-training install lock
 
 run: $(INSTALLED)
 ifeq ($(origin PROFILE),command line)
@@ -13,8 +13,13 @@ ifeq ($(origin PROFILE),command line)
 endif
 	.venv/bin/dvc repro
 
+PYTEST := OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow $(ARGS)
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

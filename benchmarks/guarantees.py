@@ -12,21 +12,19 @@ import polars as pl
 
 from parasure.common.console import progress
 from parasure.common.errors import short_errors
-from parasure.common.examples import Examples
 from parasure.common.files import write_json
-from parasure.common.labels import LABELS, PARAPHRASE, PARAPHRASE_TYPES
+from parasure.common.labels import LABELS, PARAPHRASE, PARAPHRASE_TYPES, Examples
 from parasure.conformal.criteria import validity
 from parasure.conformal.drift import Rows, find_drift
-from parasure.conformal.measures import MEASURES, Floats, Integers
+from parasure.conformal.measures import MEASURES, Floats, Integers, probabilities
 from parasure.conformal.predictors import Calibration
 from parasure.conformal.selection import Selector
-from parasure.conformal.temperature import probabilities
-from parasure.corpus.splits import examples, read_split
+from parasure.corpus.splits.finished import examples, read_split
 from parasure.evaluation.labelled import noise_limit
-from parasure.labelling.labelled import read_labelled
+from parasure.labelling.labelled_scores import log_odds
 from parasure.runtime.bundle import Bundle
-from parasure.runtime.traits import traits
-from parasure.selection.evidence import log_odds
+from parasure.tables.labelled import read_labelled
+from parasure.text.traits import traits
 
 ROWS, SIGNIFICANCE, FILE_ROWS = 500, 0.1, 10_000
 MIXES = {
@@ -168,7 +166,7 @@ def main() -> None:
     found: dict[str, list[Any]] = {"drift": [], "recalibration": [], "selection": []}
     for task in ("binary", "spt"):
         bundle, draws = Bundle.load(f"models/{task}"), arguments.draws
-        own = Scored(bundle.logits, bundle.stored.traits, bundle.truth)
+        own = Scored(bundle.stored.logits, bundle.stored.traits, bundle.stored.truth)
         test = scored(bundle, examples(read_split("test", task), task))
         others = {name: scored(bundle, rows, arguments.rows) for name, rows in corpora.items()}
         found["drift"] += drift(task, own, test, others, draws)

@@ -9,7 +9,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from parasure import Scorer
 from parasure.common.errors import short_errors
 from parasure.common.labels import IRRELEVANT, LABELS, PARAPHRASE
-from parasure.labelling.labelled import read_labelled
+from parasure.tables.labelled import read_labelled
 
 _SHARE = 0.2  # of irrelevant pairs, as in the splits
 

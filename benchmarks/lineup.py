@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from parasure.common.console import say
-from parasure.runtime import hardware
+from parasure.runtime.engines import hardware
 from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
-from parasure.runtime.model_input import Marker
+from parasure.text.tokens import Marker
 
 HERE = Path(__file__).parent
 OURS, PEER = "Parasure", "CrossEncoder"

@@ -9,8 +9,9 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from parasure.common.files import read_json
-from parasure.runtime.encoding import Pair, PairEncoder
-from parasure.runtime.hardware import cores
+from parasure.common.labels import Pair
+from parasure.runtime.engines.hardware import cores
+from parasure.text.tokens import PairEncoder
 
 _SIZE = 512  # larger matrices leave the cache, and would flatter our share
 _SECONDS = 0.5

@@ -18,17 +18,17 @@ from parasure import Scorer
 from parasure.common.errors import short_errors
 from parasure.common.labels import LABELS, PARAPHRASE
 from parasure.conformal.selection import Selector
-from parasure.labelling.labelled import read_labelled
+from parasure.labelling.labelled_scores import log_odds, shares_in
 from parasure.mining.candidates import find_candidates, with_texts
-from parasure.mining.embedding import load_embedder
 from parasure.mining.job import mine_file
 from parasure.mining.links import duplicate_labels
-from parasure.mining.settings import Search
+from parasure.mining.neighbours import load_embedder
+from parasure.mining.settings import SearchSettings
 from parasure.mining.texts import Texts
-from parasure.runtime.normalise import normalise
-from parasure.selection.evidence import log_odds, shares_in
-from parasure.storage.places import Place
+from parasure.tables.labelled import read_labelled
+from parasure.tables.locations import Location
 from parasure.tables.options import ListOptions
+from parasure.text.normalise import normalise
 
 Key = frozenset[str]
 THRESHOLDS = np.arange(0.5, 1, 0.005)
@@ -80,10 +80,10 @@ class Corpus:
 
 def candidates_in(file: Path) -> tuple[pl.DataFrame, float]:
     """With the seconds that they took, once the embedder was loaded."""
-    embed, began = load_embedder(Search().embedder), time.monotonic()
+    embed, began = load_embedder(SearchSettings().embedder), time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
-        texts = Texts.read([file], ListOptions(), [Place.at(folder)], Path(folder, "scratch"))
-    found = find_candidates(texts, None, Search(), embed)
+        texts = Texts.read([file], ListOptions(), [Location.at(folder)], Path(folder, "scratch"))
+    found = find_candidates(texts, None, SearchSettings(), embed)
     return with_texts(found, texts, None), time.monotonic() - began
 
 
@@ -127,13 +127,13 @@ def peers(corpora: list[Corpus], arguments: argparse.Namespace, folder: Path) ->
             same = pairs.filter(pl.col("prediction").is_in(duplicate_labels(None, scorer.labels)))
             line(f"Parasure with {model}", corpus.measures(keys(same)), seconds)
         began, texts = time.monotonic(), corpus.texts
-        found = paraphrase_mining(SentenceTransformer(Search().embedder), texts)
+        found = paraphrase_mining(SentenceTransformer(SearchSettings().embedder), texts)
         seconds = time.monotonic() - began
         ranked = [(cosine, frozenset((texts[a], texts[b]))) for cosine, a, b in found]
         ranked = [each for each in ranked if each[1] in corpus.truth]
         at_best("paraphrase_mining", mined, seconds)
         began = time.monotonic()
-        index = SemHash.from_records(texts, model=SentenceTransformer(Search().embedder))
+        index = SemHash.from_records(texts, model=SentenceTransformer(SearchSettings().embedder))
         index.self_deduplicate()
         at_best("semhash", hashed, time.monotonic() - began)
 

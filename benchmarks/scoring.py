@@ -19,14 +19,13 @@ from sklearn.metrics import f1_score
 from parasure.common.console import progress, say
 from parasure.common.errors import short_errors
 from parasure.common.files import read_json, write_json
-from parasure.common.labels import IRRELEVANT, as_task
-from parasure.corpus.schemas import pairs_of
-from parasure.corpus.splits import examples, limit_rows, read_split
-from parasure.runtime import hardware
-from parasure.runtime.encoding import Pair, PairEncoder
+from parasure.common.labels import IRRELEVANT, Pair, as_task
+from parasure.corpus.splits.finished import examples, limit_rows, read_split
+from parasure.corpus.splits.schemas import pairs_of
+from parasure.runtime.engines import hardware
 from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
-from parasure.runtime.model_input import marker
-from parasure.runtime.normalise import canonical_pair
+from parasure.text.normalise import canonical_pair
+from parasure.text.tokens import PairEncoder, marker
 
 _SHORT_WORDS, _JOINED = 6, 4
 _SECONDS_TO_SETTLE = 0.3  # the last contender's threads spin for a while

@@ -11,12 +11,12 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from parasure.common.errors import short_errors
-from parasure.common.examples import Examples
 from parasure.common.files import write_json
+from parasure.common.labels import Examples
 from parasure.common.params import profile_section
-from parasure.corpus.splits import examples, limit_rows, read_split, without_added
-from parasure.runtime import hardware
-from parasure.runtime.normalise import canonical_pair
+from parasure.corpus.splits.finished import examples, limit_rows, read_split, without_added
+from parasure.runtime.engines import hardware
+from parasure.text.normalise import canonical_pair
 from parasure.training.device import choose_compute
 from parasure.training.finetune import finetune
 from parasure.training.pretrained import locate, resolve

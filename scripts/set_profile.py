@@ -3,7 +3,7 @@
 import sys
 
 from parasure.common.errors import short_errors
-from parasure.workspace.profile import set_profile
+from parasure.common.workspace import set_profile
 
 with short_errors():
     set_profile(sys.argv[1])

@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from functools import partial
 
 import pytest
 from filelock import FileLock
@@ -24,13 +25,33 @@ os.environ["PARASURE_DEVICE"] = "cpu"  # the tests of a GPU name it
 _DATASETS_CACHE = tempfile.TemporaryDirectory()
 os.environ["HF_DATASETS_CACHE"] = _DATASETS_CACHE.name
 
-# They start first, so that pytest's workers end together. The first needs no finished run.
+# They start first, so that pytest's workers end together.
 _SLOWEST = ("test_installed", "test_served", "test_experiments", "test_reruns", "test_own_corpus")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects by the marks
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"finished", "browser"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
     ranks = {name: rank for rank, name in enumerate(_SLOWEST)}
     items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """Gives a folder that `build` has filled, once for all of pytest's workers."""
+    base = tmp_path_factory.getbasetemp()
+
+    def built(name, build):
+        folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.exists():
+                folder.mkdir()
+                build(folder)
+        return folder
+
+    return built
 
 
 @pytest.fixture
@@ -39,24 +60,26 @@ def workspace(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory):
+def finished(shared):
     """The whole graph, run once by `parasure run` on the starter corpus. Tests only read it."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "finished"
-    workspace, record = Workspace(folder / "a workspace"), folder / "run.json"
-    with FileLock(folder.with_suffix(".lock")):  # the first of pytest's workers runs it for all
-        if not record.exists():
-            Workspace.create(workspace.path)
-            done = workspace.run("parasure", "run", "--jobs", "2", check=False)
-            record.write_text(json.dumps(vars(done)))
-    done = subprocess.CompletedProcess(**json.loads(record.read_text()))
+
+    def run(folder):
+        workspace = Workspace.create(folder / "a workspace")
+        done = workspace.run("parasure", "run", "--jobs", "2", check=False)
+        (folder / "run.json").write_text(json.dumps(vars(done)))
+
+    folder = shared("finished", run)
+    done = subprocess.CompletedProcess(**json.loads((folder / "run.json").read_text()))
     assert done.returncode == 0, done.stdout + done.stderr
-    return workspace, done
+    return Workspace(folder / "a workspace"), done
 
 
 @pytest.fixture(scope="session")
-def bundle_folder(finished):
-    return finished[0].path / "models/spt"
+def bundle_folder(shared, small_bert):
+    """A five-class bundle that reads quantity marks, and has few calibration rows."""
+    from support.bundles import build_five_class
+
+    return shared("five classes", partial(build_five_class, small_bert)) / "bundle"
 
 
 @pytest.fixture(scope="session")
@@ -120,11 +143,11 @@ def long_job(scorer, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def small_bundle(small_bert, tmp_path_factory):
-    """Its int8 form and its student are sure to be kept, unlike the smoke profile's."""
+def small_bundle(shared, small_bert):
+    """A binary bundle whose int8 back end and student are sure to be kept."""
     from support.bundles import build
 
-    return build(small_bert, tmp_path_factory.mktemp("small bundle"))
+    return shared("small bundle", partial(build, small_bert)) / "bundle"
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from parasure.common.errors import ParameterError, short_errors
 from parasure.common.files import replacing
 from parasure.common.labels import LABELS
 from parasure.conformal.measures import Floats
-from parasure.corpus.schemas import pairs_of
-from parasure.corpus.splits import examples
-from parasure.evaluation.behaviour import read_suite
+from parasure.corpus.splits.finished import examples
+from parasure.corpus.splits.schemas import pairs_of
+from parasure.evaluation.bundle import read_suite
 from study.arms import MODELS, Ablation, Rows, class_logits, is_trained, train
 
 TABLE = Path("reports/ablation.csv")

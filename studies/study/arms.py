@@ -9,17 +9,15 @@ import polars as pl
 from pydantic import Field
 from ruamel.yaml import YAML
 
-from parasure.augmentation.rows import added_rows
-from parasure.augmentation.settings import AugmentSettings
-from parasure.common.examples import Examples
 from parasure.common.files import read_json, write_json
-from parasure.common.labels import LABELS
-from parasure.common.params import validate
-from parasure.common.settings import Settings
-from parasure.corpus import schemas
-from parasure.corpus.folds import cross_folds
-from parasure.corpus.ingest import read_starter
-from parasure.corpus.splits import SPLITS_FOLDER, examples, read_split, without_added
+from parasure.common.labels import LABELS, Examples
+from parasure.common.params import Settings, validate
+from parasure.corpus.augmentation.rows import added_rows
+from parasure.corpus.augmentation.settings import AugmentSettings
+from parasure.corpus.sources.ingest import read_starter
+from parasure.corpus.splits import schemas
+from parasure.corpus.splits.finished import SPLITS_FOLDER, examples, read_split, without_added
+from parasure.corpus.splits.folds import cross_folds
 from parasure.training.finetune import finetune, finish
 from parasure.training.pretrained import locate, resolve
 from parasure.training.settings import Recipe

@@ -6,7 +6,13 @@ from pathlib import Path
 
 from parasure.common.errors import short_errors
 from parasure.common.files import write_json
-from parasure.corpus.splits import SPLITS_FOLDER, examples, limit_rows, read_split, without_added
+from parasure.corpus.splits.finished import (
+    SPLITS_FOLDER,
+    examples,
+    limit_rows,
+    read_split,
+    without_added,
+)
 from parasure.evaluation.classification import macro_f1
 from parasure.training.finetune import finetune
 from parasure.training.pretrained import locate, resolve

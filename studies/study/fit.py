@@ -8,10 +8,10 @@ import polars as pl
 
 from parasure.common.errors import short_errors
 from parasure.common.files import read_json
-from parasure.corpus import schemas
-from parasure.corpus.folds import Fold, cross_folds
-from parasure.corpus.keys import draw, sentence_groups
-from parasure.corpus.splits import examples
+from parasure.corpus.splits import schemas
+from parasure.corpus.splits.finished import examples
+from parasure.corpus.splits.folds import Fold, cross_folds
+from parasure.corpus.splits.keys import draw, sentence_groups
 from parasure.training.finetune import finetune
 from parasure.training.pretrained import locate
 from parasure.training.verifier import Verifier

@@ -6,11 +6,11 @@ import polars as pl
 
 from parasure.common.errors import DataError, short_errors
 from parasure.common.files import write_json
-from parasure.corpus import schemas
-from parasure.corpus.keys import pair_id
-from parasure.corpus.settings import HubSettings
-from parasure.corpus.sources import CORPORA_VARIABLE, kept_source, kept_table, refresh
-from parasure.corpus.splits import limit_rows
+from parasure.corpus.sources.public import CORPORA_VARIABLE, kept_source, kept_table, refresh
+from parasure.corpus.sources.settings import HubSettings
+from parasure.corpus.splits import schemas
+from parasure.corpus.splits.finished import limit_rows
+from parasure.corpus.splits.keys import pair_id
 from parasure.training.pretrained import check_fit, resolve
 from study.runs import PAIRS, PAIRS_FILE
 from study.settings import Study

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from parasure.common.labels import LABELS as _BY_TASK
-from parasure.corpus import schemas
+from parasure.corpus.splits import schemas
 
 LABELS = _BY_TASK["binary"]
 PAIRS_FILE = Path("data/pairs.parquet")

@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from parasure.common.params import read_params, validate
-from parasure.common.settings import Settings
+from parasure.common.params import Settings, read_params, validate
 from parasure.training.settings import Recipe
 
 

@@ -7,11 +7,9 @@ from pathlib import Path
 from parasure.common.errors import short_errors
 from parasure.common.files import read_json, write_json
 from parasure.common.params import validate
-from parasure.corpus import schemas
-from parasure.corpus.leakage import leakage
-from parasure.corpus.resplit import assign_splits
-from parasure.corpus.settings import SplitSettings
-from parasure.corpus.splits import examples
+from parasure.corpus.splits import schemas
+from parasure.corpus.splits.finished import examples
+from parasure.corpus.splits.resplit import SplitSettings, assign_splits, leakage
 from parasure.training.finetune import finetune
 from parasure.training.pretrained import locate
 from parasure.training.verifier import Verifier

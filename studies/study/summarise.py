@@ -7,9 +7,9 @@ import polars as pl
 from parasure.common.console import say
 from parasure.common.errors import short_errors
 from parasure.common.files import write_json
-from parasure.corpus import schemas
-from parasure.corpus.splits import examples
-from parasure.runtime.traits import draws, overlap
+from parasure.corpus.splits import schemas
+from parasure.corpus.splits.finished import examples
+from parasure.text.traits import draws, overlap
 from study import figures, tables
 from study.runs import LABELS, RUN, official, run_file
 from study.settings import Study

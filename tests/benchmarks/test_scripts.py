@@ -12,6 +12,8 @@ from support import bundles
 from support.corpora import starter_pairs
 from support.workspace import ROOT, Workspace
 
+pytestmark = pytest.mark.slow
+
 
 def write_splits(folder):
     folder.mkdir(parents=True)

@@ -23,6 +23,13 @@ WRITERS = {
 }
 
 
+@pytest.fixture
+def trained(workspace, bundle_folder):
+    (workspace.path / "models").mkdir()
+    (workspace.path / "models/spt").symlink_to(bundle_folder)
+    return workspace
+
+
 @pytest.mark.parametrize("extension", WRITERS)
 def test_score_reads_and_writes_each_format(extension, bundle_folder, scorer, tmp_path):
     source, output = tmp_path / f"in.{extension}", tmp_path / f"new/out.{extension}"
@@ -46,7 +53,7 @@ def test_a_file_with_only_a_header_gives_an_empty_versioned_output(bundle_folder
     assert (about["format_version"], about["significance"]) == (1, 0.2)
 
 
-def test_compare_prints_the_result_without_importing_a_training_stack(finished, scorer):
+def test_compare_prints_the_result_without_importing_a_training_stack(trained, scorer):
     pair = ("The shop shuts at six.", "The shop shuts at nine.")
     command = (
         sys.executable,
@@ -55,14 +62,18 @@ def test_compare_prints_the_result_without_importing_a_training_stack(finished, 
         "-c",
         "from parasure.cli.main import main; main()",
     )
-    done = finished[0].run(*command, "compare", *pair)
+    done = trained.run(*command, "compare", *pair)
     row = scorer.score([pair]).row(0, named=True)
     assert done.stdout.startswith(f"{row['prediction']} ({row['status']})\n")
     assert f"{row['prob_contradiction']:.3f}" in done.stdout
     assert "corpus: starter" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "onnxruntime" in imported
-    assert not imported & {"torch", "transformers", "dvc", "mlflow", "prefect", "sklearn", "scipy"}
+    assert not imported & {"torch", "transformers", "dvc", "mlflow", "prefect", "sklearn"}
+    assert not imported & {
+        "scipy.sparse",
+        "scipy.stats",
+    }  # Pint imports only the empty top of SciPy
 
 
 @pytest.mark.parametrize(
@@ -72,11 +83,11 @@ def test_compare_prints_the_result_without_importing_a_training_stack(finished, 
         (["compare", "a", " "], "no text in sentence2"),
         (["compare", "a", "b", "--significance", "5"], "between 0 and 1"),
         (["score", "data/samples/pairs.csv", "-o", "data/../data/samples/pairs.csv"], "the input"),
-        (["score", "data/samples/pairs.csv", "-o", "params.yaml/out.csv"], "Can't use params.yaml"),
+        (["score", "data/samples/pairs.csv", "-o", "params.yaml/out.csv"], "params.yaml: File ex"),
         (["score", "data/samples/pairs.csv"], "Missing option '--output'"),
     ],
 )
-def test_a_mistake_gets_one_line_and_no_traceback(finished, arguments, message):
-    done = finished[0].run("parasure", *arguments, check=False)
+def test_a_mistake_gets_one_line_and_no_traceback(trained, arguments, message):
+    done = trained.run("parasure", *arguments, check=False)
     assert message in error_of(done)
     assert len([line for line in done.stderr.splitlines() if not line.startswith("warning")]) == 1

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import softmax
 
 from parasure.conformal import criteria
-from parasure.conformal.temperature import fit_temperature, probabilities
+from parasure.conformal.measures import fit_temperature, probabilities
 
 P_VALUES = np.array([[0.8, 0.05, 0.2], [0.1, 0.3, 0.02], [0.04, 0.06, 0.08]])
 TRUTH = np.array([0, 0, 1])

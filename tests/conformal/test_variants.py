@@ -9,7 +9,7 @@ from scipy import stats
 from parasure.common.errors import ParameterError
 from parasure.conformal.predictors import Calibration, CrossCalibration, prediction_sets
 from parasure.conformal.significance import by_label, parse_significance, rows_advised, spelt
-from parasure.runtime.traits import draws
+from parasure.text.traits import draws
 
 LABELS = ("precise", "relevant", "contradiction")
 

@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from parasure.common.errors import ParameterError
-from parasure.corpus.folds import cross_folds
-from parasure.corpus.keys import sentence_key
+from parasure.corpus.splits.folds import cross_folds
+from parasure.corpus.splits.keys import sentence_key
 
 
 def table(*rows):

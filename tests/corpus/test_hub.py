@@ -9,8 +9,8 @@ import huggingface_hub
 import polars as pl
 import pytest
 
-from parasure.common.errors import DataError, is_passing
-from parasure.corpus import hub
+from parasure.common.errors import DataError, is_transient
+from parasure.corpus.sources import hub
 from support.corpora import write_hub_data_set
 
 TABLE = pl.DataFrame({"sentence1": ["It rains."], "sentence2": ["It pours."], "label": [1]})
@@ -58,7 +58,7 @@ def test_a_passing_fault_is_retried_and_then_fails_as_passing(status, waits, ans
     requests, pauses = answering(status)
     with pytest.raises(DataError, match="Run this again later") as raised:
         hub.read_hub("owner/glue", "mrpc")
-    assert is_passing(raised.value)
+    assert is_transient(raised.value)
     assert (len(requests), pauses) == (3, waits)
 
 

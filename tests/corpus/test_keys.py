@@ -3,13 +3,13 @@
 import polars as pl
 import pytest
 
-from parasure.audit.corrections import as_table
-from parasure.corpus import schemas
-from parasure.corpus.corrected import with_corrections
-from parasure.corpus.keys import corpus_pair_ids, pair_id, sentence_groups
-from parasure.corpus.resplit import deduplicate
-from parasure.corpus.settings import CorpusSettings, HubSettings
-from parasure.own_corpus import read_own
+from parasure.corpus.sources.corrections import as_table
+from parasure.corpus.sources.own import read_own
+from parasure.corpus.sources.settings import CorpusSettings, HubSettings
+from parasure.corpus.splits import schemas
+from parasure.corpus.splits.corrected import with_corrections
+from parasure.corpus.splits.keys import corpus_pair_ids, pair_id, sentence_groups
+from parasure.corpus.splits.resplit import drop_duplicate_pairs
 from support.workspace import ROOT
 
 
@@ -20,7 +20,7 @@ def own():
 
 
 def test_pairs_that_differ_in_a_sign_or_a_symbol_all_stay_in_one_group(own):
-    distinct, conflicts = deduplicate(own)
+    distinct, conflicts = drop_duplicate_pairs(own)
     assert (distinct.height, conflicts.height) == (8, 0)
     groups = sentence_groups(schemas.pairs_of(own))
     assert groups[::2] == groups[1::2]

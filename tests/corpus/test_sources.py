@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 
 from parasure.common.errors import DataError
-from parasure.corpus import schemas
-from parasure.corpus.ingest import annotation_key, choose_corpus, read_corpus, read_paws
-from parasure.corpus.leakage import leakage
-from parasure.corpus.settings import CorpusSettings, HubSettings, RowLimits
-from parasure.corpus.sources import kept_source, kept_table, refresh
+from parasure.corpus.sources.ingest import annotation_key, choose_corpus, paws_splits, read_corpus
+from parasure.corpus.sources.public import kept_source, kept_table, refresh
+from parasure.corpus.sources.settings import CorpusSettings, HubSettings, RowLimits
+from parasure.corpus.splits import schemas
+from parasure.corpus.splits.resplit import leakage
 from parasure.tables.reading import read_table
 from support import corpora
 from support.workspace import ROOT
@@ -62,7 +62,7 @@ def test_paws_is_read_through_datasets_without_its_unlabelled_rows(store, tmp_pa
     splits = {"train": table[:50], "validation": table[50:70], "test": table[70:]}
     corpora.write_hub_data_set(tmp_path / "paws", "labeled_final", splits)
     refresh("paws", HubSettings(mrpc=None, paws=str(tmp_path / "paws")), store)
-    rows, about = read_paws(store, LIMITS)
+    rows, about = paws_splits(store, LIMITS)
     assert rows["split"].to_list() == ["train"] * 50 + ["validation"] * 20 + ["test"] * 20
     assert about["trained_on"] == "PAWS's training split"
     assert "left out 1 test rows" in capsys.readouterr().err
@@ -71,7 +71,7 @@ def test_paws_is_read_through_datasets_without_its_unlabelled_rows(store, tmp_pa
 def test_without_its_training_file_paws_trains_on_dev_and_says_so(folder, store):
     corpora.write_paws(folder / "paws")
     refresh("paws", NO_HUB, store)
-    rows, about = read_paws(store, LIMITS)
+    rows, about = paws_splits(store, LIMITS)
     assert about["rows_read"] == 16_000
     assert "dev split" in about["trained_on"]
     assert [rows.filter(split=name).height for name in ("train", "test")] == [500, 300]

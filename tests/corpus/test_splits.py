@@ -7,13 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parasure.common.errors import DataError, ModelError, ParameterError
-from parasure.corpus import schemas
-from parasure.corpus.keys import draw, pair_id, sentence_groups, sentence_key
-from parasure.corpus.leakage import leakage
-from parasure.corpus.resplit import assign_splits, check_sizes, deduplicate
-from parasure.corpus.settings import SplitSettings, SynthesisSettings
-from parasure.corpus.splits import assemble
-from parasure.corpus.synthesis import quotas, synthesize, verify
+from parasure.corpus.splits import schemas
+from parasure.corpus.splits.finished import assemble
+from parasure.corpus.splits.keys import draw, pair_id, sentence_groups, sentence_key
+from parasure.corpus.splits.resplit import (
+    SplitSettings,
+    assign_splits,
+    check_sizes,
+    drop_duplicate_pairs,
+    leakage,
+)
+from parasure.corpus.splits.synthesis import SynthesisSettings, quotas, synthesize, verify
 
 SHARES = {"train": 0.6, "validation": 0.07, "calibration": 0.15, "test": 0.18}
 SYNTHESIS = SynthesisSettings(share=0.2, surplus=4, seed=0)
@@ -37,7 +41,9 @@ def raw(pairs, official=None):
 
 
 def split(table, rule="groups", seed=0):
-    return assign_splits(deduplicate(table)[0], SplitSettings(rule=rule, seed=seed, shares=SHARES))
+    return assign_splits(
+        drop_duplicate_pairs(table)[0], SplitSettings(rule=rule, seed=seed, shares=SHARES)
+    )
 
 
 def distinct_pairs(count, first=1000):
@@ -117,7 +123,7 @@ def test_groups_follow_chains_of_shared_sentences():
 def test_copies_with_conflicting_labels_are_reported(change):
     table = raw([("a", "b"), ("c", "d"), ("D", "c.")])
     table = pl.concat([table, raw([("B", "A")]).with_columns(**change)])
-    kept, conflicts = deduplicate(table)
+    kept, conflicts = drop_duplicate_pairs(table)
     assert schemas.pairs_of(kept) == [("a", "b"), ("c", "d")]
     assert schemas.pairs_of(conflicts) == [("a", "b"), ("B", "A")]
 

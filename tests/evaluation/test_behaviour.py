@@ -4,8 +4,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from parasure import Scorer
 from parasure.common.labels import LABELS
-from parasure.evaluation.behaviour import SUITE, read_suite
+from parasure.evaluation.bundle import SUITE, read_suite
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,7 +21,8 @@ def test_each_rule_has_one_label_and_no_sentence_is_in_the_starter_corpus():
     assert not own & others
 
 
-def test_a_run_reports_each_rule(finished, scorer):
+def test_a_run_reports_each_rule(finished):
+    scorer = Scorer.load(finished[0].path / "models/spt")
     reports = finished[0].path / "reports"
     metrics = json.loads((reports / "metrics.json").read_text())["spt"]
     suite = read_suite(ROOT / SUITE)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parasure.common.labels import LABELS
-from parasure.explain.grounded import LONGEST_TEXT, doubts, explain
+from parasure.explain.grounded import LONGEST_TEXT, caveats, explain
 
 STARTER = Path(__file__).parents[2] / "data/annotations/starter_pairs.jsonl"
 ANY_LABEL = [*LABELS["spt"], *LABELS["binary"], "duplicate"]
@@ -135,15 +135,15 @@ def test_other_wording_is_not_offered_beside_a_real_detail():
 
 
 def test_doubts_name_the_set():
-    assert doubts("decided", "precise", ["precise"], False) == ""
-    assert "holds precise and imprecise" in doubts(
+    assert caveats("decided", "precise", ["precise"], False) == ""
+    assert "holds precise and imprecise" in caveats(
         "ambiguous", "precise", ["precise", "imprecise"], False
     )
-    assert "leaves it out, and holds relevant" in doubts(
+    assert "leaves it out, and holds relevant" in caveats(
         "ambiguous", "precise", ["relevant"], False
     )
-    assert "is empty" in doubts("outlier", "precise", [], False)
-    assert "only part" in doubts("ambiguous", "precise", ["precise"], True)
+    assert "is empty" in caveats("outlier", "precise", [], False)
+    assert "only part" in caveats("ambiguous", "precise", ["precise"], True)
 
 
 def test_each_quote_is_from_the_sentence_that_it_is_credited_to_and_nothing_else_is_stated():

@@ -1,4 +1,4 @@
-"""Which stages run where, and beside which."""
+"""Which stages a flow runs, on which GPU, and which faults it retries."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -6,34 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from parasure.common.errors import DataError, ParameterError, is_passing
-from parasure.flows.commands import StageError
-from parasure.flows.gpus import free_gpu
+from parasure.common.errors import DataError, ParameterError, is_transient
+from parasure.flows.dvc_commands import StageError
 from parasure.flows.graph import read_stages
-from parasure.flows.room import Room
+from parasure.flows.locks import free_gpu
 from support.workspace import ROOT
-
-STAGES = read_stages(ROOT)
-
-
-@pytest.mark.parametrize(
-    ("room", "stage", "running", "fits"),
-    [
-        (Room(1, 0), "finetune", [], True),
-        (Room(2, 0), "augment", ["synthesize"], True),
-        (Room(2, 0), "report", ["augment", "synthesize"], False),
-        (Room(8, 0), "augment", ["verifiers@paws"], False),
-        (Room(8, 0), "export@spt", ["augment"], False),
-        (Room(8, 1), "augment", ["verifiers@paws"], True),
-        (Room(8, 1), "audit", ["finetune"], False),
-        (Room(8, 2), "audit", ["finetune"], True),
-        (Room(8, 1, jobs=4), "audit", ["finetune"], False),
-        (Room(2, 0, jobs=2), "audit", ["finetune"], True),
-        (Room(2, 0, has_gpu_pool=True), "export@binary", ["finetune", "audit"], True),
-    ],
-)
-def test_a_stage_starts_when_there_is_room(room, stage, running, fits):
-    assert room.fits(STAGES[stage], [STAGES[name] for name in running]) is fits
 
 
 def test_targets_take_what_they_rest_on():
@@ -71,4 +48,4 @@ def test_only_the_networks_faults_are_passing(closed_port):
     for cause, passing in ((refused.value, True), (FileNotFoundError(), False), (None, False)):
         error = DataError("Can't use it.")
         error.__cause__ = cause
-        assert is_passing(error) is passing
+        assert is_transient(error) is passing

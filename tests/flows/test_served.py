@@ -15,9 +15,9 @@ import polars as pl
 import pytest
 from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-from parasure.flows.commands import Commands, StageError
+from parasure.flows.dvc_commands import DvcCommands, StageError
+from parasure.flows.locks import workspace_lock
 from parasure.flows.pool import Pool
-from parasure.flows.turns import turn
 from support.jobs import program, wait_until
 from support.prefect import QUICK, Server
 from support.servers import family_of, free_port, gateway, is_alive, kill_family, running
@@ -236,13 +236,13 @@ def test_a_pool_outlasts_a_server_that_answers_with_errors(served, workspace):
         server.worker(workspace, "parasure-gpu"),
         gateway(server.api, fault) as api,
         temporary_settings({PREFECT_API_URL: api, PREFECT_CLIENT_MAX_RETRIES: 0}),
-        turn(workspace.path) as token,
-        Commands(workspace.path, {}) as dvc,
+        workspace_lock(workspace.path) as token,
+        DvcCommands(workspace.path, {}) as dvc,
     ):
         pool = Pool(stages, dvc, token, require_gpu=False, patience=600)
         with pytest.raises(StageError, match=r"Prefect's server.*503") as unsent:
             pool.check()
-        assert unsent.value.passing
+        assert unsent.value.transient
         pool.check()
     assert not any(faults.values())
     assert [run["state_type"] for run in server.runs_of(stages)[before:]] == ["COMPLETED"]

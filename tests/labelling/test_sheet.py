@@ -6,9 +6,9 @@ import xlsxwriter
 
 from parasure import ParasureError
 from parasure.common.labels import LABELS
-from parasure.labelling.labelled import read_labelled
+from parasure.tables.labelled import read_labelled
 from parasure.tables.reading import read_table
-from parasure.tables.reservoir import Reservoir
+from parasure.tables.schemas import Reservoir
 from support import bundles
 from support.commands import invoke
 from support.workspace import ROOT

@@ -11,7 +11,7 @@ import xlsxwriter
 
 from parasure.common.errors import DataError, ParameterError
 from parasure.mining.texts import UNUSABLE, Texts
-from parasure.storage.places import Place
+from parasure.tables.locations import Location
 from parasure.tables.options import ListOptions
 
 TEXTS = [
@@ -25,7 +25,7 @@ LINES = "".join(f"{text}\r\n" for text in TEXTS)
 
 
 def read(path, **options):
-    output = Place.at(path.parent / "out.csv")
+    output = Location.at(path.parent / "out.csv")
     return Texts.read([path], ListOptions(**options), [output], path.parent / "scratch")
 
 
@@ -187,6 +187,6 @@ def test_categories_with_short_texts_are_not_taken_for_the_texts(tmp_path):
 def test_no_output_may_be_the_input(tmp_path):
     (path := tmp_path / "a.txt").write_text(LINES)
     (tmp_path / "link.txt").symlink_to(path)
-    outputs = [Place.at(tmp_path / name) for name in ("pairs.csv", "link.txt")]
+    outputs = [Location.at(tmp_path / name) for name in ("pairs.csv", "link.txt")]
     with pytest.raises(ParameterError, match="is the input itself"):
         Texts.read([path], ListOptions(), outputs, tmp_path / "scratch")

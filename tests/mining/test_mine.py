@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 from parasure import Scorer
 from parasure.common.errors import DataError, ModelError, ParameterError
 from parasure.mining.job import mine_file
-from parasure.mining.settings import Search
+from parasure.mining.settings import SearchSettings
 from support.commands import invoke
 from support.corpora import starter_pairs
 from support.jobs import program, shards_in, wait_until
@@ -72,7 +72,7 @@ def test_each_pair_is_written_once_with_what_score_gives_it(texts, mine, small_b
 def test_copies_and_a_crowd_of_like_texts_make_no_quadratic_work(texts, small_bundle, tmp_path):
     crowd = [f"Bus {n} is late." for n in range(40)]
     (tmp_path / "many.txt").write_text("\n".join(crowd + crowd[:1] * 3000))
-    search = Search(neighbours=2, min_similarity=0)
+    search = SearchSettings(neighbours=2, min_similarity=0)
     counts = mine_file(Scorer.load(small_bundle), ["many.txt"], "pairs.parquet", search=search)
     assert 3000 + 40 <= counts["rows"] <= 3000 + 2 * 40
 

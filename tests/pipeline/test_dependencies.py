@@ -1,7 +1,8 @@
-"""DVC reruns a stage only for the files that it lists, so the lists must match the imports."""
+"""DVC reruns a stage only for the folders that it lists, so the lists must match the imports."""
 
 import ast
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -17,13 +18,12 @@ CACHED = [name for name, stage in STAGES.items() if not stage.get("always_change
 
 
 def files_of(module):
-    """The module's file and its packages' files, where they hold more than a docstring."""
+    """The file of the module, or of the module that has this name in it."""
     parts = module.split(".")
-    for depth in range(1, len(parts) + 1):
+    for depth in range(2, len(parts) + 1):
         base = ROOT.joinpath("studies" if parts[0] == "study" else "src", *parts[:depth])
-        for path in (base.with_suffix(".py"), base / "__init__.py"):
-            if path.is_file() and len(ast.parse(path.read_text()).body) > 1:
-                yield path
+        if base.with_suffix(".py").is_file():
+            yield base.with_suffix(".py").resolve()
 
 
 def imports_of(node):
@@ -37,22 +37,15 @@ def imports_of(node):
         yield from imports_of(child)
 
 
-def command_of(stage):
-    """The one that writes its outputs."""
-    command = STAGES[stage]["cmd"]
-    return command if isinstance(command, str) else command[0]
-
-
 def listed_by(stage):
-    in_study = " -m study." in command_of(stage)
+    in_study = " -m study." in str(STAGES[stage]["cmd"])
     return [os.path.normpath("studies/" * in_study + dep) for dep in STAGES[stage]["deps"]]
 
 
 def code_of(stage):
-    _, _, module, *arguments = command_of(stage).split()
-    found, waiting = set(), list(files_of(module))
-    if module == "parasure.stages":
-        waiting += [*files_of(f"{module}.__main__"), *files_of(f"{module}.{arguments[0]}")]
+    commands = str(STAGES[stage]["cmd"]).replace("parasure.stages ", "parasure.stages.")
+    waiting = [path for module in re.findall(r"-m ([\w.]+)", commands) for path in files_of(module)]
+    found = set()
     while waiting:
         path = waiting.pop()
         if path not in found:
@@ -63,16 +56,24 @@ def code_of(stage):
 
 
 @pytest.mark.parametrize("stage", CACHED)
-def test_a_stage_lists_all_the_code_that_it_imports(stage):
-    listed = listed_by(stage)
+def test_a_stage_lists_just_the_code_that_it_imports(stage):
+    listed = [
+        dep for dep in listed_by(stage) if dep.startswith(("src/", "stages/", "studies/study"))
+    ]
     code = code_of(stage)
     assert len(code) > 3
     assert sorted(str(path) for path in code if not any(map(path.is_relative_to, listed))) == []
+    assert [dep for dep in listed if not any(path.is_relative_to(dep) for path in code)] == []
 
 
-@pytest.mark.parametrize("stage", CACHED)
-def test_a_stage_lists_no_code_that_it_does_not_import(stage):
-    listed = [dep for dep in listed_by(stage) if dep.startswith(("src/", "studies/study"))]
-    code = code_of(stage)
-    unused = [dep for dep in listed if not any(path.is_relative_to(dep) for path in code)]
-    assert [dep for dep in unused if not dep.endswith("templates")] == []
+def test_a_change_to_the_reports_or_the_command_line_retrains_nothing():
+    above_training = ("src/parasure/reports", "src/parasure/release", "src/parasure/cli")
+    stale = {name for name in CACHED if set(listed_by(name)) & set(above_training)}
+    assert stale == {"evaluate", "report"}
+
+
+def test_each_stage_has_the_script_of_its_name():
+    stages = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
+    assert all(f"parasure.stages {name}" in str(stage) for name, stage in stages.items())
+    scripts = {path.stem for path in ROOT.glob("stages/[a-z]*.py")}
+    assert scripts == {*stages, "params"}

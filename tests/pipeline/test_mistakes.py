@@ -7,8 +7,8 @@ import pytest
 
 from parasure.common.errors import ParameterError, ParasureError
 from parasure.common.params import read_params
-from parasure.preflight import check_params
-from parasure.reporting.tracking import Run, record
+from parasure.release.tracking import RunRecord, record
+from parasure.stages.params import check_params
 from support.workspace import error_of, stages_run
 
 
@@ -27,14 +27,14 @@ def test_every_profile_can_be_chosen_and_is_valid(workspace, monkeypatch, profil
         ("evaluation.significance", 10, "significance is 10. It should be less than 1"),
         ("split.shares.test", 0.5, "split.shares: they add up to 1.32. Make them add up to 1"),
         ("profiles.smoke.spt.epochs", 0, "profiles.smoke.spt.epochs is 0"),
-        ("profiles.smoke.spt.epochs", True, "profiles.smoke.spt.epochs: it is True"),
+        ("profiles.smoke.spt.epochs", True, "epochs: expected a number or a name, got true"),
         ("profiles.smoke.spt.epoch", 3, "profiles.smoke.spt.epoch is not a parameter"),
         ("tracking", {"experimnet": "x"}, "Did you mean experiment?"),
         ("corpus.name", "mine", "Use mrpc or starter, or set path to your labelled file"),
         ("corpus.path", "mine.csv", "Give your corpus a name of its own"),
         ("corpus.with_mrpc", True, "with_mrpc goes with your own corpus"),
         ("release.devices", ["tpu"], "release.devices.0 is 'tpu'"),
-        ("tracking", {}, "tracking.experiment is missing"),
+        ("score.corpora.sample", {}, "score.corpora.sample.path is missing"),
         ("score.corpora.sample.path", "gone.csv", "gone.csv, which is no file"),
         ("score.corpora.sample.columns", ["id", "text"], "csv: There is no column 'text'"),
         ("score.corpora.a;b", {"path": "params.yaml"}, "score.corpora.a;b is 'a;b'"),
@@ -62,6 +62,7 @@ def test_the_flow_stops_at_a_failed_stage(workspace, finished):
     assert done.stdout.count("Running stage") == 1  # and a bad parameter gets no second try
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_be_downloaded_stops_the_run_before_training(workspace):
     workspace.set({"profiles.smoke.spt.encoder": "cross-encoder/no-such-model"})
     done = workspace.run("dvc", "repro", check=False, HF_HUB_OFFLINE=1)
@@ -73,4 +74,4 @@ def test_an_mlflow_server_that_is_down_is_named(closed_port, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", closed_port)
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
     with pytest.raises(ParasureError, match="Check MLFLOW_TRACKING_URI"):
-        record(Run("name", {}, {}, {}, {}, []), "parasure")
+        record(RunRecord("name", {}, {}, {}, {}, []), "parasure")

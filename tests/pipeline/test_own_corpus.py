@@ -9,9 +9,10 @@ from parasure import Scorer
 from parasure.common.errors import DataError
 from parasure.common.labels import PARAPHRASE_TYPES
 from parasure.common.params import read_params
-from parasure.corpus.schemas import SPLITS
-from parasure.corpus.settings import CorpusSettings, SplitSettings
-from parasure.own_corpus import read_own, refresh_own
+from parasure.corpus.sources.own import read_own, refresh_own
+from parasure.corpus.sources.settings import CorpusSettings
+from parasure.corpus.splits.resplit import SplitSettings
+from parasure.corpus.splits.schemas import SPLITS
 from support import corpora
 from support.workspace import ROOT, error_of, stages_run, tiny
 
@@ -64,6 +65,7 @@ def test_the_label_column_decides_the_tasks(tmp_path):
     assert two["is_paraphrase"].equals(five["is_paraphrase"])
 
 
+@pytest.mark.slow
 def test_a_small_corpus_stops_the_run_at_its_first_stage(workspace):
     TWO[:60].write_csv(workspace.path / "mine.csv")
     workspace.set({"corpus.name": "mine", "corpus.path": "mine.csv"})
@@ -72,6 +74,7 @@ def test_a_small_corpus_stops_the_run_at_its_first_stage(workspace):
     assert stages_run(done) == {"sources"}
 
 
+@pytest.mark.slow
 def test_binary_labels_train_only_the_binary_model_and_mrpc_only_trains(workspace, with_mrpc):
     TWO[::6].write_ndjson(workspace.path / "mine.jsonl")
     workspace.set({"corpus.path": "mine.jsonl", "corpus.terms": "Ours.", **tiny("binary")})
@@ -93,6 +96,7 @@ def test_binary_labels_train_only_the_binary_model_and_mrpc_only_trains(workspac
     assert "Add --model models/binary" in error_of(done)
 
 
+@pytest.mark.slow
 def test_rows_added_at_a_url_are_picked_up(workspace, with_mrpc, tmp_path):
     file, added = tmp_path / "mine.csv", "data/augmented/rows.parquet"
     FIVE[::4].write_csv(file)

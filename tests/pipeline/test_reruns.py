@@ -10,6 +10,8 @@ from parasure import Scorer
 from support import corpora
 from support.workspace import error_of, stages_run
 
+pytestmark = pytest.mark.slow
+
 ALWAYS = {"sources", "record"}
 AFTER_CALIBRATION = {"calibrate@spt", "calibrate@binary", "evaluate", "report", "score@sample"}
 
@@ -36,13 +38,13 @@ def test_a_changed_calibration_parameter_retrains_nothing(copy):
 
 
 def test_a_changed_module_and_a_new_corpus_to_score_rerun_only_their_stages(copy):
-    with (copy.path / "src/parasure/corpus/leakage.py").open("a") as module:
+    with (copy.path / "src/parasure/scoring/shards.py").open("a") as module:
         module.write("# changed\n")
     (copy.path / "mine.jsonl").write_text('{"a": "It rains.", "b": "It pours."}\n')
     mine = {"path": "mine.jsonl", "task": "binary", "columns": ["a", "b"]}
     copy.set({"score.corpora.mine": mine})
     # `evaluate` runs once more, as this is no experiment.
-    assert copy.repro() - {"evaluate"} == ALWAYS | {"resplit", "assemble", "score@mine"}
+    assert copy.repro() - {"evaluate"} == ALWAYS | {"score@sample", "score@mine"}
     assert "p_paraphrase" in pl.read_parquet(copy.path / "data/scored/mine.parquet").columns
     assert copy.mlflow_runs()[0].data.metrics["score_mine/rows"] == 1
 
@@ -98,7 +100,7 @@ def test_parameters_without_the_optional_ones_still_run(workspace):
     del params["release"], params["corpus"]["path"], params["corpus"]["with_mrpc"]
     yaml.dump(params, file)
     workspace.repro("sources")
-    assert workspace.json("data/sources/settings/student.json")["student"]["epochs"] >= 1
+    assert workspace.json("data/settings/student.json")["student"]["epochs"] >= 1
     for stage in ("explainer", "evaluate_explainer"):
         workspace.run("python", "-m", "parasure.stages", stage)
     assert workspace.json("reports/stages/explainer.json") == {"rows": 0}

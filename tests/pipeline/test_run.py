@@ -10,9 +10,9 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from parasure import Scorer
 from parasure.common.labels import LABELS
-from parasure.corpus.schemas import SPLITS
-from parasure.reporting.page import render_page
-from parasure.workspace.code import code_digest
+from parasure.common.workspace import code_digest
+from parasure.corpus.splits.schemas import SPLITS
+from parasure.reports.run_page import render_page
 from support.workspace import stages_run
 
 STAGES = {
@@ -154,7 +154,8 @@ def test_mlflow_has_the_parameters_metrics_plots_and_provenance(workspace):
     assert run.data.metrics["verifier_paws/accuracy"] == metrics["verifiers"]["nli"]
     assert run.data.metrics["spt/training/train_loss"] > 0
     assert run.data.params["profile"] == "smoke"
-    assert run.data.params["spt.frozen_layers"] == "11"
+    assert run.data.params["spt.frozen_layers"] == "1"
+    assert run.data.params["spt.warmup"] == "0.1"  # a default
     assert (run.data.tags["corpus.name"], run.data.tags["verifiers"]) == ("starter", "binary, nli")
     figures = client.list_artifacts(run.info.run_id, "reports/figures")
     assert "reports/figures/spt_confusion.png" in [artifact.path for artifact in figures]

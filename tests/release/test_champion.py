@@ -12,19 +12,16 @@ import polars as pl
 import pytest
 
 from parasure import ParasureError, Scorer
-from parasure.bundling.calibrate import calibrate
-from parasure.bundling.export import export
-from parasure.evaluation.paired import Change
-from parasure.flows.processes import environment
-from parasure.registry.fetch import fetch_bundle
-from parasure.registry.store import open_store, store_uri
-from parasure.release import gate
+from parasure.evaluation.classification import PairedDifference
+from parasure.evaluation.guarantee import coverage_alarms
+from parasure.export.calibrate import calibrate
+from parasure.export.onnx_export import export
+from parasure.flows.dvc_commands import environment
 from parasure.release.champion import promote
-from parasure.release.package import register
-from parasure.release.seen import sentence_hashes
+from parasure.release.package import register, sentence_hashes
 from parasure.release.settings import ReleaseSettings
-from parasure.reporting.alarm import coverage_alarms
-from parasure.reporting.tracking import Run, record
+from parasure.release.tracking import RunRecord, record
+from parasure.runtime.registry import fetch_bundle, open_store, store_uri
 from parasure.scoring.job import score_file
 from parasure.training.finetune import finetune
 from support.bundles import (
@@ -79,7 +76,7 @@ def _store(empty_store, tmp_path, monkeypatch):
 
 
 def offer(bundle, trained_on=TRAIN, **settings):
-    run_id, client = record(Run("a run", {}, {}, {}, {}, []), "parasure"), open_store()
+    run_id, client = record(RunRecord("a run", {}, {}, {}, {}, []), "parasure"), open_store()
     version = register(client, "parasure", bundle, sentence_hashes(table_of(trained_on)), run_id)
     return promote(client, version, bundle, ROWS, ReleaseSettings(**settings))
 
@@ -110,7 +107,7 @@ def test_a_worse_model_leaves_the_champion_and_one_as_good_replaces_it(
 
 
 def test_a_coverage_alarm_blocks_the_champion(small_bundle):
-    run_id, client = record(Run("a run", {}, {}, {}, {}, []), "parasure"), open_store()
+    run_id, client = record(RunRecord("a run", {}, {}, {}, {}, []), "parasure"), open_store()
     register(client, "parasure", small_bundle, set(), run_id)
     client.set_model_version_tag("parasure", "1", "alarm", "The test error is 0.5.")
     assert "raised the coverage alarm" in offer(small_bundle)
@@ -127,8 +124,8 @@ def test_the_starter_corpus_never_replaces_a_real_one(small_bundle, small_copy):
 
 
 def test_small_losses_add_up_until_one_is_refused(small_bundle, small_copy, monkeypatch):
-    within_noise = {"macro_f1": Change(-0.004, -0.03, 0.02)}
-    monkeypatch.setattr(gate, "paired_difference", lambda *_: within_noise)
+    within_noise = {"macro_f1": PairedDifference(-0.004, -0.03, 0.02)}
+    monkeypatch.setattr("parasure.release.champion.paired_difference", lambda *_: within_noise)
     outcomes = [offer(small_bundle)]
     for step in range(4):
         edit_manifest(small_copy, lambda each, step=step: each["provenance"].update(note=step))
@@ -203,6 +200,7 @@ def test_other_commands_take_a_registered_model_and_none_changes_it(small_bundle
         Scorer.load("models:/parasure")
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error:.*An input example was not provided")
 def test_mlflow_loads_and_serves_the_champion(small_bundle, tmp_path, monkeypatch):
     offer(small_bundle)
@@ -235,6 +233,7 @@ def test_mlflow_loads_and_serves_the_champion(small_bundle, tmp_path, monkeypatc
     assert tried.json() == {"predictions": scored.to_dicts()}
 
 
+@pytest.mark.slow
 def test_a_servers_model_is_downloaded_once(small_bundle, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     with mlflow_server(tmp_path) as address:

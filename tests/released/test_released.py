@@ -10,7 +10,7 @@ import pytest
 from parasure import ParasureError, Scorer
 from parasure.common.files import digest
 from parasure.runtime.bundle import calibration_at
-from parasure.runtime.held_out import ROWS_FILE, HeldOutRows
+from parasure.runtime.calibration import ROWS_FILE, HeldOutRows
 from support.commands import invoke
 
 
@@ -28,25 +28,27 @@ def test_a_bundle_with_its_rows_is_calibrated_once_for_todays_marks(capsys):
     before, (_, stored) = state_of("spt"), calibration_at("spt", "onnx-float32")
     bundle = Scorer.load("spt", precision="float32").bundle
     rows = HeldOutRows.read(Path("spt"), bundle.manifest).calibration
-    np.testing.assert_array_equal(bundle.logits, bundle.model.run(rows.pairs).logits)
-    assert 0 < (np.abs(bundle.logits - stored.logits).max(axis=1) > 1e-4).mean() < 0.5
+    np.testing.assert_array_equal(bundle.stored.logits, bundle.model.run(rows.pairs).logits)
+    assert 0 < (np.abs(bundle.stored.logits - stored.logits).max(axis=1) > 1e-4).mean() < 0.5
     assert "calibrated once" in capsys.readouterr().err
     again = Scorer.load("spt", precision="float32").bundle
-    np.testing.assert_array_equal(again.logits, bundle.logits)
+    np.testing.assert_array_equal(again.logits, bundle.stored.logits)
     assert (capsys.readouterr().err, state_of("spt")) == ("", before)
 
 
 def test_a_damaged_cache_is_made_again(tmp_path):
-    expected = Scorer.load("spt").bundle.logits
+    expected = Scorer.load("spt").bundle.stored.logits
     (cached,) = tmp_path.glob("cache/parasure/calibrations/*/*")
     cached.write_bytes(cached.read_bytes()[:-8] + bytes(range(8)))
-    np.testing.assert_array_equal(Scorer.load("spt").bundle.logits, expected)
+    np.testing.assert_array_equal(Scorer.load("spt").bundle.stored.logits, expected)
 
 
 def test_a_bundle_without_its_rows_keeps_its_calibration():
     Path("spt", ROWS_FILE).unlink()
     bundle = Scorer.load("spt").bundle
-    np.testing.assert_array_equal(bundle.logits, calibration_at("spt", bundle.backend)[1].logits)
+    np.testing.assert_array_equal(
+        bundle.stored.logits, calibration_at("spt", bundle.backend)[1].logits
+    )
 
 
 @pytest.mark.parametrize("name", [ROWS_FILE, "calibration/onnx-float32.safetensors"])

@@ -7,16 +7,16 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from parasure import Scorer
 from parasure.common.errors import ModelError
-from parasure.runtime.encoding import PairEncoder
 from parasure.runtime.model_input import model_input
+from parasure.text.tokens import PairEncoder
 from parasure.training.model import copy_tokenizer
 
 PAIR = ("The lake is said to be 3  km long .", "The lake is 5 miles long.")
 
 
 @pytest.mark.parametrize(("task", "has_marks"), [("spt", True), ("binary", False)])
-def test_the_bare_model_gives_the_bundles_logits(task, has_marks, finished):
-    bundle = finished[0].path / "models" / task
+def test_the_bare_model_gives_the_bundles_logits(task, has_marks, bundle_folder, small_bundle):
+    bundle = bundle_folder if task == "spt" else small_bundle
     model = AutoModelForSequenceClassification.from_pretrained(bundle / "transformers")
     texts = model_input(*PAIR, model.config)
     assert ("[conflict]" in texts[0]) == has_marks

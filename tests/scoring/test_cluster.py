@@ -20,6 +20,8 @@ from support.bundles import as_if_from_another_processor
 from support.jobs import pairs_table, program, shards_in, start_scoring, wait_until
 from support.servers import free_port, running
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 

@@ -10,10 +10,10 @@ import pytest
 
 from parasure import Scorer
 from parasure.common.errors import BusyError, ModelError, ParameterError
-from parasure.scoring.inbox import Inbox, Round
+from parasure.scoring.inbox import Inbox, InboxResult
 from parasure.scoring.job import score_file
-from parasure.storage.locks import locked
-from parasure.storage.places import Place
+from parasure.tables.locations import Location
+from parasure.tables.locks import locked
 from support.bundles import UNSEEN, VALIDATION, edit_manifest, write
 from support.workspace import ROOT
 
@@ -38,9 +38,9 @@ def empty(folder, small_bundle):
 def test_a_file_is_scored_again_only_when_its_content_changes(folder, empty):
     file = write(UNSEEN, folder / "week 2/a [1].csv")
     assert empty().scored == ["week 2/a [1].csv"]
-    assert empty(model="no model is loaded") == Round()
+    assert empty(model="no model is loaded") == InboxResult()
     os.utime(file, (1, 1))
-    assert empty(model="no model is loaded") == Round()
+    assert empty(model="no model is loaded") == InboxResult()
     write(VALIDATION, file)
     assert empty().scored == ["week 2/a [1].csv"]
     assert pl.read_parquet(folder / "../out/week 2/a [1].csv.parquet", glob=False).height == 30
@@ -49,17 +49,17 @@ def test_a_file_is_scored_again_only_when_its_content_changes(folder, empty):
 def test_rescoring_with_a_new_model_is_opt_in(folder, empty, small_copy):
     write(UNSEEN, folder / "a.csv")
     empty()
-    assert empty(small_copy, rescore=True) == Round()
+    assert empty(small_copy, rescore=True) == InboxResult()
     edit_manifest(small_copy, lambda manifest: manifest["provenance"].update(note="new"))
-    assert empty(small_copy) == Round()
+    assert empty(small_copy) == InboxResult()
     assert empty(small_copy, rescore=True).scored == ["a.csv"]
-    assert empty(small_copy, rescore=True) == Round()
+    assert empty(small_copy, rescore=True) == InboxResult()
 
 
 def test_files_that_are_being_written_are_left(folder, empty):
     for name in ("new.csv", "old.csv", "old.csv.part", ".hidden.csv", "~$open.xlsx"):
         os.utime(write(UNSEEN, folder / name), (time.time() - 100 * (name != "new.csv"),) * 2)
-    assert empty(settle=60) == Round(scored=["old.csv"], unfinished=["new.csv"])
+    assert empty(settle=60) == InboxResult(scored=["old.csv"], unfinished=["new.csv"])
 
     def while_it_grows(*job):
         counts = SCORE(*job)
@@ -67,7 +67,7 @@ def test_files_that_are_being_written_are_left(folder, empty):
             file.write("One more.,And another.,paraphrase\n")
         return counts
 
-    assert empty(job=while_it_grows) == Round(unfinished=["new.csv"])
+    assert empty(job=while_it_grows) == InboxResult(unfinished=["new.csv"])
     assert empty().scored == ["new.csv"]
     assert pl.read_parquet(folder / "../out/new.csv.parquet").height == 61
 
@@ -103,7 +103,7 @@ def test_a_damaged_record_has_its_file_scored_again(damage, folder, empty):
     (record,) = folder.parent.glob("out/.inbox/*.json")
     record.write_text(damage(record.read_text()))
     assert empty().scored == ["a.csv"]
-    assert empty() == Round()
+    assert empty() == InboxResult()
 
 
 def test_a_fault_of_the_model_or_the_output_blames_no_file(folder, empty):
@@ -117,7 +117,7 @@ def test_a_fault_of_the_model_or_the_output_blames_no_file(folder, empty):
 
 
 def test_rounds_do_not_overlap_or_read_their_own_results(folder, empty):
-    with locked(Place.at(folder.with_name("out") / ".inbox")), pytest.raises(BusyError):
+    with locked(Location.at(folder.with_name("out") / ".inbox")), pytest.raises(BusyError):
         empty()
     with pytest.raises(ParameterError, match="inside the inbox"):
         Inbox(str(folder), str(folder / "out"), Scorer.load, SCORE, False)

@@ -15,7 +15,7 @@ from polars.testing import assert_frame_equal
 
 from parasure import ParasureError
 from parasure.scoring.job import score_file
-from parasure.tables import outputs, records, spreadsheets
+from parasure.tables import outputs, records
 from parasure.tables.options import ReadOptions
 from parasure.tables.reading import read_table
 from parasure.tables.values import as_text
@@ -216,7 +216,7 @@ def test_what_excel_cannot_hold_is_refused_before_scoring(scorer, computed, monk
     TABLE.with_columns(notes=pl.Series([""] * 11 + ["a" * 32_768])).write_csv("long.csv")
     with pytest.raises(ParasureError, match="'notes' is too long for an Excel cell in row 11"):
         score_file(scorer, "long.csv", "out.xlsx", 0.1)
-    monkeypatch.setattr(spreadsheets, "MOST_ROWS", 11)
+    monkeypatch.setattr("parasure.tables.writing.MOST_ROWS", 11)
     with pytest.raises(ParasureError, match="at most 11 records"):
         score_file(scorer, "in.csv", "out.xlsx", 0.1)
     assert (computed, listed(tmp_path)) == ([], ["in.csv", "long.csv"])

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from parasure import ParasureError, Scorer
-from parasure.common.unicode import composed
 from parasure.tables import records
+from parasure.text.normalise import composed
 from support.commands import invoke
 from support.workspace import ROOT
 

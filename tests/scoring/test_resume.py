@@ -14,7 +14,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from parasure import ParasureError, Scorer
-from parasure.common.errors import explain
+from parasure.common.errors import user_message
 from parasure.scoring.job import score_file
 from parasure.tables import records
 from parasure.tables.outputs import Output
@@ -73,7 +73,7 @@ def test_a_full_disk_at_any_file_loses_no_shard(files, scorer, computed, monkeyp
         patch.setattr(os, "fsync", fill_up)
         with pytest.raises(OSError, match="No space") as failure:
             score_file(scorer, "in.csv", "out.parquet", 0.1)
-    assert explain(failure.value).startswith("The disk is full")
+    assert user_message(failure.value).startswith("The disk is full")
     assert (tmp_path / "out.parquet").read_text() == "old"
     computed.clear()
     score_file(scorer, "in.csv", "out.parquet", 0.1)
@@ -165,8 +165,10 @@ def test_a_newer_releases_state_is_left_alone(state, scorer):
     assert len(shards_in(state)) == 2
 
 
-def test_the_score_stage_resumes(long_job, finished, workspace):
-    shutil.copytree(finished[0].path / "models", workspace.path / "models", copy_function=os.link)
+@pytest.mark.slow
+def test_the_score_stage_resumes(long_job, workspace, bundle_folder):
+    for task in ("spt", "binary"):
+        shutil.copytree(bundle_folder, workspace.path / "models" / task, copy_function=os.link)
     shutil.copy(long_job[0], workspace.path / "data/samples/pairs.csv")
     command = [sys.executable, "-m", "parasure.stages", "score", "sample"]
     with subprocess.Popen(command, cwd=workspace.path, stderr=subprocess.PIPE) as stage:

@@ -14,12 +14,14 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from parasure import ParasureError, Scorer
 from parasure.common.errors import CalibrationWarning
-from parasure.conformal.temperature import fit_temperature
-from parasure.runtime.normalise import canonical_pair
+from parasure.conformal.measures import fit_temperature
 from parasure.runtime.served import Outputs
 from parasure.scoring import scorer as scorer_module
 from parasure.scoring.results import scored_rows
+from parasure.text.normalise import canonical_pair
+from support.bundles import FIVE_CLASS, table_of
 from support.corpora import starter_pairs
+from support.workspace import ROOT
 
 LABELS = ["precise", "imprecise", "relevant", "contradiction", "irrelevant"]
 RESULTS = [
@@ -169,31 +171,31 @@ def test_the_transformers_folder_loads_and_gives_the_same_probabilities(bundle_f
     assert tokenizer.model_max_length == scorer.bundle.manifest.max_length
 
 
-def test_calibration_saw_the_function_that_is_served(finished, scorer):
-    rows = pl.read_parquet(finished[0].path / "data/splits/calibration.parquet")
+def test_calibration_saw_the_function_that_is_served(scorer):
+    rows = table_of(FIVE_CLASS[2])
     served = scorer.bundle.model.run(rows.select("sentence2", "sentence1").rows())
-    np.testing.assert_array_equal(served.logits, scorer.bundle.logits)
-    assert [LABELS[number] for number in scorer.bundle.truth] == rows["label"].to_list()
+    np.testing.assert_array_equal(served.logits, scorer.bundle.stored.logits)
+    assert [LABELS[number] for number in scorer.bundle.stored.truth] == rows["label"].to_list()
 
 
-def test_the_temperature_is_fitted_on_validation(finished, scorer):
-    rows = pl.read_parquet(finished[0].path / "data/splits/validation.parquet")
+def test_the_temperature_is_fitted_on_validation(scorer):
+    rows = table_of(FIVE_CLASS[1])
     logits = scorer.bundle.model.run(rows.select("sentence1", "sentence2").rows()).logits
     truth = np.array([LABELS.index(label) for label in rows["label"]])
     assert scorer.bundle.record.temperature == fit_temperature(logits, truth)
 
 
-def test_another_runs_weights_are_not_served_with_this_calibration(finished, bundle_copy):
-    shutil.copy(finished[0].path / "models/binary/onnx/model.onnx", bundle_copy / "onnx")
+def test_another_runs_weights_are_not_served_with_this_calibration(small_bundle, bundle_copy):
+    shutil.copy(small_bundle / "onnx/model.onnx", bundle_copy / "onnx")
     with pytest.raises(ParasureError, match="not the model that the manifest describes"):
         Scorer.load(bundle_copy, device="cpu", precision="float32")
 
 
-def test_a_bundle_refuses_what_it_is_not_calibrated_for(finished):
+def test_a_bundle_refuses_what_it_is_not_calibrated_for(bundle_folder):
     with pytest.raises(ParasureError, match=r"no calibration.*dvc repro calibrate"):
-        Scorer.load(finished[0].path / "models/exported/spt")
+        Scorer.load(bundle_folder.with_name("exported"))
     with pytest.raises(ParasureError, match="no calibrated fast model"):
-        Scorer.load(finished[0].path / "models/binary", fast=True)
+        Scorer.load(ROOT / "tests/released/files/binary", fast=True)
 
 
 def test_a_damaged_or_newer_bundle_is_refused_with_the_cause(bundle_copy):
@@ -208,6 +210,9 @@ def test_a_damaged_or_newer_bundle_is_refused_with_the_cause(bundle_copy):
         (bundle_copy / name).write_bytes((bundle_copy / name).read_bytes()[:90])
         with pytest.raises(ParasureError, match=name):
             Scorer.load(bundle_copy, device="cpu", precision="float32")
-    (bundle_copy / "manifest.json").write_text(json.dumps({**manifest, "format_version": 99}))
-    with pytest.raises(ParasureError, match="Upgrade Parasure"):
-        Scorer.load(bundle_copy)
+    for version, remedy in ((99, "Upgrade Parasure"), (3, "Train it again")):
+        (bundle_copy / "manifest.json").write_text(
+            json.dumps(manifest | {"format_version": version})
+        )
+        with pytest.raises(ParasureError, match=remedy):
+            Scorer.load(bundle_copy)

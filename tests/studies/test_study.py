@@ -9,6 +9,8 @@ import pytest
 from support import corpora
 from support.workspace import ROOT, Workspace, error_of
 
+pytestmark = pytest.mark.slow
+
 TRIAL = {"seeds": [0], "folds": [0, 1], "rows": 60, "hub": None, "setup": "paper", "splits": []}
 
 

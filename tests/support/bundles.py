@@ -1,26 +1,26 @@
-"""A small bundle with every form, made as the pipeline makes one, for a task that is easy."""
+"""Small bundles with every back end, made as the pipeline makes them."""
 
 import json
 
 import numpy as np
 import polars as pl
-from safetensors.numpy import load_file, save_file
 
-from parasure.bundling.calibrate import CalibrationSettings, calibrate
-from parasure.bundling.cascade import export_cascade
-from parasure.bundling.export import export
-from parasure.bundling.faster import add_int8
-from parasure.bundling.folds import export_folds
-from parasure.common.examples import Examples
-from parasure.common.labels import LABELS
+from parasure.common.labels import LABELS, Examples
+from parasure.export.calibrate import calibrate
+from parasure.export.cascade import export_cascade
+from parasure.export.folds import export_folds
+from parasure.export.int8 import add_int8
+from parasure.export.onnx_export import export
+from parasure.export.settings import CalibrationSettings
 from parasure.training.distil import distil, load_teacher
 from parasure.training.finetune import finetune
-from parasure.training.settings import Recipe, Student
+from parasure.training.settings import Recipe, StudentSettings
+from support.corpora import starter_pairs
 
 RECIPE = Recipe(
     encoder="small", seed=0, epochs=4, learning_rate=1e-3, batch_size=8, layers=2, max_length=48
 )
-STUDENT = Student(layers=1, extra_pairs=32, epochs=4, learning_rate=1e-3, batch_size=8)
+STUDENT = StudentSettings(layers=1, extra_pairs=32, epochs=4, learning_rate=1e-3, batch_size=8)
 SETTINGS = CalibrationSettings(predictor="mondrian", measure="softmax", keep_rows=True)
 
 
@@ -49,23 +49,46 @@ def write(rows, path):
     return path
 
 
-def build(encoder, folder):
+def starter_rows(start, stop):
+    """Of the starter corpus, with an unrelated pair in place of every fifth."""
+    rows, labels = starter_pairs(), LABELS["spt"]
+    rows = [rows[number] for number in np.random.default_rng(0).permutation(len(rows))]
+    for at in range(0, len(rows), 5):
+        rows[at] = rows[at] | {"sentence2": rows[at + 1]["sentence2"], "label": "irrelevant"}
+    pairs = [(row["sentence1"], row["sentence2"]) for row in rows[start:stop]]
+    return Examples(
+        pairs, np.array([labels.index(row["label"]) for row in rows[start:stop]]), labels
+    )
+
+
+# Training, validation and calibration rows.
+FIVE_CLASS = starter_rows(0, 320), starter_rows(320, 345), starter_rows(345, 385)
+
+
+def build(encoder, folder, task="binary", rows=(TRAIN, VALIDATION, CALIBRATION), **changes):
     """The bundle is `folder / "bundle"`, beside what it was made from."""
+    (train, validation, calibration), recipe = rows, RECIPE.model_copy(update=changes)
+    student_settings = STUDENT.model_copy(update={"epochs": recipe.epochs})
     state = {"checkpoint_file": folder / "state.pt"}
     trained, exported, student = (folder / name for name in ("trained", "exported", "student"))
-    training = finetune(encoder, TRAIN, VALIDATION, RECIPE, output=trained, title="Full", **state)
-    export(trained, "binary", training, VALIDATION.pairs, exported)
-    add_int8(exported, TRAIN.pairs, VALIDATION)
+    training = finetune(encoder, train, validation, recipe, output=trained, title="Full", **state)
+    export(trained, task, training, validation.pairs, exported)
+    add_int8(exported, train.pairs, validation)
     teacher = load_teacher(exported)
     learnt = distil(
-        trained, teacher, TRAIN, VALIDATION.pairs, STUDENT, RECIPE, output=student, **state
+        trained, teacher, train, validation.pairs, student_settings, recipe, output=student, **state
     )
-    export_cascade(student, learnt, exported, TRAIN.pairs, VALIDATION, 0, folder / "fast")
-    provenance = {"corpus": {"name": "buses"}}
+    export_cascade(student, learnt, exported, train.pairs, validation, 0, folder / "fast")
+    provenance = {"corpus": {"name": "buses" if task == "binary" else "starter"}}
     calibrate(
-        exported, VALIDATION, CALIBRATION, SETTINGS, provenance, folder / "bundle", folder / "fast"
+        exported, validation, calibration, SETTINGS, provenance, folder / "bundle", folder / "fast"
     )
-    return folder / "bundle"
+
+
+def build_five_class(encoder, folder):
+    build(
+        encoder, folder, "spt", FIVE_CLASS, epochs=1, learning_rate=4e-4, max_length=256, marks=True
+    )
 
 
 def build_cross(encoder, folder, plain):
@@ -80,22 +103,6 @@ def build_cross(encoder, folder, plain):
     given = VALIDATION, CALIBRATION, settings, {"corpus": {"name": "buses"}}, bundle
     calibrate(plain.parent / "exported", *given, plain.parent / "fast", folds=folds, held_out=FOLDS)
     return bundle
-
-
-def as_version_2(bundle):
-    def older(manifest):
-        manifest["format_version"] = 2
-        del manifest["outputs"]
-        for own in manifest["backends"].values():
-            del own["folds"], own["calibration"]["smoothed"], own["calibration"]["sha256"]
-
-    edit_manifest(bundle, older)
-    for path in bundle.glob("calibration/*.safetensors"):
-        arrays = load_file(path)
-        save_file({name: arrays[name].copy() for name in ("logits", "truth")}, path)
-    rows = json.loads((bundle / "calibration/rows.json").read_text())
-    del rows["folds"]
-    (bundle / "calibration/rows.json").write_text(json.dumps(rows))
 
 
 def is_as_readable_as_a_new_file(bundle):

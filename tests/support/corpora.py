@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 
-from parasure.corpus.ingest import annotation_key
+from parasure.corpus.sources.ingest import annotation_key
 from support.workspace import ROOT
 
 MRPC_HEADER = "\ufeffQuality\t#1 ID\t#2 ID\t#1 String\t#2 String"

@@ -12,7 +12,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[2]
-_FOLDERS = ("src", "scripts", "data/annotations", "data/samples")
+_FOLDERS = ("src", "stages", "flows", "scripts", "data/annotations", "data/samples")
 _FILES = ("dvc.yaml", "params.yaml", "prefect.yaml", ".dvc/config", ".dvcignore", ".gitignore")
 
 SMALL_BERT = "sentence-transformers/all-MiniLM-L6-v2"
@@ -20,8 +20,13 @@ SMALL_BERT = "sentence-transformers/all-MiniLM-L6-v2"
 
 def tiny(role, **more):
     """The changes that make one of the smoke profile's models train in seconds."""
-    recipe = {"encoder": SMALL_BERT, "layers": 2, "frozen_layers": 1, "nli_head": False, **more}
+    recipe = {"encoder": SMALL_BERT, "layers": 2, "frozen_layers": 1, "nli_head": False}
+    recipe |= {"learning_rate": 1e-3, **more}
     return {f"profiles.smoke.{role}.{name}": value for name, value in recipe.items()}
+
+
+SMOKE = {"profile": "smoke", "corpus.hub.mrpc": None, "corpus.hub.paws": None}
+SMOKE |= {**tiny("binary"), **tiny("paws"), **tiny("spt"), "evaluation.redraws": 500}
 
 
 @dataclass(frozen=True)
@@ -30,15 +35,15 @@ class Workspace:
 
     @classmethod
     def create(cls, path):
-        """With the smoke profile, and no Hub data sets."""
+        """With the smoke profile, tiny models and no Hub data sets."""
         (path / ".dvc").mkdir(parents=True)
         for name in _FOLDERS:
-            shutil.copytree(ROOT / name, path / name)
+            shutil.copytree(ROOT / name, path / name, symlinks=True)
         for name in _FILES:
             shutil.copy(ROOT / name, path / name)
         (path / ".dvc/.gitignore").write_text("/cache\n/tmp\n/config.local\n")
         workspace = cls(path)
-        workspace.set({"profile": "smoke", "corpus.hub.mrpc": None, "corpus.hub.paws": None})
+        workspace.set(SMOKE)
         workspace.run("git", "init", "--quiet")
         return workspace
 
@@ -47,7 +52,7 @@ class Workspace:
             (os.link if Path(source).stat().st_size > 10**7 else shutil.copy2)(source, target)
 
         path, ignore = folder / "a workspace", shutil.ignore_patterns(*without)
-        shutil.copytree(self.path, path, ignore=ignore, copy_function=link_weights)
+        shutil.copytree(self.path, path, symlinks=True, ignore=ignore, copy_function=link_weights)
         return Workspace(path)
 
     def set(self, changes, name="params.yaml"):

@@ -14,9 +14,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from parasure.common.errors import DataError
-from parasure.mining.reading import read_list
-from parasure.storage.places import Place
+from parasure.mining.texts import read_list
 from parasure.tables.copying import copy_without
+from parasure.tables.locations import Location
 from parasure.tables.options import ListOptions
 from support.workspace import ROOT
 
@@ -25,7 +25,7 @@ TEXTS = ["The café is open.", "This one goes away.", "=1+1 is two, they say."]
 
 
 def without_second(source, folder):
-    place, options, target = Place.at(source), ListOptions(), folder / f"copy-{source.name}"
+    place, options, target = Location.at(source), ListOptions(), folder / f"copy-{source.name}"
     copy_without(place, read_list(place, options), options, np.array([1]), target)
     return target
 

@@ -7,9 +7,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from parasure.common.errors import DataError, explain
+from parasure.common.errors import DataError, user_message
 from parasure.tables.columns import beside_results, text_columns
-from parasure.tables.reading import read_header, read_table
+from parasure.tables.reading import read_table
 from parasure.tables.writing import write_table
 
 AWKWARD = pl.DataFrame(
@@ -58,7 +58,6 @@ def test_odd_column_names_survive(extension, tmp_path):
     )
     write_table(table, path, {}, verbatim=False)
     assert read_table(path).to_dicts() == table.to_dicts()
-    assert read_header(path).names() == table.columns
 
 
 def test_json_values_that_share_no_type_are_unchanged(tmp_path):
@@ -139,7 +138,7 @@ def test_a_full_disk_is_named_and_the_old_output_survives(extension, tmp_path, f
     (tmp_path / f".{path.name}.{os.getpid()}.partial").symlink_to(full_disk)
     with pytest.raises((OSError, pl.exceptions.PolarsError)) as failure:
         write_table(AWKWARD, path, {}, verbatim=False)
-    assert explain(failure.value).startswith("The disk is full")
+    assert user_message(failure.value).startswith("The disk is full")
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
 
 

@@ -14,11 +14,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parasure.common.errors import DataError, ParameterError
-from parasure.storage.places import Place
-from parasure.tables import json_records, records
+from parasure.tables import records
 from parasure.tables.columns import text_columns
-from parasure.tables.delimited import Dialect
+from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions, from_flags
+from parasure.tables.readers import json_records
+from parasure.tables.readers.delimited import Dialect
 from parasure.tables.reading import read_records, read_table
 from parasure.tables.schemas import CommonSchema, conformed
 
@@ -56,7 +57,7 @@ def workbook(**sheets):
 class Read:
     def __init__(self, path, content, **options):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        opened = read_records(Place.at(path), ReadOptions(**options))
+        opened = read_records(Location.at(path), ReadOptions(**options))
         (chunk,) = opened.chunks
         self.table, self.faults = chunk.table, chunk.faults
         self.found, self.oddities = ", ".join(opened.found), +opened.oddities
@@ -200,7 +201,7 @@ def test_a_backslash_before_a_csv_quote_is_text(read):
 def test_each_line_is_parsed_a_few_times_however_many_quotes_stray(monkeypatch):
     parsed = []
     monkeypatch.setattr(
-        "parasure.tables.delimited.doubling_quotes", lambda s: parsed.append(s) or s
+        "parasure.tables.readers.delimited.doubling_quotes", lambda s: parsed.append(s) or s
     )
     rows = list(Dialect(",", escaped=True).rows(['7,A pipe of 5","It is long\n'] * 500, 3))
     assert [row.line for row in rows if row.fault] == list(range(1, 501))

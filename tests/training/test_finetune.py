@@ -12,19 +12,17 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoTokenizer
 
-from parasure.bundling.export import export
-from parasure.common.errors import ModelError, explain
-from parasure.common.examples import Examples
-from parasure.common.labels import LABELS
-from parasure.runtime.encoding import PairEncoder
+from parasure.common.errors import ModelError, user_message
+from parasure.common.labels import LABELS, Examples
+from parasure.export.onnx_export import export
 from parasure.runtime.manifest import read_manifest
 from parasure.runtime.served import ServedModel
+from parasure.text.tokens import PairEncoder
 from parasure.training.checkpoint import Checkpoint
 from parasure.training.device import choose_compute
-from parasure.training.finetune import finetune
+from parasure.training.finetune import finetune, finishing_rows
 from parasure.training.model import load_classifier
-from parasure.training.schedule import finishing_rows
-from parasure.training.settings import Finishing, Recipe
+from parasure.training.settings import FinishingEpoch, Recipe
 from parasure.training.verifier import Verifier
 
 RECIPE = Recipe(
@@ -85,7 +83,7 @@ def test_a_recipe_can_ask_for_the_last_epoch(small_bert, tmp_path):
 
 
 def test_the_finishing_epoch_follows_the_others_and_resumes(small_bert, trained, tmp_path, capsys):
-    finishing = Finishing(other_rows=0, learning_rate=1e-4)
+    finishing = FinishingEpoch(other_rows=0, learning_rate=1e-4)
     report = train(small_bert, tmp_path, finishing=finishing)
     assert report["history"][:4] == trained[1]["history"]
     assert [epoch["epoch"] for epoch in report["history"]] == [1, 2, 3, 4, 5]
@@ -147,7 +145,7 @@ def test_a_full_disk_is_named_and_the_last_checkpoint_survives(tmp_path, full_di
     (tmp_path / f".state.pt.{os.getpid()}.partial").symlink_to(full_disk)
     with pytest.raises((OSError, RuntimeError)) as failure:
         checkpoint.save({"step": 2, "weights": torch.zeros(100_000)})
-    assert explain(failure.value).startswith("The disk is full")
+    assert user_message(failure.value).startswith("The disk is full")
     assert checkpoint.load() == {"step": 1}
 
 

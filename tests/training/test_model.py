@@ -6,31 +6,13 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from parasure.common.errors import ModelError, ParameterError
-from parasure.runtime.encoding import PairEncoder
-from parasure.training.deberta import trim_relative_positions
-from parasure.training.model import copy_tokenizer, forward, load_classifier, prepare
+from parasure.training.model import copy_tokenizer, load_classifier, prepare_classifier
+from parasure.training.optimiser import class_weights, shuffled_batches
 from parasure.training.pretrained import check_fit, resolve
-from parasure.training.schedule import class_weights, shuffled_batches
-from parasure.training.settings import Recipe, Student
+from parasure.training.settings import Recipe, StudentSettings
 from parasure.training.verifier import Verifier, adopt_nli_model
 
 RECIPE = Recipe(encoder="small", seed=0, epochs=1, learning_rate=1e-4, layers=2, frozen_layers=1)
-
-
-def test_trimming_relative_positions_changes_neither_logits_nor_gradients(small_deberta):
-    recipe = RECIPE.model_copy(update={"frozen_layers": 0})
-    plain, trimmed = (prepare(small_deberta, ["entailment", "neutral"], recipe) for _ in range(2))
-    trim_relative_positions(trimmed)
-    encoder = PairEncoder(small_deberta, 512)
-    for repeats in (1, 30, 80, 2):  # below and above the reach of the position buckets
-        pairs = [("The gate is shut. " * repeats, "It is open."), ("Yes.", "No.")]
-        batch = encoder.pad(encoder.encode(pairs))
-        results = []
-        for model in (plain, trimmed):
-            logits = forward(model.eval(), batch)
-            query = model.deberta.encoder.layer[0].attention.self.query_proj.weight
-            results.append((logits, *torch.autograd.grad(logits.sum(), query)))
-        torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
 
 
 def test_a_checkpoints_outputs_are_matched_by_name(small_deberta):
@@ -38,7 +20,7 @@ def test_a_checkpoints_outputs_are_matched_by_name(small_deberta):
     labels = ["neutral", "contradiction", "entailment"]
     rows = [original.config.label2id[label] for label in labels]
     assert rows != [0, 1, 2]
-    model = prepare(small_deberta, labels, RECIPE)
+    model = prepare_classifier(small_deberta, labels, RECIPE)
     assert torch.equal(model.classifier.weight, original.classifier.weight[rows])
 
 
@@ -47,12 +29,12 @@ def test_new_outputs_start_from_nli_outputs_only_on_request(small_deberta, nli_h
     original = load_classifier(small_deberta)
     entailment = original.classifier.weight[original.config.label2id["entailment"]]
     recipe = RECIPE.model_copy(update={"nli_head": nli_head})
-    model = prepare(small_deberta, ["precise", "relevant"], recipe)
+    model = prepare_classifier(small_deberta, ["precise", "relevant"], recipe)
     assert torch.equal(model.classifier.weight[0], entailment) == nli_head
 
 
 def test_embeddings_and_the_lowest_layers_are_frozen(small_deberta):
-    model = prepare(small_deberta, ["a", "b"], RECIPE)
+    model = prepare_classifier(small_deberta, ["a", "b"], RECIPE)
     trained = {name for name, weight in model.named_parameters() if weight.requires_grad}
     above = ("deberta.encoder.layer.1.", "pooler.", "classifier.")
     assert trained == {name for name, _ in model.named_parameters() if name.startswith(above)}
@@ -60,7 +42,10 @@ def test_embeddings_and_the_lowest_layers_are_frozen(small_deberta):
 
 def test_spread_layers_are_taken_evenly(small_deberta):
     recipe = RECIPE.model_copy(update={"layers": 4, "spread_layers": True})
-    whole, cut = load_classifier(small_deberta), prepare(small_deberta, ["a", "b"], recipe)
+    whole, cut = (
+        load_classifier(small_deberta),
+        prepare_classifier(small_deberta, ["a", "b"], recipe),
+    )
     for layer, number in zip(cut.deberta.encoder.layer, (0, 3, 6, 9), strict=True):
         original = whole.deberta.encoder.layer[number]
         assert torch.equal(layer.output.dense.weight, original.output.dense.weight)
@@ -115,6 +100,8 @@ def test_a_student_can_be_made_of_any_encoder(kind, depth, tmp_path):
     sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}
     config = AutoConfig.for_model(kind, num_hidden_layers=4, **sizes)
     AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path / "teacher")
-    student = prepare(tmp_path / "teacher", ["a", "b"], Student(layers=2).recipe(RECIPE))
+    student = prepare_classifier(
+        tmp_path / "teacher", ["a", "b"], StudentSettings(layers=2).recipe(RECIPE)
+    )
     student.save_pretrained(tmp_path / "student")
     assert load_classifier(tmp_path / "student").config.num_hidden_layers == depth

@@ -1,6 +1,6 @@
 import torch
 
-from parasure.training.dropout import cheapen_dropout
+from parasure.training.device import cheapen_dropout
 from parasure.training.variations import varied_pairs
 from support.corpora import starter_pairs
 

@@ -1,32 +1,28 @@
 """`parasure mine` and `parasure deduplicate`."""
 
 import json
-import logging
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from parasure.cli.options import (
-    DEFAULT_MODEL,
     AsJson,
     Cluster,
-    Device,
-    Encoding,
     Explain,
     Explainer,
-    Fast,
-    Header,
-    Model,
     Out,
-    Precision,
-    Quoting,
-    Separator,
-    Sheet,
     Significance,
-    Split,
     StateFolder,
     Verbatim,
+    file_options,
+    loaded_scorer,
+    option_groups,
 )
+
+if TYPE_CHECKING:
+    from parasure.scoring.scorer import Scorer
+    from parasure.tables.options import ListOptions, ReadOptions
+
 
 Texts = Annotated[
     list[str],
@@ -55,8 +51,28 @@ IdColumn = Annotated[str | None, typer.Option(metavar="NAME", help="Default: one
 OtherColumn = Annotated[str | None, typer.Option(metavar="NAME", help="In OTHER, if it differs.")]
 
 
+@option_groups(options=file_options)
+def _list_options(
+    *,
+    column: Column = None,
+    id_column: IdColumn = None,
+    options: "ReadOptions",
+    against_column: OtherColumns = None,
+    against_id_column: OtherColumn = None,
+    against_split: OtherColumn = None,
+) -> dict[str, "ListOptions"]:
+    """Say how TEXTS and OTHER are read, as the keyword arguments of the library's functions."""
+    from parasure.tables.options import ListOptions
+
+    texts = options.model_dump() | {"column": column, "id_column": id_column}
+    against = {"column": against_column, "id_column": against_id_column, "split": against_split}
+    other = texts | {name: value for name, value in against.items() if value}
+    return {"options": ListOptions(**texts), "other_options": ListOptions(**other)}
+
+
+@option_groups(reading=_list_options, scorer=loaded_scorer)
 def mine(
-    context: typer.Context,
+    *,
     texts: Texts,
     output: Out,
     against: Against = None,
@@ -85,24 +101,11 @@ def mine(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Stop after the estimate of the time.")
     ] = False,
-    model: Model = DEFAULT_MODEL,
+    scorer: "Scorer",
     significance: Significance = "0.1",
-    fast: Fast = False,
-    device: Device = "auto",
-    precision: Precision = "auto",
     explain: Explain = False,
     explainer: Explainer = None,
-    column: Column = None,
-    id_column: IdColumn = None,
-    against_column: OtherColumns = None,
-    against_id_column: OtherColumn = None,
-    header: Header = None,
-    separator: Separator = None,
-    quoting: Quoting = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    split: Split = None,
-    against_split: OtherColumn = None,
+    reading: dict[str, Any],
     verbatim: Verbatim = False,
     state: StateFolder = None,
     cluster: Cluster = None,
@@ -110,24 +113,22 @@ def mine(
 ) -> None:
     """Find the related pairs in a list of texts. After an interruption, it resumes."""
     from parasure.common.errors import ParameterError
-    from parasure.conformal.significance import parse_significance
     from parasure.mining.job import mine_file
-    from parasure.mining.settings import Search
-    from parasure.scoring.scorer import Scorer
+    from parasure.mining.settings import SearchSettings
 
     if min_similarity != min_similarity:
         raise ParameterError("--min-similarity is no number. Give one from -1 to 1.")
-    if cluster:
-        logging.disable(logging.ERROR)  # Dask logs a traceback for each fault that we report
-    search = {name: context.params[name] for name in Search.model_fields}
+    search = {"embedder": embedder, "neighbours": neighbours, "min_similarity": min_similarity}
     counts = mine_file(
-        Scorer.load(model, fast, device=device, precision=precision),
+        scorer,
         texts,
         output,
-        parse_significance(significance),
+        significance,
         against=against or (),
-        **_reading(context.params),
-        search=Search(**{name: value for name, value in search.items() if value is not None}),
+        **reading,
+        search=SearchSettings(
+            **{name: value for name, value in search.items() if value is not None}
+        ),
         only=only,
         labels=",".join(label).split(",") if label else None,
         groups=groups,
@@ -143,8 +144,9 @@ def mine(
         typer.echo(json.dumps(counts))
 
 
+@option_groups(reading=_list_options)
 def deduplicate(
-    context: typer.Context,
+    *,
     texts: Texts,
     pairs: Annotated[
         list[str],
@@ -155,17 +157,7 @@ def deduplicate(
     ],
     against: Against = None,
     label: Label = None,
-    column: Column = None,
-    id_column: IdColumn = None,
-    against_column: OtherColumns = None,
-    against_id_column: OtherColumn = None,
-    header: Header = None,
-    separator: Separator = None,
-    quoting: Quoting = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    split: Split = None,
-    against_split: OtherColumn = None,
+    reading: dict[str, Any],
     verbatim: Verbatim = False,
     as_json: AsJson = False,
 ) -> None:
@@ -179,17 +171,7 @@ def deduplicate(
         against=against or (),
         labels=",".join(label).split(",") if label else None,
         verbatim=verbatim,
-        **_reading(context.params),
+        **reading,
     )
     if as_json:
         typer.echo(json.dumps(counts))
-
-
-def _reading(flags: dict[str, Any]) -> dict[str, Any]:
-    from parasure.tables.options import ListOptions, among_flags
-
-    shared = among_flags({**flags, "columns": None, "keep_going": False}).model_dump()
-    names = ("column", "id_column", "split")
-    own = ListOptions(**shared | {name: flags[name] for name in names})
-    differing = {name: flags[f"against_{name}"] for name in names if flags[f"against_{name}"]}
-    return {"options": own, "other_options": ListOptions(**own.model_dump() | differing)}

@@ -1,18 +1,43 @@
 """The options that several commands share."""
 
-from typing import Annotated
+import inspect
+import logging
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+if TYPE_CHECKING:
+    from parasure.scoring.scorer import Scorer
+    from parasure.tables.options import ReadOptions
+
 DEFAULT_MODEL = "models/spt"
+
+Command = Callable[..., Any]
+
+
+def _significance(text: str) -> Any:
+    from parasure.conformal.significance import parse_significance
+
+    return parse_significance(text)
+
+
+def _quieten_dask(address: str | None) -> str | None:
+    if address:
+        logging.disable(logging.ERROR)  # Dask logs a traceback for each fault that we report
+    return address
+
+
 Model = Annotated[
     str,
     typer.Option(metavar="DIR", help="A bundle's folder or URL, or models:/parasure@champion."),
 ]
 Significance = Annotated[
-    str,
+    Any,
     typer.Option(
         metavar="RATE",
+        parser=_significance,
         help="The share of prediction sets that may miss the true label. "
         "A label can have its own: 0.1,contradiction=0.02.",
     ),
@@ -43,18 +68,6 @@ Columns = Annotated[
     tuple[str, str] | None,
     typer.Option(metavar="A B", help="The text columns, by name or 0-based position."),
 ]
-Header = Annotated[str | None, typer.Option(metavar="LINE|none", help="The header's line, from 1.")]
-Separator = Annotated[str | None, typer.Option(metavar="CHAR", help="Such as ';' or tab.")]
-Quoting = Annotated[
-    str | None, typer.Option(metavar="csv|backslash|none", help="With none, quotes are text.")
-]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")]
-Split = Annotated[str | None, typer.Option(metavar="NAME", help="A data set's split.")]
-KeepGoing = Annotated[
-    bool, typer.Option("--keep-going", help="Go on although most first records are bad.")
-]
-
 Out = Annotated[
     str,
     typer.Option(
@@ -72,6 +85,80 @@ StateFolder = Annotated[
     typer.Option(metavar="DIR", help="A folder or URL for resume state. Default: beside OUT."),
 ]
 Cluster = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="The scheduler of a Dask cluster.")
+    str | None,
+    typer.Option(metavar="ADDRESS", callback=_quieten_dask, help="A Dask cluster's scheduler."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
+
+
+def option_groups(**groups: Command) -> Callable[[Command], Command]:
+    """Give a command the options of each group function, in place of the parameter of that name.
+
+    The command receives what the group function returns for them.
+    """
+
+    def decorate(command: Command) -> Command:
+        members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+        parameters = [
+            parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for name, declared in inspect.signature(command).parameters.items()
+            for parameter in members.get(name, {name: declared}).values()
+        ]
+
+        @wraps(command)
+        def run(**values: Any) -> Any:
+            for name, group in groups.items():
+                values[name] = group(**{option: values.pop(option) for option in members[name]})
+            return command(**values)
+
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def loaded_scorer(
+    model: Model = DEFAULT_MODEL,
+    fast: Fast = False,
+    device: Device = "auto",
+    precision: Precision = "auto",
+) -> "Scorer":
+    """Load the model that these options choose."""
+    from parasure.scoring.scorer import Scorer
+
+    return Scorer.load(model, fast, device=device, precision=precision)
+
+
+def _text_option(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning)
+
+
+def file_options(
+    header: Annotated[str | None, _text_option("LINE|none", "The header's line, from 1.")] = None,
+    separator: Annotated[str | None, _text_option("CHAR", "Such as ';' or tab.")] = None,
+    quoting: Annotated[
+        str | None, _text_option("csv|backslash|none", "With none, quotes are text.")
+    ] = None,
+    encoding: Annotated[str | None, _text_option("NAME", "Such as cp1251.")] = None,
+    sheet: Annotated[str | None, _text_option("NAME", "A workbook's sheet.")] = None,
+    split: Annotated[str | None, _text_option("NAME", "A data set's split.")] = None,
+) -> "ReadOptions":
+    """Check the options that say how any table is read."""
+    from parasure.tables.options import from_flags
+
+    dialect = {"header": header, "separator": separator, "quoting": quoting}
+    return from_flags(**dialect, encoding=encoding, sheet=sheet, split=split)
+
+
+@option_groups(options=file_options)
+def pair_options(
+    *,
+    columns: Columns = None,
+    options: "ReadOptions",
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Go on although most first records are bad.")
+    ] = False,
+) -> "ReadOptions":
+    """Add the options that only a table of pairs has."""
+    return options.model_copy(update={"columns": columns or None, "keep_going": keep_going})

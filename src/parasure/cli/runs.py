@@ -24,10 +24,10 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List the runs in MLflow, with their registered models."""
-    from parasure.registry.store import asking
-    from parasure.runs.listing import describe_runs, list_runs
+    from parasure.release.runs import describe_runs, list_runs
+    from parasure.runtime.registry import mlflow_client
 
-    with asking() as client:
+    with mlflow_client() as client:
         found = describe_runs(client, list_runs(client, experiment, limit))
     if as_json:
         typer.echo(json.dumps(found))
@@ -49,11 +49,10 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show what changed from run A to run B, and whether that is more than noise."""
-    from parasure.registry.store import asking
-    from parasure.runs.diff import diff_runs
-    from parasure.runs.listing import find_run, list_runs
+    from parasure.release.runs import diff_runs, find_run, list_runs
+    from parasure.runtime.registry import mlflow_client
 
-    with asking() as client:
+    with mlflow_client() as client:
         known = list_runs(client, None, None)
         found = diff_runs(client, find_run(known, a), find_run(known, b))
     typer.echo(json.dumps(found) if as_json else _described(found, everything))

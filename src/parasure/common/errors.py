@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
+from pathlib import Path
 
 # Libraries written in Rust or C report a full disk as text, not as an OSError.
 _FULL_DISK_TEXTS = ("No space left on device", "Disk quota exceeded", "database or disk is full")
@@ -68,7 +69,7 @@ def first_line(error: BaseException) -> str:
     return lines[0][:200].rstrip(".: ") if lines else type(error).__name__
 
 
-def explain(error: BaseException) -> str | None:
+def user_message(error: BaseException) -> str | None:
     """The message for an expected failure, or None for a bug, which deserves its traceback."""
     if is_full_disk(error):
         return "The disk is full. Free some space, then run the same command again."
@@ -91,7 +92,7 @@ def short_errors() -> Iterator[None]:
         print("Interrupted.", file=sys.stderr)
         raise SystemExit(130) from None
     except Exception as error:
-        message = explain(error)
+        message = user_message(error)
         if message is None:
             raise
         print(f"error: {message}", file=sys.stderr)
@@ -102,7 +103,7 @@ def without_credentials(text: str) -> str:
     return _CREDENTIALS.sub("", text)
 
 
-def is_passing(error: BaseException | None) -> bool:
+def is_transient(error: BaseException | None) -> bool:
     """Whether the error, or any that led to it, is the network's, so that a retry may succeed."""
     if error is None:
         return False
@@ -111,7 +112,7 @@ def is_passing(error: BaseException | None) -> bool:
         not _NETWORK_ERRORS.isdisjoint(kind.__name__ for kind in type(error).__mro__)
         or status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.REQUEST_TIMEOUT)
         or status >= HTTPStatus.INTERNAL_SERVER_ERROR
-        or is_passing(error.__cause__ or error.__context__)
+        or is_transient(error.__cause__ or error.__context__)
     )
 
 
@@ -125,3 +126,7 @@ def is_full_disk(error: BaseException | None) -> bool:
         text in str(error) for text in _FULL_DISK_TEXTS
     )
     return says_so or is_full_disk(error.__cause__ or error.__context__)
+
+
+def damaged(path: Path, error: Exception) -> ModelError:
+    return ModelError(f"{path} is missing or damaged ({first_line(error)}). Copy the bundle again.")

@@ -1,6 +1,10 @@
-"""The two tasks and their labels, in the order of a model's outputs."""
+"""The two tasks, their labels, and labelled pairs."""
 
+from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 Task = Literal["spt", "binary"]
 
@@ -24,6 +28,20 @@ LABEL_COLUMNS = ("label", "isparaphrase", "isduplicate", "goldlabel", "labels", 
 # In place of the outputs of a stage that has nothing to do.
 NONE_FILE = "none.json"
 
+Pair = tuple[str, str]
+
 
 def as_task(name: str) -> Task:
     return {str(task): task for task in LABELS}[name]
+
+
+@dataclass(frozen=True)
+class Examples:
+    pairs: list[tuple[str, str]]
+    truth: NDArray[np.int64]  # positions in `labels`
+    labels: tuple[str, ...]
+    is_own: NDArray[np.bool_] | None = None  # which rows are the corpus's, if some may not be
+
+    def truth_among(self, labels: tuple[str, ...]) -> NDArray[np.int64]:
+        """The same labels, numbered as a model with these outputs numbers them."""
+        return np.array([labels.index(label) for label in self.labels], dtype=np.int64)[self.truth]

@@ -1,10 +1,10 @@
-"""Reading `params.yaml`. Each stage validates the sections that it depends on."""
+"""Reading and validating `params.yaml`."""
 
 import difflib
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -13,6 +13,25 @@ from parasure.common.errors import ParameterError
 PARAMS_FILE = Path("params.yaml")
 
 S = TypeVar("S", bound=BaseModel)
+
+
+class Settings(BaseModel):
+    """The base of each group of parameters. A misspelt name is an error, never a silent default.
+
+    The docstring below each field is its entry in docs/reference.md.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_not_one(cls, value: object, info: ValidationInfo) -> object:
+        if (
+            isinstance(value, bool)
+            and cls.model_fields[info.field_name or ""].annotation is not bool
+        ):
+            raise ValueError(f"expected a number or a name, got {str(value).lower()}. Correct it")
+        return value
 
 
 def read_params(folder: Path = Path()) -> dict[str, Any]:
@@ -27,14 +46,14 @@ def read_params(folder: Path = Path()) -> dict[str, Any]:
 
 
 def section(name: str, kind: type[S]) -> S:
-    return validate(read_params().get(name), kind, name)
+    return validate(read_params().get(name, {}), kind, name)
 
 
 def profile_section(name: str, kind: type[S]) -> S:
     """A section of the profile that `params.yaml` chooses."""
     params = read_params()
     profile = chosen_profile(params)
-    return validate(params["profiles"][profile].get(name), kind, f"profiles.{profile}.{name}")
+    return validate(params["profiles"][profile].get(name, {}), kind, f"profiles.{profile}.{name}")
 
 
 def chosen_profile(params: dict[str, Any]) -> str:
@@ -50,21 +69,24 @@ def validate(content: Any, kind: type[S], where: str = "") -> S:
     try:
         return kind.model_validate(content)
     except ValidationError as error:
-        raise ParameterError(f"{PARAMS_FILE}: {_describe(error, where)}") from error
+        raise ParameterError(f"{PARAMS_FILE}: {_describe(error, kind, where)}") from error
 
 
-def _describe(error: ValidationError, where: str) -> str:
+def _describe(error: ValidationError, kind: Any, where: str) -> str:
     problems = error.errors()
     # A misspelt name is reported twice, as unknown and as missing. The first says more.
     problem = min(problems, key=lambda each: each["type"] != "extra_forbidden")
     name = ".".join(str(part) for part in (where, *problem["loc"]) if part not in ("", "[key]"))
     if problem["type"] == "extra_forbidden":
-        missing = [str(each["loc"][-1]) for each in problems if each["type"] == "missing"]
-        close = difflib.get_close_matches(str(problem["loc"][-1]), missing, n=1)
-        remedy = f"Did you mean {close[0]}?" if close else "See docs/parameters.md for the names."
+        schema = kind.model_json_schema()
+        groups = [schema, *schema.get("$defs", {}).values()]
+        known = [name for group in groups for name in group["properties"]]
+        misspelt = str(problem["loc"][-1])
+        close = difflib.get_close_matches(misspelt, set(known) - {misspelt}, n=1, cutoff=0.8)
+        remedy = f"Did you mean {close[0]}?" if close else "See docs/reference.md for the names."
         return f"{name} is not a parameter. {remedy}"
     if problem["type"] == "missing":
-        return f"{name} is missing. Add it; see docs/parameters.md."
+        return f"{name} is missing. Add it; see docs/reference.md."
     if problem["type"] == "value_error":
         return f"{name}: {problem['msg'].removeprefix('Value error, ')}."
     return f"{name} is {problem['input']!r}. {problem['msg'].replace('Input', 'It', 1)}."

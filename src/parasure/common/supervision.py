@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from parasure.common.errors import ParasureError, explain, first_line, is_passing
+from parasure.common.errors import ParasureError, first_line, is_transient, user_message
 from parasure.common.files import write_json
 
 FAULT_FILE = "PARASURE_FAULT_FILE"  # where the stage says why it failed
 ONLY_CACHED = "PARASURE_ONLY_CACHED"  # its outputs must come from the run cache
-NO_STAND_IN = "PARASURE_NO_STAND_IN"  # the starter corpus must not stand in for MRPC
+NO_FALLBACK = "PARASURE_NO_FALLBACK"  # the starter corpus must not stand in for MRPC
 GPU_POOL = "PARASURE_GPU_POOL"  # the GPU stages run on another pool's CUDA device
 
 
@@ -23,7 +23,7 @@ def supervised() -> Iterator[None]:
         return
     threading.Thread(target=_end_with_the_flow, daemon=True).start()
     killed = "It was killed. Check the machine's memory."
-    write_json(Path(file), {"message": killed, "passing": True})
+    write_json(Path(file), {"message": killed, "transient": True})
     try:
         if os.environ.get(ONLY_CACHED):
             raise ParasureError(
@@ -32,8 +32,8 @@ def supervised() -> Iterator[None]:
             )
         yield
     except BaseException as error:
-        message = explain(error) or f"{type(error).__name__}: {first_line(error)}."
-        write_json(Path(file), {"message": message, "passing": is_passing(error)})
+        message = user_message(error) or f"{type(error).__name__}: {first_line(error)}."
+        write_json(Path(file), {"message": message, "transient": is_transient(error)})
         raise
     Path(file).unlink()
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from parasure.conformal.measures import Floats, Integers, softmax_scores
 
-Finding = Literal["none", "class_mix", "text", "untested"]
+DriftKind = Literal["none", "class_mix", "text", "untested"]
 
 FEWEST_ROWS = 30
 _LEVEL = 0.01  # of each test
@@ -28,7 +28,7 @@ _ROUNDS, _TRIES = 12, 200
 
 @dataclass(frozen=True)
 class Drift:
-    finding: Finding
+    finding: DriftKind
     rows: int
     mix: Floats | None = None  # the estimated class shares, if the mix alone has changed
     feature: int | None = None  # the trait that differs most, if the text has; None for a logit

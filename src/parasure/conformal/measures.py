@@ -1,4 +1,4 @@
-"""Nonconformity measures: how badly each label fits a row, given the row's logits."""
+"""From logits to nonconformity scores, and to temperature-scaled probabilities."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Measure = Literal["logit", "softmax"]
+
+
+_LOWEST, _HIGHEST = 0.05, 20.0
 
 
 def logit_scores(logits: Floats) -> Floats:
@@ -33,3 +36,22 @@ MEASURES: dict[Measure, Callable[[Floats], Floats]] = {
     "logit": logit_scores,
     "softmax": softmax_scores,
 }
+
+
+def probabilities(logits: Floats, temperature: float) -> Floats:
+    scaled = logits / temperature
+    shares: Floats = np.exp(scaled - np.logaddexp.reduce(scaled, axis=1, keepdims=True))
+    return shares
+
+
+def fit_temperature(logits: Floats, truth: Integers) -> float:
+    """The temperature with the lowest log loss on these rows, which must not be training rows."""
+    from scipy.optimize import minimize_scalar  # slow to import, and scoring doesn't need it
+
+    def log_loss(log_temperature: float) -> float:
+        scaled = logits / np.exp(log_temperature)
+        own = scaled[np.arange(len(truth)), truth]
+        return float(np.mean(np.logaddexp.reduce(scaled, axis=1) - own))
+
+    best = minimize_scalar(log_loss, bounds=np.log([_LOWEST, _HIGHEST]), method="bounded")
+    return float(np.exp(best.x))

@@ -1,7 +1,7 @@
 """Whether a conformal predictor keeps its error rate, and how small its sets are."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +13,15 @@ from parasure.conformal.measures import MEASURES, Floats, Integers, Measure
 from parasure.conformal.predictors import AnyPredictor, Calibration, forced_predictions, is_cross
 from parasure.evaluation.classification import macro_f1
 from parasure.evaluation.settings import EvaluationSettings
-from parasure.runtime.calibration_file import CalibrationFile
+from parasure.runtime.calibration import CalibrationFile
 
 CURVE = [percent / 100 for percent in range(1, 51)]
 
+STANDARD_ERRORS = 3
+
 
 @dataclass(frozen=True)
-class HeldOut:
+class HeldOutLogits:
     """The calibration rows and the test rows together."""
 
     labels: Sequence[str]
@@ -34,7 +36,7 @@ class HeldOut:
 
 
 def assess(
-    rows: HeldOut,
+    rows: HeldOutLogits,
     predictor: AnyPredictor,
     measure: Measure,
     settings: EvaluationSettings,
@@ -99,3 +101,28 @@ def _curves(prefix: str, validity: criteria.Validity, labels: Sequence[str]) -> 
         **{f"{prefix}_{label}": errors for label, errors in by_class},
         f"{prefix}_set_size": validity.set_size,
     }
+
+
+def coverage_alarms(
+    conformal: Mapping[str, Any], calibration: Mapping[str, int], actual: pl.Series
+) -> list[str]:
+    """`conformal` is that part of the metrics, and `actual` has the test rows' labels.
+
+    Both the calibration rows and the test rows are samples, so both add to the tolerance.
+    """
+    predictor, test = conformal["predictor"], conformal["test"]
+    bound = min(1.0, conformal["significance"] * (2 if is_cross(predictor) else 1))
+    parts = [("all rows", test["error"], sum(calibration.values()), len(actual))]
+    if "mondrian" in predictor:
+        errors = test["class_error"].items()
+        parts = [(n, error, calibration[n], int((actual == n).sum())) for n, error in errors]
+    alarms = []
+    for name, error, calibrated, tested in parts:
+        if calibrated and tested:
+            variance = bound * (1 - bound) * (1 / calibrated + 1 / tested)
+            if error > bound + (tolerance := STANDARD_ERRORS * math.sqrt(variance)):
+                alarms.append(
+                    f"The test error of {name} is {error:.3f}, above {bound:g} by more than the "
+                    f"tolerance of {tolerance:.3f} ({STANDARD_ERRORS} standard errors)."
+                )
+    return alarms

@@ -9,14 +9,14 @@ from scipy import stats
 
 from parasure.common.console import progress
 from parasure.common.errors import CalibrationWarning
-from parasure.common.examples import Examples
+from parasure.common.labels import Examples
 from parasure.conformal.predictors import for_one_model, prediction_sets
 from parasure.conformal.significance import Significance, by_label
-from parasure.corpus.keys import sentence_groups
+from parasure.corpus.splits.keys import sentence_groups
 from parasure.evaluation.classification import classification_report
 from parasure.runtime.bundle import Bundle
-from parasure.runtime.traits import traits
 from parasure.scoring.results import warn_of_small_classes
+from parasure.text.traits import traits
 
 _BOOTSTRAPS = 2000
 
@@ -79,8 +79,6 @@ def _errors(missed: NDArray[np.bool_], sizes: NDArray[np.int64]) -> dict[str, An
 
 def _warn_of_calibration_rows(bundle: Bundle, rows: Examples) -> None:
     """A pair is known by its traits, since a bundle need not hold any text."""
-    if bundle.stored.traits is None:
-        return
     known = {row.tobytes() for row in bundle.stored.traits}
     shared = sum(row.tobytes() in known for row in traits(rows.pairs))
     if shared > 0.02 * len(rows.pairs):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Self
 
-from parasure.language.words import Sentence, Span
+from parasure.text.words import Sentence, Span
 
 _MOST_PLACES = 8  # tried for one word, so that text of one repeated word stays quick
 

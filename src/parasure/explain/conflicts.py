@@ -5,15 +5,17 @@ from functools import cache
 from itertools import combinations, product
 
 from parasure.explain.findings import Comparison, Finding
-from parasure.language.quantities import quantities
-from parasure.language.vocabulary import (
+from parasure.text.quantities.parsing import quantities
+from parasure.text.words import (
     AUXILIARIES,
     NEGATING_PREFIXES,
     NEGATING_VERBS,
     NEGATIONS,
     OPPOSITES,
+    Sentence,
+    Span,
+    stem,
 )
-from parasure.language.words import Sentence, Span, stem
 
 _SCOPE = 2  # content words after a negation
 _LONGEST_ROLE, _MOST_RUNS = 6, 12

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from parasure.explain.alignment import Alignment
-from parasure.language.matching import match_quantities
-from parasure.language.quantity import RANK, TIMES, Quantity
-from parasure.language.units import PLAIN
-from parasure.language.words import Sentence, Span
+from parasure.text.quantities.matching import match_quantities
+from parasure.text.quantities.quantity import RANK, TIMES, Quantity
+from parasure.text.quantities.units import PLAIN
+from parasure.text.words import Sentence, Span
 
 Kind = Literal[
     "shared",

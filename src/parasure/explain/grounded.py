@@ -97,7 +97,7 @@ def explain(first: str, second: str, label: str) -> Explanation:
     return Explanation(" ".join(filter(None, parts)), evidence)
 
 
-def doubts(status: str, prediction: str, prediction_set: Sequence[str], truncated: bool) -> str:
+def caveats(status: str, prediction: str, prediction_set: Sequence[str], truncated: bool) -> str:
     """What to add to the explanation of a row that is not decided."""
     parts = []
     if status == "outlier":

@@ -2,10 +2,10 @@
 
 from math import isclose
 
-from parasure.language.quantities import quantities
-from parasure.language.quantity import CODE, DATE, RANK, Quantity
-from parasure.language.units import PLAIN
-from parasure.language.words import Sentence
+from parasure.text.quantities.parsing import quantities
+from parasure.text.quantities.quantity import CODE, DATE, RANK, Quantity
+from parasure.text.quantities.units import PLAIN
+from parasure.text.words import Sentence
 
 # Words that start a sentence of an explanation, beside function words.
 _OPENINGS = frozenset(("both", "only", "neither", "one", "nothing", "apart", "despite"))

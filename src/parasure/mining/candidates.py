@@ -9,13 +9,12 @@ import xxhash
 
 from parasure.common.console import say
 from parasure.conformal.measures import Integers
-from parasure.mining.containment import containing
-from parasure.mining.embedding import Embed, load_embedder
-from parasure.mining.neighbours import nearest
-from parasure.mining.settings import Search
+from parasure.mining.copies import containing
+from parasure.mining.neighbours import Embed, load_embedder, nearest
+from parasure.mining.settings import SearchSettings
 from parasure.mining.texts import UNUSABLE, Texts
-from parasure.scoring.checksums import read_checked, write_checked
-from parasure.storage.places import Place
+from parasure.scoring.state import read_checked, write_checked
+from parasure.tables.locations import Location
 
 SCHEMA = pl.Schema({"position1": pl.Int64, "position2": pl.Int64, "similarity": pl.Float64})
 _POSITIONS = ("position1", "position2")
@@ -24,7 +23,7 @@ _SEARCH_VERSION = 2  # candidates that another version found are not reused
 
 
 def find_candidates(
-    texts: Texts, other: Texts | None, search: Search, embed: Embed
+    texts: Texts, other: Texts | None, search: SearchSettings, embed: Embed
 ) -> pl.DataFrame:
     """In one list, the earlier text is first, and a copy is paired only with its first copy.
 
@@ -53,7 +52,7 @@ def find_candidates(
 
 
 def kept_candidates(
-    texts: Texts, other: Texts | None, search: Search, device: str, folder: Place
+    texts: Texts, other: Texts | None, search: SearchSettings, device: str, folder: Location
 ) -> pl.DataFrame:
     """Filed in `folder` under a hash of all that they depend on, so that a job can resume."""
     key = xxhash.xxh3_128(f"{_SEARCH_VERSION} {search.model_dump_json()}".encode())

@@ -14,22 +14,22 @@ from parasure.mining.deduplicated import Deduplicated
 from parasure.mining.links import LINKS_SCHEMA, duplicate_labels, links_in, selected_links
 from parasure.mining.removals import choose_removals, together
 from parasure.mining.texts import Texts
-from parasure.runtime.normalise import normalise
-from parasure.scoring.scored import ScoredFile
-from parasure.scoring.sentences import texts_in
-from parasure.storage.places import Location, Place
+from parasure.scoring.scored_files import ScoredFile
 from parasure.tables.inputs import check_apart, find_inputs
+from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.options import ListOptions
+from parasure.tables.pairs import texts_in
 from parasure.tables.records import EmptyFileError
 from parasure.tables.values import as_text
+from parasure.text.normalise import normalise
 
 
 def deduplicate_file(
-    sources: Sequence[Location],
-    pairs: Sequence[Location],
-    output: Location,
+    sources: Sequence[PathOrUrl],
+    pairs: Sequence[PathOrUrl],
+    output: PathOrUrl,
     *,
-    against: Sequence[Location] = (),
+    against: Sequence[PathOrUrl] = (),
     options: ListOptions | None = None,
     other_options: ListOptions | None = None,
     labels: Sequence[str] | None = None,
@@ -68,7 +68,7 @@ def deduplicate_file(
         copy.write(texts, other, removals, verbatim)
         for file in mined if not against and not selected else ():
             doubtful = copy.write_review(links, file.tables(), texts, file.scored.about, verbatim)
-            copy.advise(doubtful, sources, texts, Place.at(file.name), wanted)
+            copy.advise(doubtful, sources, texts, Location.at(file.name), wanted)
             counts["doubtful"] = doubtful
     return counts | {"duplicates": removals.height}
 
@@ -81,12 +81,12 @@ def _only_copies(texts: Texts, other: Texts | None) -> pl.DataFrame:
 class _Pairs:
     """A file of mined pairs, with the lists that its positions lead into."""
 
-    name: Location
+    name: PathOrUrl
     scored: ScoredFile
     sides: tuple[Texts, Texts]
 
     @classmethod
-    def open(cls, name: Location, outputs: list[Place], scratch: Path, *sides: Texts) -> Self:
+    def open(cls, name: PathOrUrl, outputs: list[Location], scratch: Path, *sides: Texts) -> Self:
         scratch.mkdir()
         files = find_inputs([name], None, outputs[0], scratch)
         for output in outputs:

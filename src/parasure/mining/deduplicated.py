@@ -1,6 +1,7 @@
 """A list without its duplicates, and beside it the removed records and the doubtful pairs."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,21 +12,17 @@ import polars as pl
 from parasure.common.console import say
 from parasure.common.errors import DataError
 from parasure.conformal.measures import Integers
-from parasure.mining.reading import LINES, read_list
+from parasure.mining.candidates import with_texts
 from parasure.mining.removals import by_reason, choose_for_review
-from parasure.mining.review import next_steps, pairs_of, renumbered
-from parasure.mining.texts import Texts
+from parasure.mining.texts import LINES, Texts, read_list
 from parasure.mining.writing import write_whole
-from parasure.scoring.overwriting import (
-    check_copy_loses_no_labels,
-    check_is_earlier_result,
-    is_result_column,
-)
-from parasure.storage.places import Location, Place
+from parasure.scoring.overwriting import check_copy_loses_no_labels, check_is_earlier_result
 from parasure.tables.columns import beside_results
 from parasure.tables.copying import copy_without, write_lines
 from parasure.tables.formats import extension_of
+from parasure.tables.locations import Location, PathOrUrl, is_url
 from parasure.tables.outputs import Output
+from parasure.tables.results import is_result_column
 
 _REMOVAL_COLUMNS = ("position", "reason", "kept_position", "kept_id", "kept_text")
 _ALIASES = {".ndjson": ".jsonl", ".tab": ".tsv", ".feather": ".arrow"}
@@ -44,7 +41,7 @@ class Deduplicated:
     review: Output | None  # a leak check leaves nothing in doubt
 
     @classmethod
-    def at(cls, location: Location, against: bool) -> Self:
+    def at(cls, location: PathOrUrl, against: bool) -> Self:
         name = str(location)
         extension = _ONLY_COPIED.get(extension_of(name))
         copy = Output.at(name, any_format=extension is not None)
@@ -54,7 +51,7 @@ class Deduplicated:
         return cls(copy, Output.at(f"{stem}.removed{extension}"), review)
 
     @property
-    def places(self) -> list[Place]:
+    def places(self) -> list[Location]:
         return [output.place for output in (self.copy, self.removed, self.review) if output]
 
     def check(self, texts: Texts) -> None:
@@ -121,9 +118,9 @@ class Deduplicated:
     def advise(
         self,
         doubtful: int,
-        sources: Sequence[Location],
+        sources: Sequence[PathOrUrl],
         texts: Texts,
-        pairs: Place | None,
+        pairs: Location | None,
         labels: Sequence[str],
     ) -> None:
         """Say how many texts stay out of doubt, and how to remove more of them."""
@@ -175,7 +172,7 @@ def _is_review_column(name: str) -> bool:
     )
 
 
-def _format_of(place: Place) -> str:
+def _format_of(place: Location) -> str:
     extension = extension_of(place.name)
     return _ALIASES.get(extension, extension)
 
@@ -191,3 +188,61 @@ def _removed_records(
         added = {f"kept_{name}": column for name, column in kept.items()}
         added = {"position": why["removed"], "reason": why["reason"], **added}
         yield beside_results(table.filter(own), pl.DataFrame(added))
+
+
+def pairs_of(
+    removals: pl.DataFrame, scored: Iterable[pl.DataFrame], texts: Texts, other: Texts | None
+) -> Iterator[pl.DataFrame]:
+    """One row of scored pairs for each removal, so that a share of rows is one of removals.
+
+    An exact copy of a removed text gets a row of its own, with that text's result. A column
+    `doubt` of `removals` comes last.
+    """
+    sides = ("removed", "kept") if other else ("kept", "removed")
+    doubt = [name for name in removals.columns if name == "doubt"]
+    named = removals.select("pair", *doubt, position1=sides[0], position2=sides[1])
+    for table in scored:
+        columns = table.columns[table.columns.index("similarity") :]
+        results = table.select(name for name in columns if name != "doubt")
+        own = named.join(results, left_on="pair", right_on="row", coalesce=False)
+        own = own.sort("position1", "position2")
+        yield with_texts(own, texts, other).hstack(own.select(*results.columns[1:], *doubt))
+
+
+def renumbered(tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    start = 0
+    for table in tables:
+        yield table.with_columns(row=pl.int_range(start, start + table.height, dtype=pl.Int64))
+        start += table.height
+
+
+def next_steps(
+    sources: Sequence[PathOrUrl],
+    texts: Texts,
+    pairs: Location | None,
+    review: Location,
+    copy: Location,
+    labels: Sequence[str],
+) -> str:
+    """The commands that remove some of the doubtful texts too, at a known error rate."""
+    stem = re.sub(r"\.review\.[\w.]+$", "", str(review))
+    sheet, chosen = f"{stem}.sheet.xlsx", f"{stem}.selected.parquet"
+    rate = "--label", ",".join(labels), "--fdr", "0.05", "--labelled", sheet
+    named = [
+        Location.at(source) if is_url(source) else source for source in sources
+    ]  # no passwords
+    mined = ["--pairs", pairs] if pairs else []
+    commands: list[list[object]] = [
+        ["sample", review, "-o", sheet],
+        ["select", review, "-o", chosen, *rate],
+        ["deduplicate", *named, *mined, "--pairs", chosen, "-o", copy, *_reading_flags(texts)],
+    ]
+    first, *others = (f"    parasure {shlex.join(map(str, words))}" for words in commands)
+    return "\n".join([f"{first}    # then mark its rows yes (duplicates) or no", *others])
+
+
+def _reading_flags(texts: Texts) -> Iterator[object]:
+    for name, given in texts.options.model_dump(exclude_defaults=True).items():
+        for value in given if isinstance(given, tuple) else [given]:
+            spelt = "none" if (name, value) == ("header", 0) else "tab" if value == "\t" else value
+            yield from (f"--{name.replace('_', '-')}", spelt)

@@ -11,9 +11,9 @@ import regex
 
 from parasure.explain import conflicts
 from parasure.explain.findings import Comparison
-from parasure.language.quantities import quantities
-from parasure.language.words import Sentence, Span
 from parasure.mining.copies import copy_key, indentation
+from parasure.text.quantities.parsing import quantities
+from parasure.text.words import Sentence, Span
 
 _OPENING, _CLOSING = "\"'(\u00ab\u00bf\u00a1", "\"')\u00bb.,;:!?\u2026"
 _WORD = regex.compile(r"[\p{Latin}\p{M}]+(?:['\u2013\u2014-][\p{Latin}\p{M}]+)*|[\u2013\u2014]")

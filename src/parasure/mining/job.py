@@ -16,25 +16,23 @@ from parasure.common.files import emptied
 from parasure.common.labels import PARAPHRASE, PRECISE
 from parasure.conformal.significance import Significance, by_label
 from parasure.mining.candidates import kept_candidates, with_texts
-from parasure.mining.deduplicated import Deduplicated
+from parasure.mining.deduplicated import Deduplicated, pairs_of, renumbered
 from parasure.mining.links import duplicate_labels, links_in
 from parasure.mining.removals import by_reason, choose_proposals, choose_removals
-from parasure.mining.review import pairs_of, renumbered
-from parasure.mining.settings import CAVEAT, FORMAT_VERSION, Only, Search
+from parasure.mining.settings import CAVEAT, FORMAT_VERSION, Only, SearchSettings
 from parasure.mining.texts import Texts
 from parasure.mining.writing import check_distinct, write_fitting, write_groups
 from parasure.runtime.bundle import Bundle
 from parasure.scoring.assembly import scored_tables
-from parasure.scoring.explained import with_explanations
-from parasure.scoring.generated import Explainer, Writer
-from parasure.scoring.intake import take_in
+from parasure.scoring.explanations import Explainer, GeneratedExplainer, with_explanations
+from parasure.scoring.intake import read_input
 from parasure.scoring.job import about_job, hint_at_resuming, run_model, runner
 from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.scorer import Scorer
-from parasure.scoring.state import Plan, State
-from parasure.storage.locks import locked
-from parasure.storage.places import Location, Place
+from parasure.scoring.state import JobPlan, JobState
 from parasure.tables.inputs import InputFile
+from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locks import locked
 from parasure.tables.options import ListOptions, ReadOptions
 from parasure.tables.outputs import Output
 from parasure.tables.records import CHUNK_ROWS
@@ -49,28 +47,28 @@ Tables = Iterator[pl.DataFrame]
 
 def mine_file(
     scorer: Scorer,
-    sources: Sequence[Location],
-    output: Location,
+    sources: Sequence[PathOrUrl],
+    output: PathOrUrl,
     significance: Significance = 0.1,
     *,
-    against: Sequence[Location] = (),
+    against: Sequence[PathOrUrl] = (),
     options: ListOptions | None = None,
     other_options: ListOptions | None = None,
-    search: Search | None = None,
+    search: SearchSettings | None = None,
     only: Only | None = None,
     labels: Sequence[str] | None = None,
-    groups: Location | None = None,
-    deduplicated: Location | None = None,
+    groups: PathOrUrl | None = None,
+    deduplicated: PathOrUrl | None = None,
     explain: bool = False,
     explainer: Explainer | None = None,
     verbatim: bool = False,
-    state: Location | None = None,
+    state: PathOrUrl | None = None,
     cluster: Any = None,
     dry_run: bool = False,
 ) -> dict[str, Any]:
     """docs/mining.md describes these. The same call resumes a job that was interrupted."""
     by_label(significance, scorer.labels)
-    search, bundle = search or Search(), scorer.bundle
+    search, bundle = search or SearchSettings(), scorer.bundle
     removes = bool(only == "duplicates" or groups or deduplicated)
     counts_leaks = bool(against) and not {PRECISE, PARAPHRASE}.isdisjoint(scorer.labels)
     wanted = duplicate_labels(labels, scorer.labels) if removes or counts_leaks else []
@@ -82,14 +80,16 @@ def mine_file(
     check_distinct(places)
     for named in filter(None, (target, grouped)):
         check_no_labels_lost(named.place)
-    kept = State.of(target.place, state, bundle)
+    kept = JobState.of(target.place, state, bundle)
     with locked(target.place) as check_lock, kept.scratch() as scratch, hint_at_resuming():
         with runner(bundle, cluster) as run:
             reading = options, other_options
             texts, other = Texts.read_both(sources, against, reading, places, scratch)
             if copy:
                 copy.check(texts)
-            found = kept_candidates(texts, other, search, bundle.wish.device, kept.folder / "mined")
+            found = kept_candidates(
+                texts, other, search, bundle.requested.device, kept.folder / "mined"
+            )
             counts: dict[str, Any] = {"texts": len(texts.text), "candidates": found.height}
             counts["estimated_seconds"] = _estimate(bundle, found, texts, other)
             if dry_run:
@@ -178,23 +178,23 @@ def _take_in(
     texts: Texts,
     other: Texts | None,
     must_fit: Output | None,
-    state: State,
+    state: JobState,
     scratch: Path,
-) -> Plan:
+) -> JobPlan:
     file = scratch / "candidates.parquet"
     starts = range(0, found.height or 1, CHUNK_ROWS)
     tables = (with_texts(found.slice(start, CHUNK_ROWS), texts, other) for start in starts)
     write_tables(tables, file, file.name, {}, verbatim=True)
-    place, options = Place.at(file), ReadOptions(columns=("sentence1", "sentence2"))
-    return take_in([InputFile(place)], options, must_fit or Output(place, False), state, scratch)
+    place, options = Location.at(file), ReadOptions(columns=("sentence1", "sentence2"))
+    return read_input([InputFile(place)], options, must_fit or Output(place, False), state, scratch)
 
 
-def _scored(plan: Plan, state: State, significance: Significance, scratch: Path) -> Tables:
+def _scored(plan: JobPlan, state: JobState, significance: Significance, scratch: Path) -> Tables:
     with emptied(scratch / "assembly") as folder:
         yield from scored_tables(plan, state, significance, folder)
 
 
-def _explained(tables: Tables, writer: Writer | None, kept: Place) -> Tables:
+def _explained(tables: Tables, writer: GeneratedExplainer | None, kept: Location) -> Tables:
     generate = partial(writer.texts, kept=kept) if writer else None
     step = _EXPLAINED_AT_ONCE if writer else CHUNK_ROWS // 4
     for table in tables:

@@ -11,12 +11,11 @@ import polars as pl
 
 from parasure.common.errors import ParameterError
 from parasure.common.labels import PARAPHRASE, PARAPHRASE_TYPES, PRECISE
-from parasure.labelling.spelling import named_label
-from parasure.mining.containment import is_contained
-from parasure.mining.copies import copy_key
+from parasure.mining.copies import copy_key, is_contained
 from parasure.mining.differences import visible_difference
 from parasure.mining.removals import IDENTICAL
-from parasure.runtime.normalise import normalise
+from parasure.tables.labelled import named_label
+from parasure.text.normalise import normalise
 
 # The least probability of the wanted labels for a removal. benchmarks/mining.md has its effect.
 SURE = 0.85

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from parasure.common.settings import Settings
+from parasure.common.params import Settings
 
 FORMAT_VERSION = 1
 Only = Literal["contradictions", "duplicates"]
@@ -15,7 +15,7 @@ CAVEAT = (
 )
 
 
-class Search(Settings):
+class SearchSettings(Settings):
     """benchmarks/mining.md has what these defaults find."""
 
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"

@@ -15,20 +15,66 @@ from parasure.common.console import printable, say
 from parasure.common.errors import DataError
 from parasure.conformal.measures import Integers
 from parasure.mining.copies import copy_key
-from parasure.mining.reading import read_list
-from parasure.runtime.normalise import normalise
-from parasure.scoring.sentences import is_blank, text_faults, texts_in
-from parasure.storage.places import Location, Place
 from parasure.tables.columns import SOURCE_FILE, list_columns, unused
 from parasure.tables.fields import field_texts
+from parasure.tables.formats import READABLE, binary_format, extension_of
 from parasure.tables.inputs import InputFile, check_apart, find_inputs
+from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.options import ListOptions
-from parasure.tables.records import LONGEST_SENTENCE, Chunk, EmptyFileError
-from parasure.tables.reservoir import joined
-from parasure.tables.schemas import CommonSchema, conformed
-from parasure.tables.text import spelt_out
+from parasure.tables.pairs import is_blank, text_faults, texts_in
+from parasure.tables.readers.json_records import is_json
+from parasure.tables.readers.text_files import UNDECODED, TextFile, spelt_out
+from parasure.tables.reading import read_records
+from parasure.tables.records import LONGEST_SENTENCE, Chunk, EmptyFileError, Records, is_full
+from parasure.tables.schemas import CommonSchema, conformed, joined
+from parasure.text.normalise import normalise
+
+LINES = "one text a line"
 
 UNUSABLE = -1
+
+
+def read_list(place: Location, options: ListOptions) -> Records:
+    with place.open() as opened:
+        is_binary = binary_format(str(place), opened.read(8))
+    by_name = extension_of(place.name) in set(READABLE) - {".txt"}
+    told = options.id_column, options.separator, options.header, options.quoting
+    if is_binary or by_name or options.column or any(each is not None for each in told):
+        return read_records(place, options)
+    file = TextFile.of(place, options.encoding)
+    if is_json(file) and _parses(place, options):
+        return read_records(place, options)
+    return Records([file.encoding_name, LINES], _lines(file), unit="line")
+
+
+def _parses(place: Location, options: ListOptions) -> bool:
+    """Whether a file that starts like JSON is JSON, and no list whose first text starts so."""
+    try:
+        records = read_records(place, options)
+        first = next(records.chunks)
+    except DataError:
+        return True  # reading it names the fault
+    return not first.faults or (
+        records.unit == "line" and 2 * len(first.faults) < first.table.height
+    )
+
+
+def _lines(file: TextFile) -> Iterator[Chunk]:
+    """A blank line is a record too, so that a position is a line's."""
+    lines: list[str] = []
+    faults: dict[int, str] = {}
+    extents: list[range] = []
+    size = 0
+    for number, line in enumerate(file.lines(), 1):
+        if is_full(len(lines), 1, size):
+            yield Chunk(pl.DataFrame({"text": lines}), faults, extents)
+            lines, faults, extents, size = [], {}, [], 0
+        if not line.isascii() and UNDECODED.search(line):
+            faults[len(lines)], line = f"line {number} {file.undecoded_fault()}", spelt_out(line)
+        lines.append(line.rstrip("\r\n"))
+        extents.append(range(number, number + 1))
+        size += len(line)
+    yield Chunk(pl.DataFrame({"text": lines}, {"text": pl.String}), faults, extents)
 
 
 @dataclass(frozen=True)
@@ -44,9 +90,9 @@ class Texts:
     @classmethod
     def read(
         cls,
-        sources: Sequence[Location],
+        sources: Sequence[PathOrUrl],
         options: ListOptions,
-        outputs: Sequence[Place],
+        outputs: Sequence[Location],
         scratch: Path,
     ) -> Self:
         """`outputs` are the places that the command will write, which must be no input."""
@@ -78,10 +124,10 @@ class Texts:
     @classmethod
     def read_both(
         cls,
-        sources: Sequence[Location],
-        against: Sequence[Location],
+        sources: Sequence[PathOrUrl],
+        against: Sequence[PathOrUrl],
         options: tuple[ListOptions | None, ListOptions | None],
-        outputs: Sequence[Place],
+        outputs: Sequence[Location],
         scratch: Path,
     ) -> tuple[Self, Self | None]:
         """The list, and any other that it is checked against. `options` are for each of them."""

@@ -9,7 +9,7 @@ from parasure.common.console import say
 from parasure.common.errors import ParameterError
 from parasure.mining.settings import FORMAT_VERSION
 from parasure.mining.texts import Texts
-from parasure.storage.places import Place
+from parasure.tables.locations import Location
 from parasure.tables.outputs import Output
 
 
@@ -26,8 +26,8 @@ def write_groups(output: Output, texts: Texts, removals: pl.DataFrame, verbatim:
     return heads.height
 
 
-def check_distinct(places: Iterable[Place]) -> None:
-    seen: list[Place] = []
+def check_distinct(places: Iterable[Location]) -> None:
+    seen: list[Location] = []
     for place in places:
         if any(place.is_within(each) or each.is_within(place) for each in seen):
             raise ParameterError(f"Two files would be at {place}. Give each a name of its own.")

@@ -1,31 +1,37 @@
-"""Moving the alias `champion`: to a run's new model, or back."""
+"""Which registered model is the champion: judging a new one, promoting it, and rolling back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 
-from parasure.common.errors import ParameterError
-from parasure.common.labels import Task
-from parasure.corpus import schemas
-from parasure.corpus.companion import COMPANION_FILE
-from parasure.corpus.splits import read_split
-from parasure.registry.fetch import fetch_model
-from parasure.registry.names import CHAMPION, version_uri
-from parasure.registry.store import asking, find_version
-from parasure.release.gate import judge
-from parasure.release.package import register
-from parasure.release.seen import sentence_hashes
+from parasure.common.console import progress
+from parasure.common.errors import ModelError, ParameterError
+from parasure.common.labels import Task, as_task
+from parasure.corpus.splits import schemas
+from parasure.corpus.splits.finished import COMPANION_FILE, examples, read_split
+from parasure.corpus.splits.keys import sentence_groups
+from parasure.evaluation.classification import paired_difference
+from parasure.evaluation.guarantee import coverage_alarms
+from parasure.release.package import SEEN_FILE, read_seen, register, sentence_hashes, unseen_rows
 from parasure.release.settings import ReleaseSettings
-from parasure.reporting.alarm import coverage_alarms
+from parasure.runtime.backends import BackendOptions, candidates
+from parasure.runtime.bundle import Bundle
 from parasure.runtime.manifest import read_manifest
+from parasure.runtime.model_uri import BUNDLE_FOLDER, CHAMPION, version_uri
+from parasure.runtime.registry import fetch_model, find_version, mlflow_client
 
 # A version's tags.
 _REPLACED, _ROLLED_BACK, _JUDGED, _VERDICT = "replaced", "rolled_back", "judged_by", "verdict"
 _ALARM, _SHORTFALL = "alarm", "shortfall"
+
+# Each step down may be within noise, so all steps since the best champion are added up.
+MOST_SHORTFALL = 0.01  # of macro F1
+_STAND_IN = "starter"
 
 
 def release(
@@ -40,7 +46,7 @@ def release(
     assert calibration
     actual = pl.read_parquet(f"reports/predictions/{task}.parquet")["actual"]
     alarms = coverage_alarms(metrics["conformal"], calibration.rows, actual)
-    with asking() as client:
+    with mlflow_client() as client:
         version = register(client, name, bundle, seen, run_id)
         client.set_tag(run_id, f"{task}.registered", version_uri(name, version.version))
         if alarms:
@@ -89,7 +95,7 @@ def promote(
 
 def roll_back(name: str, to: int | None = None) -> str:
     """To the version that the champion replaced, or to `to`."""
-    with asking() as client:
+    with mlflow_client() as client:
         champion = find_version(client, name, CHAMPION)
         if champion is None and to is None:
             raise ParameterError(f"{name} has no champion. Check --name with `parasure runs`.")
@@ -106,3 +112,66 @@ def roll_back(name: str, to: int | None = None) -> str:
             client.delete_model_version_tag(name, number, _ROLLED_BACK)
         client.set_registered_model_alias(name, CHAMPION, number)
     return f"{version_uri(name, number)} is now the champion."
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    reason: str
+    shortfall: float = 0  # how far its macro F1 is below that of the best champion so far
+
+
+def judge(
+    bundle: Path,
+    champion: Path | None,
+    validation: pl.DataFrame,
+    settings: ReleaseSettings,
+    champion_shortfall: float = 0,
+) -> Verdict:
+    """Compare a bundle with the champion, on the validation rows that neither trained on.
+
+    `champion` is an MLflow model's folder, and `champion_shortfall` is from its own verdict.
+    """
+    manifest = read_manifest(bundle)
+    if missing := _uncalibrated(bundle, settings.devices):
+        return Verdict(False, f"it isn't calibrated for {missing}, which release.devices names")
+    if champion is None:
+        return Verdict(True, "there was none")
+    if not (champion / SEEN_FILE).exists():
+        return Verdict(False, "the champion doesn't say what it trained on")
+    present = read_manifest(champion / BUNDLE_FOLDER)
+    if present.labels != manifest.labels:
+        return Verdict(False, "the champion has other labels")
+    own, real = (each.provenance["corpus"]["name"] for each in (manifest, present))
+    if own == _STAND_IN != real:
+        return Verdict(False, f"it trained on the {own} corpus, and the champion on {real}")
+    rows = examples(
+        unseen_rows(validation, read_seen(champion / SEEN_FILE)), as_task(manifest.task)
+    )
+    if len(rows.pairs) < settings.fewest_rows:
+        return Verdict(
+            False,
+            f"only {len(rows.pairs)} validation rows are new to both models, and "
+            f"release.fewest_rows is {settings.fewest_rows}",
+        )
+    with progress("Comparing with the champion", 2 * len(rows.pairs)) as bar:
+        old, new = (
+            Bundle.load(each).model.run(rows.pairs, bar.update).logits.argmax(axis=1)
+            for each in (champion / BUNDLE_FOLDER, bundle)
+        )
+    groups = np.array(sentence_groups(rows.pairs))
+    truth = rows.truth_among(manifest.labels)
+    change = paired_difference(truth, old, new, groups, len(manifest.labels))["macro_f1"]
+    reason = f"on {len(rows.pairs):,} validation rows, its macro F1 differs by {change}"
+    shortfall = max(0.0, champion_shortfall - change.value)
+    if change.high >= 0 and shortfall > MOST_SHORTFALL:
+        reason += f", which is {shortfall:.3f} below the best champion so far"
+    return Verdict(change.high >= 0 and shortfall <= MOST_SHORTFALL, reason, shortfall)
+
+
+def _uncalibrated(bundle: Path, devices: Sequence[str]) -> str | None:
+    for device in devices:
+        try:
+            candidates(read_manifest(bundle), BackendOptions(device=device), str(bundle))
+        except ModelError:
+            return device
+    return None

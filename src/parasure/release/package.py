@@ -1,5 +1,6 @@
 """Putting a bundle into the registry, as an MLflow model with no pickle."""
 
+import hashlib
 import re
 import shutil
 import tempfile
@@ -7,23 +8,29 @@ from importlib import metadata
 from pathlib import Path
 
 import mlflow.pyfunc
+import polars as pl
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from parasure.common.console import say
-from parasure.common.files import sha256
-from parasure.registry.names import BUNDLE_FOLDER
+from parasure.common.errors import ModelError
+from parasure.common.files import read_json, sha256, write_json
+from parasure.common.workspace import PACKAGE
+from parasure.corpus.splits.keys import sentence_key
+from parasure.corpus.splits.schemas import pairs_of
 from parasure.release import pyfunc
-from parasure.release.seen import SEEN_FILE, save_seen
 from parasure.runtime.manifest import MANIFEST_FILE, read_manifest
-from parasure.workspace.code import PACKAGE
+from parasure.runtime.model_uri import BUNDLE_FOLDER
 
 _BUNDLE_TAG = "manifest_sha256"  # which covers the weights and the calibrations
 _FOR_TRAINING = {"datasets", "dvc", "inflect", "matplotlib", "onnx", "prefect", "rouge-score"}
 _FOR_A_GPU = {"torch", "transformers"}
 _EXAMPLE = "The ferry leaves at noon.", "The ferry departs at midday."
+
+FORMAT_VERSION = 1
+SEEN_FILE = "trained_on.json"
 
 
 def register(
@@ -77,3 +84,27 @@ def _requirements(left_out: set[str]) -> list[str]:
     needed = (each for each in metadata.requires("parasure") or () if "extra ==" not in each)
     names = sorted({re.split(r"[^\w.-]", each)[0] for each in needed} - left_out)
     return [f"{name}=={metadata.version(name).partition('+')[0]}" for name in names]
+
+
+def sentence_hashes(rows: pl.DataFrame) -> set[str]:
+    return {_hashed(sentence) for pair in pairs_of(rows) for sentence in pair}
+
+
+def unseen_rows(rows: pl.DataFrame, seen: set[str]) -> pl.DataFrame:
+    apart = [seen.isdisjoint(map(_hashed, pair)) for pair in pairs_of(rows)]
+    return rows.filter(pl.Series(apart, dtype=pl.Boolean))
+
+
+def save_seen(seen: set[str], path: Path) -> None:
+    write_json(path, {"format_version": FORMAT_VERSION, "sentences": sorted(seen)})
+
+
+def read_seen(path: Path) -> set[str]:
+    content = read_json(path)
+    if content["format_version"] > FORMAT_VERSION:
+        raise ModelError("The champion is from a newer Parasure. Upgrade Parasure.")
+    return set(content["sentences"])
+
+
+def _hashed(sentence: str) -> str:
+    return hashlib.sha256(sentence_key(sentence).encode()).hexdigest()[:16]

@@ -8,16 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from parasure.common.errors import HardwareError, MismatchError, ModelError, SpeedWarning
 from parasure.common.files import digest
-from parasure.conformal.measures import MEASURES, Floats, Integers
+from parasure.conformal.measures import MEASURES, Floats
 from parasure.conformal.predictors import Calibration, CrossCalibration, is_cross
-from parasure.registry.names import is_registered
-from parasure.runtime.calibration_file import CalibrationFile
-from parasure.runtime.choice import Wish, candidates, remedy
-from parasure.runtime.held_out import ROWS_FILE
+from parasure.runtime.backends import BackendOptions, candidates, remedy
+from parasure.runtime.calibration import ROWS_FILE, CalibrationFile, renewed
 from parasure.runtime.manifest import (
     DEFAULT_BACKEND,
     MANIFEST_FILE,
@@ -27,11 +25,10 @@ from parasure.runtime.manifest import (
     known_as,
     read_manifest,
 )
-from parasure.runtime.model_input import MARKS_VERSION
-from parasure.runtime.reference import check_reference
-from parasure.runtime.renewal import renewed
-from parasure.runtime.served import Outputs, ServedModel
-from parasure.storage.places import Location, Place, is_url
+from parasure.runtime.model_uri import is_registered
+from parasure.runtime.served import Outputs, ServedModel, check_reference
+from parasure.tables.locations import Location, PathOrUrl, is_url
+from parasure.text.tokens import MARKS_VERSION
 
 Fetch = Callable[[str], None]
 
@@ -41,46 +38,52 @@ class Bundle:
     manifest: Manifest
     model: ServedModel
     record: CalibrationRecord
-    # The calibration rows, from which any predictor and measure can be fitted.
-    logits: Floats
-    truth: Integers
+    stored: CalibrationFile  # the calibration rows, from which any predictor can be fitted
     calibration: Calibration | CrossCalibration
     location: str = ""  # where another process can load it from
     fingerprint: str = ""  # the same for all copies, with this back end
     backend: str = DEFAULT_BACKEND
-    wish: Wish = Wish()  # noqa: RUF009 (frozen)
-    file: CalibrationFile | None = None  # all that is stored of those rows
+    requested: BackendOptions = BackendOptions()  # noqa: RUF009 (frozen)
     alias: str | None = None  # such as models:/parasure@champion, if it was loaded by one
 
     @classmethod
-    def load(cls, folder: Location, wish: Wish | None = None) -> Self:
+    def load(cls, folder: PathOrUrl, requested: BackendOptions | None = None) -> Self:
         """From a folder, an fsspec URL or MLflow, with the best back end that is right here."""
-        wish = wish or Wish()
+        requested = requested or BackendOptions()
         with _at_hand(folder) as (path, location, fetch):
             manifest = read_manifest(path)
-            names = candidates(manifest, wish, str(folder))
-            if manifest.backends[names[0]].device != wish.kind and wish.precision != "int8":
-                unused = f"The {wish.kind} GPU goes unused, as {folder} isn't calibrated for that."
-                _warn(f"{unused} {remedy(wish, str(folder))}")
+            names = candidates(manifest, requested, str(folder))
+            if (
+                manifest.backends[names[0]].device != requested.kind
+                and requested.precision != "int8"
+            ):
+                unused = (
+                    f"The {requested.kind} GPU goes unused, as {folder} isn't calibrated for that."
+                )
+                _warn(f"{unused} {remedy(requested, str(folder))}")
             failed: tuple[str, HardwareError] | None = None
             for name in names:
                 try:
-                    loaded = cls._read(path, manifest, name, wish.device, fetch)
+                    loaded = cls._read(path, manifest, name, requested.device, fetch)
                 except HardwareError as error:
-                    explained = _with_remedy(error, manifest, name, wish, folder)
+                    explained = _with_remedy(error, manifest, name, requested, folder)
                     if name == names[-1]:
                         raise explained from None
                     failed = failed or (name, explained)
                     continue
                 # Another calibration of the same form is as quick.
-                if failed and manifest.backends[failed[0]].form != manifest.backends[name].form:
+                if (
+                    failed
+                    and manifest.backends[failed[0]].standard_name
+                    != manifest.backends[name].standard_name
+                ):
                     _warn(f"Scoring with {name} instead of {failed[0]}. {failed[1]}")
                 alias = str(folder) if is_registered(folder) and folder != location else None
-                return replace(loaded, location=location, wish=wish, alias=alias)
+                return replace(loaded, location=location, requested=requested, alias=alias)
         raise AssertionError("the last candidate either loads or raises")
 
     @classmethod
-    def load_backend(cls, folder: Location, name: str) -> Self:
+    def load_backend(cls, folder: PathOrUrl, name: str) -> Self:
         """With that back end or not at all."""
         with _at_hand(folder) as (path, location, fetch):
             manifest = read_manifest(path)
@@ -111,12 +114,7 @@ class Bundle:
                 fetch(ROWS_FILE)
                 rows = renewed(folder, manifest, model, rows, fingerprint)
         calibration = rows.fit(record.predictor, record.measure)
-        named: dict[str, Any] = {"fingerprint": fingerprint, "backend": name, "file": rows}
-        return cls(manifest, model, record, rows.logits, rows.truth, calibration, **named)
-
-    @property
-    def stored(self) -> CalibrationFile:
-        return self.file or CalibrationFile(self.logits, self.truth)
+        return cls(manifest, model, record, rows, calibration, "", fingerprint, name)
 
     def p_values(self, logits: Floats, draws: Floats | None = None) -> Floats:
         """A cross-conformal predictor takes each fold model's logits."""
@@ -131,12 +129,12 @@ class Bundle:
         return p_values
 
 
-def manifest_at(folder: Location) -> Manifest:
+def manifest_at(folder: PathOrUrl) -> Manifest:
     with _at_hand(folder) as (path, _, _):
         return read_manifest(path)
 
 
-def calibration_at(folder: Location, name: str) -> tuple[CalibrationRecord, CalibrationFile]:
+def calibration_at(folder: PathOrUrl, name: str) -> tuple[CalibrationRecord, CalibrationFile]:
     """As the bundle stores it, for a back end that need not be able to run here."""
     with _at_hand(folder) as (path, _, fetch):
         return _calibration(path, read_manifest(path), name, fetch)
@@ -154,13 +152,13 @@ def _calibration(
 
 
 @contextmanager
-def _at_hand(folder: Location) -> Iterator[tuple[Path, str, Fetch]]:
+def _at_hand(folder: PathOrUrl) -> Iterator[tuple[Path, str, Fetch]]:
     """A local folder, where another process finds it, and what brings one of its files there.
 
     Of a URL, only what is read is downloaded. What is missing is left for loading to report.
     """
     if is_registered(folder):
-        from parasure.registry.fetch import fetch_bundle  # which imports MLflow
+        from parasure.runtime.registry import fetch_bundle  # which imports MLflow
 
         path, version = fetch_bundle(str(folder))
         yield path, version, lambda _: None
@@ -169,7 +167,7 @@ def _at_hand(folder: Location) -> Iterator[tuple[Path, str, Fetch]]:
         path = Path(folder).expanduser()
         yield path, str(path.resolve()), lambda _: None
         return
-    place = Place.at(folder)
+    place = Location.at(folder)
     with tempfile.TemporaryDirectory() as copy:
 
         def fetch(name: str) -> None:
@@ -186,14 +184,18 @@ def _at_hand(folder: Location) -> Iterator[tuple[Path, str, Fetch]]:
 
 
 def _with_remedy(
-    error: HardwareError, manifest: Manifest, name: str, wish: Wish, folder: Location
+    error: HardwareError,
+    manifest: Manifest,
+    name: str,
+    requested: BackendOptions,
+    folder: PathOrUrl,
 ) -> HardwareError:
     if not isinstance(error, MismatchError):
         return error
     if name == manifest.portable:
         return MismatchError(f"{error} Copy the bundle again, or reinstall Parasure.")
     device = manifest.backends[name].device
-    own = wish if device == wish.kind != "cpu" else Wish(device=device)
+    own = requested if device == requested.kind != "cpu" else BackendOptions(device=device)
     return MismatchError(f"{error} {remedy(own, str(folder))}")
 
 

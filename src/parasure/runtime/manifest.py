@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from parasure.common.errors import ModelError, first_line
+from parasure.common.errors import ModelError, damaged
 from parasure.common.files import read_json, sha256, write_json
 from parasure.common.labels import NONE_FILE
 from parasure.conformal.measures import Measure
@@ -62,7 +62,7 @@ class Backend(_Record):
     reference: list[list[float]] | None = None
 
     @property
-    def form(self) -> str:
+    def standard_name(self) -> str:
         return backend_name(self.device, self.precision, bool(self.cascade), bool(self.folds))
 
     @property
@@ -127,8 +127,7 @@ class Manifest(_Record):
         return INT8_BACKEND if INT8_BACKEND in self.backends else DEFAULT_BACKEND
 
     def with_backend(self, name: str, backend: Backend) -> Self:
-        backends = {**self.backends, name: backend}
-        return self.model_copy(update={"backends": backends, "format_version": FORMAT_VERSION})
+        return self.model_copy(update={"backends": {**self.backends, name: backend}})
 
     def with_check(self, name: str, check: dict[str, Any]) -> Self:
         return self.model_copy(update={"checks": {**self.checks, name: check}})
@@ -156,10 +155,11 @@ def read_manifest(bundle: Path) -> Manifest:
         )
     try:
         content = read_json(path)
-        if content["format_version"] > FORMAT_VERSION:
+        if (version := content["format_version"]) != FORMAT_VERSION:
+            remedy = "Upgrade Parasure." if version > FORMAT_VERSION else "Train it again."
             raise ModelError(
-                f"{bundle} has format version {content['format_version']}, and this Parasure "
-                f"reads up to {FORMAT_VERSION}. Upgrade Parasure."
+                f"{bundle} has format version {version}, and this Parasure reads "
+                f"{FORMAT_VERSION}. {remedy}"
             )
         return Manifest.model_validate(content)
     except (ValueError, KeyError, TypeError) as error:
@@ -173,7 +173,3 @@ def known_as(copy: Path, name: str) -> Iterator[None]:
         yield
     except ModelError as error:
         raise type(error)(str(error).replace(str(copy), name)) from error
-
-
-def damaged(path: Path, error: Exception) -> ModelError:
-    return ModelError(f"{path} is missing or damaged ({first_line(error)}). Copy the bundle again.")

@@ -10,17 +10,31 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from parasure.common.errors import ModelError
+from parasure.common.errors import MismatchError, ModelError, NotFiniteError, damaged
 from parasure.common.files import sha256
-from parasure.runtime import normalise
-from parasure.runtime.batching import Logits, Work
-from parasure.runtime.encoding import EncodedPair, Pair, PairEncoder
-from parasure.runtime.manifest import DEFAULT_BACKEND, Backend, Manifest, damaged
-from parasure.runtime.onnx_engine import OnnxEngine
-from parasure.runtime.traits import draws
+from parasure.common.labels import Pair
+from parasure.runtime.engines.batching import EngineJob, Logits
+from parasure.runtime.engines.onnx_engine import OnnxEngine
+from parasure.runtime.manifest import DEFAULT_BACKEND, Backend, Manifest
+from parasure.text import normalise
+from parasure.text.tokens import EncodedPair, PairEncoder
+from parasure.text.traits import draws
 
 Advance = Callable[[int], object]
 _PAIRS_AT_ONCE = 4096  # are computed while as many are tokenised
+
+# Bundles store their logits for exactly these, so they must not change.
+PAIRS = (
+    ("The bridge is open.", "The bridge is not open."),
+    ("The library lent 4,200 books in May.", "About 4,000 books were borrowed in May, it said."),
+    (
+        "After three dry summers, growers along the river have turned from maize to millet.",
+        "A spokeswoman for the orchestra said on Friday that the tour would start in Lisbon, "
+        "and that tickets would cost $35.",
+    ),
+)
+# For a logit. int8 is exact until another instruction set rounds one value the other way.
+_TOLERANCE = {"int8": 1e-4, "float32": 1e-3, "float16": 0.05, "bfloat16": 0.25}
 
 
 class Engine(Protocol):
@@ -29,7 +43,7 @@ class Engine(Protocol):
 
     def hardware(self) -> str: ...
 
-    def logits(self, work: Work) -> Logits: ...
+    def logits(self, work: EngineJob) -> Logits: ...
 
 
 @dataclass(frozen=True)
@@ -133,7 +147,7 @@ class ServedModel:
 
         tokenise_next()
         while ready:
-            work = Work(
+            work = EngineJob(
                 self._encoder, ready.pop(), self._classes, advance or _ignore, tokenise_next
             )
             quiet = replace(work, advance=_ignore, meanwhile=_ignore)
@@ -164,7 +178,7 @@ def _merged(logits: Logits, outputs: Sequence[Sequence[int]]) -> Logits:
 def _engine(bundle: Path, backend: Backend, device: str, max_length: int) -> Engine:
     if backend.device == "cpu":
         return OnnxEngine(bundle / backend.file, backend.precision)
-    from parasure.runtime.torch_engine import TorchEngine  # the CPU needs no torch
+    from parasure.runtime.engines.torch_engine import TorchEngine  # the CPU needs no torch
 
     return TorchEngine((bundle / backend.file).parent, device, backend.precision, max_length)
 
@@ -179,3 +193,22 @@ def _check_hash(path: Path, expected: str) -> None:
 
 def _ignore(*_: int) -> None:
     pass
+
+
+def reference_logits(model: ServedModel) -> list[list[float]]:
+    """Of the model's own weights: for a cascade, the student's."""
+    logits: list[list[float]] = model.run_own(PAIRS).logits.tolist()
+    return logits
+
+
+def check_reference(model: ServedModel, name: str, backend: Backend) -> None:
+    assert backend.reference, "calibrating records them"
+    try:
+        difference = np.abs(np.subtract(reference_logits(model), backend.reference)).max()
+    except NotFiniteError:
+        difference = np.inf
+    if difference > _TOLERANCE[backend.precision]:
+        raise MismatchError(
+            f"{name} was calibrated on {backend.hardware}, and its logits differ by "
+            f"{difference:.2g} here, on {model.engine.hardware()}."
+        )

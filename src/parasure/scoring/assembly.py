@@ -11,12 +11,11 @@ import polars as pl
 from parasure.common.console import progress
 from parasure.conformal.measures import Floats, Integers
 from parasure.conformal.significance import Significance
-from parasure.scoring.explained import with_explanations
-from parasure.scoring.generated import Writer
+from parasure.scoring.explanations import GeneratedExplainer, with_explanations
 from parasure.scoring.results import result_rows
-from parasure.scoring.sentences import Sentences, texts_in
-from parasure.scoring.state import Plan, State
+from parasure.scoring.state import JobPlan, JobState
 from parasure.tables.columns import beside_results
+from parasure.tables.pairs import Sentences, texts_in
 from parasure.tables.records import CHUNK_CELLS
 from parasure.tables.schemas import conformed
 
@@ -25,12 +24,12 @@ _GENERATED_ROWS = 256  # which is the most that an interruption loses
 
 
 def scored_tables(
-    plan: Plan,
-    state: State,
+    plan: JobPlan,
+    state: JobState,
     significance: Significance,
     scratch: Path,
     explain: bool = False,
-    writer: Writer | None = None,
+    writer: GeneratedExplainer | None = None,
 ) -> Iterator[pl.DataFrame]:
     """In order, and all of one schema."""
     schema, start = state.schema(), 0

@@ -15,8 +15,8 @@ from parasure.common.errors import (
     ParasureError,
     first_line,
 )
+from parasure.common.labels import Pair
 from parasure.runtime.bundle import Bundle
-from parasure.runtime.encoding import Pair
 from parasure.runtime.manifest import DEFAULT_BACKEND
 from parasure.scoring.shards import Computed, Runner, Shard, compute
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from parasure.common.labels import Pair
 from parasure.conformal.drift import FEWEST_ROWS, Drift, Rows, find_drift
 from parasure.conformal.measures import Floats, Integers
 from parasure.conformal.predictors import AnyPredictor, for_one_model
-from parasure.runtime.calibration_file import CalibrationFile
-from parasure.runtime.encoding import Pair
-from parasure.runtime.traits import TRAITS, traits
+from parasure.runtime.calibration import CalibrationFile
 from parasure.scoring.shards import new_pairs
-from parasure.scoring.state import Plan, State
+from parasure.scoring.state import JobPlan, JobState
+from parasure.text.traits import TRAITS, traits
 
 SAMPLE_PAIRS = 1000
 _REPAIR = "Label a sheet from `parasure sample`, and give it to `parasure calibrate`."
@@ -37,7 +37,7 @@ def drift_of(stored: CalibrationFile, logits: Floats, pairs: Sequence[Pair] | No
     return find_drift(old, stored.truth[kept], new)
 
 
-def drift_of_job(plan: Plan, state: State) -> Drift:
+def drift_of_job(plan: JobPlan, state: JobState) -> Drift:
     total, classes = sum(part.new for part in plan.parts), len(state.bundle.manifest.labels)
     drawn = sample_positions(total)
     pairs: list[Pair] = []

@@ -16,14 +16,14 @@ from parasure.common.errors import (
     ModelError,
     ParameterError,
     StorageError,
-    explain,
     is_full_disk,
+    user_message,
 )
-from parasure.registry.names import is_registered
+from parasure.runtime.model_uri import is_registered
 from parasure.scoring.scorer import Scorer
-from parasure.storage.locks import locked
-from parasure.storage.places import Place
 from parasure.tables.inputs import InputFile, content_hash
+from parasure.tables.locations import Location
+from parasure.tables.locks import locked
 from parasure.tables.outputs import Output
 
 FORMAT_VERSION = 1
@@ -34,11 +34,11 @@ _NOT_YET = re.compile(
     re.IGNORECASE,
 )
 
-Job = Callable[[Scorer, Place, Place], dict[str, Any]]  # scores a source into an output
+Job = Callable[[Scorer, Location, Location], dict[str, Any]]  # scores a source into an output
 
 
 @dataclass
-class Round:
+class InboxResult:
     """The files' names, by what became of them."""
 
     scored: list[str] = field(default_factory=list)
@@ -52,16 +52,16 @@ class Inbox:
         self, folder: str, output: str, load: Callable[[], Scorer], job: Job, rescore: bool
     ) -> None:
         """`load` is called once, and only if the model is needed."""
-        self._folder, self._output = Place.at(folder), Place.at(output)
+        self._folder, self._output = Location.at(folder), Location.at(output)
         self._scorer, self._job, self._rescore = cache(load), job, rescore
         if self._output.is_within(self._folder):
             raise ParameterError(f"{self._output} is inside the inbox. Put it elsewhere.")
 
-    def empty(self, settle_seconds: float) -> Round:
+    def empty(self, settle_seconds: float) -> InboxResult:
         """A file that was written to in the last `settle_seconds` is left for a later round."""
         if self._folder.local:
             self._folder.local.mkdir(parents=True, exist_ok=True)
-        done = Round()
+        done = InboxResult()
         with locked(self._output / _MEMORY):
             for name in self._folder.files():
                 if _NOT_YET.search(name):
@@ -71,10 +71,10 @@ class Inbox:
                 except Exception as error:  # no one file may hold up the others
                     if is_full_disk(error) or isinstance(error, ModelError | ParameterError):
                         raise
-                    done.failed[name] = explain(error) or f"{type(error).__name__}: {error}"
+                    done.failed[name] = user_message(error) or f"{type(error).__name__}: {error}"
         return done
 
-    def _take(self, name: str, settle_seconds: float, done: Round) -> None:
+    def _take(self, name: str, settle_seconds: float, done: InboxResult) -> None:
         file = self._folder / name
         if file.kind() != "file":
             return
@@ -100,7 +100,7 @@ class Inbox:
             self._remember(name, facts)
             done.scored.append(name)
 
-    def _scored(self, file: Place, name: str) -> dict[str, Any] | DataError:
+    def _scored(self, file: Location, name: str) -> dict[str, Any] | DataError:
         """A second try mends damaged resume state, so only a fault that repeats is the file's."""
         output = self._output / f"{name}.parquet"
         Output.at(output)  # a fault there is not the file's either
@@ -145,7 +145,7 @@ class Inbox:
         content["checksum"] = _checksum(facts)
         self._memory(name).write(json.dumps(content).encode())
 
-    def _memory(self, name: str) -> Place:
+    def _memory(self, name: str) -> Location:
         key = hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:32]
         return self._output / f"{_MEMORY}/{key}.json"
 

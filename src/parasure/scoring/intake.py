@@ -1,27 +1,74 @@
 """A job's first step: read the whole input, so that its faults cost no model time."""
 
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
 import polars as pl
+import xxhash
 
 from parasure.common.console import progress
 from parasure.common.errors import DataError
-from parasure.scoring.repeats import PairIndex
-from parasure.scoring.source import Read, Tally, read_pairs
-from parasure.scoring.state import Part, PartRecords, Plan, State
-from parasure.storage.places import Place
+from parasure.common.labels import Pair
+from parasure.scoring.state import InputPart, JobPlan, JobState, PartRecords
 from parasure.tables.inputs import InputFile, content_hash, files_in
+from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions
 from parasure.tables.outputs import Output
+from parasure.tables.pairs import Read, ReadSummary, read_pairs
 from parasure.tables.records import check_width
 from parasure.tables.schemas import CommonSchema
 
+_CACHE_KIB = 32 * 1024
+_KEYS_PER_QUERY = 900  # old builds of SQLite take 999 parameters
 
-def take_in(
-    files: Sequence[InputFile], options: ReadOptions, output: Output, state: State, scratch: Path
-) -> Plan:
+
+class PairIndex:
+    """Remembers a 128-bit hash of each pair, on disk."""
+
+    def __init__(self, path: Path) -> None:
+        self.count = 0
+        self._database = sqlite3.connect(path)
+        # It is made anew after a crash, so it needs no journal.
+        self._database.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+            f"PRAGMA cache_size = -{_CACHE_KIB}; PRAGMA locking_mode = EXCLUSIVE;"
+            "CREATE TABLE pairs (key BLOB PRIMARY KEY, number INTEGER) WITHOUT ROWID;"
+        )
+
+    def add(self, pairs: Sequence[Pair]) -> tuple[list[int], str]:
+        """Each pair's number, and one hash of the new pairs in the order of their numbers.
+
+        New pairs are numbered shortest first, so that neighbours make full batches.
+        """
+        texts = [f"{len(first)}:{first}{second}".encode() for first, second in pairs]
+        keys = list(map(xxhash.xxh3_128_digest, texts))
+        lengths = dict(zip(keys, map(len, texts), strict=True))
+        numbers = self._known(sorted(lengths))
+        new = sorted((key for key in lengths if key not in numbers), key=lengths.__getitem__)
+        fresh = {key: number for number, key in enumerate(new, self.count)}
+        with self._database:
+            self._database.executemany("INSERT INTO pairs VALUES (?, ?)", sorted(fresh.items()))
+        self.count += len(new)
+        numbers |= fresh
+        return [numbers[key] for key in keys], xxhash.xxh3_128_hexdigest(b"".join(new))
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _known(self, keys: list[bytes]) -> dict[bytes, int]:
+        numbers: dict[bytes, int] = {}
+        for start in range(0, len(keys), _KEYS_PER_QUERY):
+            some = keys[start : start + _KEYS_PER_QUERY]
+            query = f"SELECT key, number FROM pairs WHERE key IN ({','.join('?' * len(some))})"
+            numbers.update(self._database.execute(query, some))
+        return numbers
+
+
+def read_input(
+    files: Sequence[InputFile], options: ReadOptions, output: Output, state: JobState, scratch: Path
+) -> JobPlan:
     """Keep the records in the state, with their pairs numbered, unless they are there already."""
     versions = [file.place.version() for file in files]
     how = options.model_dump_json(include=set(ReadOptions.model_fields), exclude_defaults=True)
@@ -31,13 +78,13 @@ def take_in(
     state.forget_records()
     try:
         with closing(PairIndex(scratch / "pairs.sqlite")) as index:
-            tallies: dict[str, Tally] = {}
+            tallies: dict[str, ReadSummary] = {}
             parts, schema = _keep(read_pairs(files, options, tallies), index, output, state)
         for file, version in zip(files, versions, strict=True):
             if file.place.version() != version:
                 raise DataError(f"{file.place} changed while it was read. Wait, then run again.")
         found = [tally.line(how) for how, tally in tallies.items()]
-        plan = Plan(input_hash=input_hash, found=found, parts=parts)
+        plan = JobPlan(input_hash=input_hash, found=found, parts=parts)
         state.save_plan(plan, schema)
     except BaseException:
         with suppress(DataError, OSError):
@@ -46,7 +93,7 @@ def take_in(
     return plan
 
 
-def check_start(place: Place, options: ReadOptions) -> None:
+def check_start(place: Location, options: ReadOptions) -> None:
     """Raise what a job would raise on the first records of this file or folder."""
     next(
         read_pairs(
@@ -56,9 +103,9 @@ def check_start(place: Place, options: ReadOptions) -> None:
 
 
 def _keep(
-    chunks: Iterator[Read], index: PairIndex, output: Output, state: State
-) -> tuple[list[Part], pl.Schema]:
-    parts: list[Part] = []
+    chunks: Iterator[Read], index: PairIndex, output: Output, state: JobState
+) -> tuple[list[InputPart], pl.Schema]:
+    parts: list[InputPart] = []
     common, rows = CommonSchema(), 0
     with progress("Reading", None, "record", delay=2) as bar:
         for table, names, sentences in chunks:
@@ -71,7 +118,7 @@ def _keep(
             pairs.scatter(
                 sentences.reasons.is_null().arg_true(), pl.Series(numbers, dtype=pl.Int64)
             )
-            part = Part(
+            part = InputPart(
                 number=len(parts),
                 rows=table.height,
                 columns=names,

@@ -14,40 +14,38 @@ from parasure.common.console import say
 from parasure.common.errors import HardwareError, SpeedWarning
 from parasure.conformal.predictors import is_cross
 from parasure.conformal.significance import Significance, by_label
-from parasure.registry.names import is_registered
+from parasure.runtime.backends import candidates
 from parasure.runtime.bundle import Bundle
-from parasure.runtime.choice import candidates
-from parasure.runtime.model_input import MARKS_VERSION
+from parasure.runtime.model_uri import is_registered
 from parasure.scoring.assembly import scored_tables
 from parasure.scoring.drift import describe_drift, drift_of_job, drift_record
-from parasure.scoring.generated import Explainer
-from parasure.scoring.intake import take_in
+from parasure.scoring.explanations import Explainer
+from parasure.scoring.intake import read_input
 from parasure.scoring.overwriting import check_no_labels_lost
-from parasure.scoring.pinning import pinned
-from parasure.scoring.results import STATUSES, warn_of_small_classes
-from parasure.scoring.scored import FORMAT_VERSION
+from parasure.scoring.results import warn_of_small_classes
+from parasure.scoring.scored_files import FORMAT_VERSION
 from parasure.scoring.scorer import Scorer
 from parasure.scoring.shards import Runner, on_this_machine, score_missing
-from parasure.scoring.state import Plan, State
-from parasure.storage.locks import locked
-from parasure.storage.places import Location, Place
+from parasure.scoring.state import JobPlan, JobState, pinned
 from parasure.tables.inputs import find_inputs
+from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locks import locked
 from parasure.tables.options import ReadOptions
 from parasure.tables.outputs import Output
-
-__all__ = ["FORMAT_VERSION", "STATUSES", "score_file"]
+from parasure.tables.results import STATUSES
+from parasure.text.tokens import MARKS_VERSION
 
 
 def score_file(
     scorer: Scorer,
-    source: Location | Place | Sequence[Location],
-    output: Location | Place,
+    source: PathOrUrl | Location | Sequence[PathOrUrl],
+    output: PathOrUrl | Location,
     significance: Significance,
     columns: Sequence[str | int] | None = None,
     verbatim: bool = False,
     *,
     options: ReadOptions | None = None,
-    state: Location | None = None,
+    state: PathOrUrl | None = None,
     cluster: Any = None,
     explain: bool = False,
     explainer: Explainer | None = None,
@@ -63,9 +61,9 @@ def score_file(
     options = options or ReadOptions()
     if columns is not None:
         options = options.model_copy(update={"columns": tuple(columns)})
-    sources = [source] if isinstance(source, str | os.PathLike | Place) else source
+    sources = [source] if isinstance(source, str | os.PathLike | Location) else source
     bundle, target = scorer.bundle, Output.at(output)
-    kept = State.of(target.place, state, bundle)
+    kept = JobState.of(target.place, state, bundle)
     counts = {
         "status": Counter(dict.fromkeys(STATUSES, 0)),
         "prediction": Counter(dict.fromkeys(scorer.labels, 0)),
@@ -73,7 +71,7 @@ def score_file(
     with locked(target.place) as check_lock, kept.scratch() as scratch, hint_at_resuming():
         with runner(bundle, cluster) as run:
             files = find_inputs(sources, options.split, target.place, scratch)
-            plan = take_in(files, options, target, kept, scratch)
+            plan = read_input(files, options, target, kept, scratch)
             check_no_labels_lost(target.place, (kept.records(part).table for part in plan.parts))
             for line in plan.found:
                 say(line)
@@ -99,8 +97,8 @@ def score_file(
 
 
 def run_model(
-    plan: Plan, state: State, significance: Significance, run: Runner, cluster: Any
-) -> State:
+    plan: JobPlan, state: JobState, significance: Significance, run: Runner, cluster: Any
+) -> JobState:
     """On the pairs that are not done. The state that it returns has the bundle that scored them."""
     kept = pinned(state, plan)
     warn_of_small_classes(kept.bundle, significance)
@@ -108,7 +106,7 @@ def run_model(
         return _score_missing(plan, kept, own, cluster)
 
 
-def about_job(plan: Plan, bundle: Bundle, significance: Significance) -> dict[str, Any]:
+def about_job(plan: JobPlan, bundle: Bundle, significance: Significance) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "significance": dict(significance) if isinstance(significance, Mapping) else significance,
@@ -123,7 +121,7 @@ def about_job(plan: Plan, bundle: Bundle, significance: Significance) -> dict[st
     }
 
 
-def _score_missing(plan: Plan, state: State, run: Runner, cluster: Any) -> State:
+def _score_missing(plan: JobPlan, state: JobState, run: Runner, cluster: Any) -> JobState:
     """One output needs one calibration. So if a worker can't match it, all take the next one."""
     try:
         score_missing(plan, state, run)
@@ -131,10 +129,12 @@ def _score_missing(plan: Plan, state: State, run: Runner, cluster: Any) -> State
         if cluster is None:
             raise
         bundle = state.bundle
-        names = candidates(bundle.manifest, bundle.wish, bundle.location)
+        names = candidates(bundle.manifest, bundle.requested, bundle.location)
         for name in names[names.index(bundle.backend) + 1 :]:
             with suppress(HardwareError):
-                other = replace(Bundle.load_backend(bundle.location, name), wish=bundle.wish)
+                other = replace(
+                    Bundle.load_backend(bundle.location, name), requested=bundle.requested
+                )
                 break
         else:
             raise HardwareError(f"{error} Leave out --device and --precision.") from error

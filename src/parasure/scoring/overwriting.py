@@ -8,12 +8,11 @@ import polars as pl
 
 from parasure.common.errors import DataError, StorageError
 from parasure.common.labels import LABEL_COLUMNS
-from parasure.scoring.explained import GENERATED_SCHEMA
-from parasure.scoring.results import MINED_SCHEMA, result_schema
-from parasure.storage.places import Place
 from parasure.tables.formats import extension_of
+from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions
 from parasure.tables.reading import read_records
+from parasure.tables.results import is_result_column
 from parasure.tables.values import as_text
 from parasure.tables.writing import unescaped
 
@@ -21,7 +20,7 @@ Tables = Iterator[pl.DataFrame]
 _HOLD_LABELS = (*LABEL_COLUMNS, "annotation", "annotations")
 
 
-def check_no_labels_lost(output: Place, inputs: Iterable[pl.DataFrame] = ()) -> None:
+def check_no_labels_lost(output: Location, inputs: Iterable[pl.DataFrame] = ()) -> None:
     """Raise `DataError` if the file at `output` holds labels that replacing it would destroy.
 
     Labels are entries in a column with a name such as `label`, or in one that someone has added
@@ -47,7 +46,7 @@ def check_no_labels_lost(output: Place, inputs: Iterable[pl.DataFrame] = ()) -> 
 
 
 def check_copy_loses_no_labels(
-    copy: Place, columns: Collection[str], inputs: Callable[[], Tables], is_earlier_copy: bool
+    copy: Location, columns: Collection[str], inputs: Callable[[], Tables], is_earlier_copy: bool
 ) -> None:
     """Like `check_no_labels_lost`, for a file that is to hold some of the input's own records.
 
@@ -68,7 +67,7 @@ def check_copy_loses_no_labels(
 
 
 def check_is_earlier_result(
-    file: Place, last_column: str, is_own: Callable[[str], bool], beside: Place
+    file: Location, last_column: str, is_own: Callable[[str], bool], beside: Location
 ) -> None:
     """Raise `DataError` unless this file, which the user didn't name, is absent or Parasure's own.
 
@@ -88,16 +87,11 @@ def check_is_earlier_result(
     )
 
 
-def is_result_column(name: str) -> bool:
-    is_named = name in (*result_schema(()), *GENERATED_SCHEMA, *MINED_SCHEMA)
-    return is_named or name.startswith(("p_", "prob_"))
-
-
 def _label_columns(names: list[str]) -> list[str]:
     return [name for name in names if re.sub(r"\W|_", "", name.lower()) in _HOLD_LABELS]
 
 
-def _would_lose(output: Place, column: str) -> DataError:
+def _would_lose(output: Location, column: str) -> DataError:
     return DataError(
         f"{output} has entries in its column {column!r}, which would be lost. "
         "Name a new file, or move that one away first."
@@ -126,7 +120,7 @@ def _rows(tables: Iterable[pl.DataFrame], names: list[str]) -> set[int]:
     return {hash(row) for each in columns for row in zip(*each, strict=True)}
 
 
-def _tables_at(file: Place) -> Iterator[tuple[pl.DataFrame, Tables]]:
+def _tables_at(file: Location) -> Iterator[tuple[pl.DataFrame, Tables]]:
     """The first records and the later ones of each table that the file holds.
 
     Someone may have saved a sheet in any encoding, with a title above it, or on several tabs.
@@ -149,10 +143,10 @@ def _tables_at(file: Place) -> Iterator[tuple[pl.DataFrame, Tables]]:
                 break
 
 
-def _sheets(file: Place) -> list[str | None]:
+def _sheets(file: Location) -> list[str | None]:
     if extension_of(file.name) != ".xlsx":
         return [None]
-    from parasure.tables.workbooks import sheet_titles  # slow to import
+    from parasure.tables.readers.excel import sheet_titles  # slow to import
 
     try:
         return [*sheet_titles(file)]

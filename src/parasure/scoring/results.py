@@ -9,17 +9,13 @@ import numpy as np
 import polars as pl
 
 from parasure.common.errors import CalibrationWarning
-from parasure.conformal.measures import Floats
+from parasure.conformal.measures import Floats, probabilities
 from parasure.conformal.predictors import for_one_model, forced_predictions, prediction_sets
 from parasure.conformal.significance import Significance, by_label, rows_needed
-from parasure.conformal.temperature import probabilities
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.served import Outputs
-from parasure.scoring.sentences import Sentences
-
-STATUSES = ("decided", "ambiguous", "outlier", "rejected")
-# What may follow the results of mined pairs: why a pair awaits review, and that `select` chose it.
-MINED_SCHEMA = pl.Schema({"doubt": pl.String(), "selected": pl.Boolean()})
+from parasure.tables.pairs import Sentences
+from parasure.tables.results import STATUSES, result_schema
 
 
 def packed(outputs: Outputs) -> Floats:
@@ -40,24 +36,6 @@ def _unpacked(rows: Floats, bundle: Bundle) -> Outputs:
     by_fold = rest.reshape(len(rows), rest.shape[1] // classes, classes) if rest.shape[1] else None
     draws = rows[:, classes + 1] if smoothed else None
     return Outputs(rows[:, :classes], rows[:, classes] == 1, by_fold, draws)
-
-
-def result_schema(labels: Sequence[str]) -> pl.Schema:
-    return pl.Schema(
-        {
-            "row": pl.Int64(),
-            "prediction": pl.String(),
-            **{f"prob_{label}": pl.Float64() for label in labels},
-            **{f"p_{label}": pl.Float64() for label in labels},
-            "prediction_set": pl.List(pl.String()),
-            "forced_prediction": pl.String(),
-            "confidence": pl.Float64(),
-            "credibility": pl.Float64(),
-            "status": pl.String(),
-            "reason": pl.String(),
-            "truncated": pl.Boolean(),
-        }
-    )
 
 
 def scored_rows(

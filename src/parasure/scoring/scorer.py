@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from parasure.common import console
+from parasure.common.labels import Pair
 from parasure.conformal.measures import Floats
 from parasure.conformal.significance import Significance, by_label
+from parasure.runtime.backends import BackendOptions
 from parasure.runtime.bundle import Bundle
-from parasure.runtime.choice import Wish
-from parasure.runtime.encoding import Pair
 from parasure.scoring.drift import (
     DriftWarning,
     describe_drift,
@@ -21,12 +21,11 @@ from parasure.scoring.drift import (
     drift_record,
     sample_positions,
 )
-from parasure.scoring.explained import with_explanations
-from parasure.scoring.generated import GROUNDED, Explainer, Writer
+from parasure.scoring.explanations import GROUNDED, Explainer, GeneratedExplainer, with_explanations
 from parasure.scoring.results import packed, result_rows, warn_of_small_classes
-from parasure.scoring.sentences import Sentences
 from parasure.tables.columns import beside_results, text_columns
 from parasure.tables.frames import as_frame
+from parasure.tables.pairs import Sentences
 
 _CHUNK_ROWS = 65_536
 
@@ -42,7 +41,7 @@ class Scorer:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.drift: dict[str, Any] | None = None
-        self._writers: dict[Explainer, Writer] = {}
+        self._writers: dict[Explainer, GeneratedExplainer] = {}
 
     @classmethod
     def load(
@@ -59,7 +58,7 @@ class Scorer:
         `precision` is `int8`, `float16`, `bfloat16` or `float32`. `auto` takes the quickest that
         the bundle is calibrated for.
         """
-        return cls(Bundle.load(path, Wish(fast, device, precision)))
+        return cls(Bundle.load(path, BackendOptions(fast, device, precision)))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -111,12 +110,12 @@ class Scorer:
             results = with_explanations(results, sentences.first, sentences.second, generate)
         return beside_results(table, results)
 
-    def writer(self, explainer: Explainer | None) -> Writer | None:
+    def writer(self, explainer: Explainer | None) -> GeneratedExplainer | None:
         """A generated explainer, loaded once. The grounded one needs none."""
         if explainer is None or explainer == GROUNDED:
             return None
         if explainer not in self._writers:
-            self._writers[explainer] = Writer(explainer, self.bundle)
+            self._writers[explainer] = GeneratedExplainer(explainer, self.bundle)
         return self._writers[explainer]
 
     def _check_drift(self, pairs: list[Pair], logits: Floats) -> None:

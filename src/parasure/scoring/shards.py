@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from parasure.common.console import progress, say
+from parasure.common.labels import Pair
 from parasure.conformal.measures import Floats, Integers
 from parasure.runtime.bundle import Bundle
-from parasure.runtime.encoding import Pair
 from parasure.runtime.served import ServedModel
 from parasure.scoring.results import packed
-from parasure.scoring.sentences import texts_in
-from parasure.scoring.state import Part, Plan, State
+from parasure.scoring.state import InputPart, JobPlan, JobState
+from parasure.tables.pairs import texts_in
 
 SHARD_SECONDS = 3.0
 _BYTES_PER_TOKEN, _BYTES_PER_PAIR = 4, 32
@@ -23,7 +23,7 @@ _BYTES_PER_TOKEN, _BYTES_PER_PAIR = 4, 32
 
 @dataclass(frozen=True)
 class Shard:
-    part: Part
+    part: InputPart
     start: int  # among the part's new pairs
     blocks: list[list[Pair]]
 
@@ -42,7 +42,7 @@ def on_this_machine(model: ServedModel) -> Runner:
     return lambda shards: ((shard, compute(model, shard.blocks)) for shard in shards)
 
 
-def score_missing(plan: Plan, state: State, run: Runner) -> None:
+def score_missing(plan: JobPlan, state: JobState, run: Runner) -> None:
     gaps = [(part, missing) for part in plan.parts if (missing := _gaps(part, state))]
     total = sum(part.new for part in plan.parts)
     done = total - sum(len(gap) for _, missing in gaps for gap in missing)
@@ -68,7 +68,7 @@ def score_missing(plan: Plan, state: State, run: Runner) -> None:
             size = max(1, min(in_time, 4 * size))
 
 
-def _gaps(part: Part, state: State) -> list[range]:
+def _gaps(part: InputPart, state: JobState) -> list[range]:
     gaps, start = [], 0
     done = [span for span, _ in state.shards(part)]
     for span in (*done, range(part.new, part.new)):
@@ -78,7 +78,7 @@ def _gaps(part: Part, state: State) -> list[range]:
     return gaps
 
 
-def new_pairs(part: Part, state: State, only: Integers | None = None) -> list[Pair]:
+def new_pairs(part: InputPart, state: JobState, only: Integers | None = None) -> list[Pair]:
     """In the order of their numbers, or those at the positions `only` in that order."""
     records = state.records(part)
     numbers, rows = np.unique(records.pairs.fill_null(-1).to_numpy(), return_index=True)

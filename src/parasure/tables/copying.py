@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from parasure.conformal.measures import Integers
-from parasure.storage.places import Place
-from parasure.tables.json_records import json_items
+from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions
+from parasure.tables.readers.json_records import json_items
+from parasure.tables.readers.text_files import TextFile
 from parasure.tables.records import Records, parsing
-from parasure.tables.text import TextFile
 
 
 def copy_without(
-    source: Place, records: Records, options: ReadOptions, removed: Integers, target: Path
+    source: Location, records: Records, options: ReadOptions, removed: Integers, target: Path
 ) -> None:
     """Write `source` to `target` without the records at the sorted positions `removed`.
 
@@ -28,8 +28,8 @@ def copy_without(
         return
     dropped = set(_numbers_at(records, removed))
     if records.unit == "row":
+        from parasure.tables.readers.excel import sheet_title
         from parasure.tables.workbook_rows import delete_rows  # these are slow to import
-        from parasure.tables.workbooks import sheet_title
 
         title, remedy = sheet_title(source, options), "Save it again, or write a .csv copy."
         with source.open() as workbook, parsing(source, "a valid Excel workbook", remedy):
@@ -83,12 +83,12 @@ def _as_array(items: Iterable[str]) -> Iterator[str]:
     yield ending
 
 
-def _copy_columnar(source: Place, kind: str, removed: Integers, target: Path) -> None:
+def _copy_columnar(source: Location, kind: str, removed: Integers, target: Path) -> None:
     """With the file's own Arrow types and metadata, which polars would convert."""
     import pyarrow as pa  # slow to import
     import pyarrow.parquet as pq
 
-    from parasure.tables.columnar import arrow_batches, gathered
+    from parasure.tables.readers.columnar import arrow_batches, gathered
 
     with source.open() as file:
         is_stream = file.read(6) != b"ARROW1"

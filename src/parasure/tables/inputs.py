@@ -12,22 +12,51 @@ import xxhash
 from fsspec.utils import glob_translate
 
 from parasure.common.console import say
-from parasure.common.errors import DataError, ParameterError
-from parasure.storage.places import Location, Place
+from parasure.common.errors import DataError, ParameterError, first_line, is_full_disk
 from parasure.tables.formats import READABLE, extension_of
-from parasure.tables.hub import cached_split, names_a_data_set
+from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.readers.text_files import BLOCK
 from parasure.tables.records import LONGEST_RECORD, too_long
-from parasure.tables.text import BLOCK
+
+_NAME = re.compile(r"hf://(?:datasets/)?([\w.-]+/[\w.-]+)(?:@([^/]+))?(?:/([^/*]+))?/?")
+
+
+def names_a_data_set(location: object) -> bool:
+    """Other `hf://` URLs name files, which fsspec reads."""
+    found = _NAME.fullmatch(str(location))
+    return found is not None and extension_of(found[3] or "") not in READABLE
+
+
+def cached_split(location: str, split: str | None) -> list[Path]:
+    """The Arrow files in which `datasets` keeps the split."""
+    from datasets import load_dataset  # takes seconds
+
+    found = _NAME.fullmatch(location)
+    assert found
+    try:
+        splits = load_dataset(found[1], found[3], revision=found[2])
+    except Exception as error:  # the Hub's errors share no base class with its client's
+        if is_full_disk(error):
+            raise
+        raise DataError(
+            f"Can't load {location} ({first_line(error)}). Check the connection and the name, "
+            "which is hf://OWNER/NAME or hf://OWNER/NAME/CONFIGURATION."
+        ) from error
+    if split is None and len(splits) == 1:
+        (split,) = splits
+    if split not in splits:
+        raise DataError(f"{location} has the splits {', '.join(splits)}. Choose one with --split.")
+    return [Path(file["filename"]) for file in splits[split].cache_files]
 
 
 @dataclass(frozen=True)
 class InputFile:
-    place: Place
+    place: Location
     label: str | None = None  # tells it from the others, where there may be several
 
 
 def find_inputs(
-    locations: Sequence[Location | Place], split: str | None, output: Place, scratch: Path
+    locations: Sequence[PathOrUrl | Location], split: str | None, output: Location, scratch: Path
 ) -> list[InputFile]:
     """In order. What can be read only once is copied into `scratch`."""
     files: list[InputFile] = []
@@ -41,18 +70,18 @@ def find_inputs(
             found = [_copied(sys.stdin.buffer, scratch / f"input-{number}", "standard input")]
         elif names_a_data_set(location):
             paths = cached_split(str(location), split)
-            found = [InputFile(replace(Place.at(path), shown=str(location))) for path in paths]
+            found = [InputFile(replace(Location.at(path), shown=str(location))) for path in paths]
         elif split:
             raise ParameterError(f"{location} is no Hub data set, so leave out --split.")
         else:
-            found = _files_at(Place.at(location), output, scratch / f"input-{number}")
+            found = _files_at(Location.at(location), output, scratch / f"input-{number}")
         files += [
             replace(file, label=str(file.place)) if len(locations) > 1 else file for file in found
         ]
     return files
 
 
-def check_apart(files: Sequence[InputFile], output: Place) -> None:
+def check_apart(files: Sequence[InputFile], output: Location) -> None:
     for file in files:
         if file.place.is_within(output):
             raise _is_the_input(output)
@@ -60,7 +89,7 @@ def check_apart(files: Sequence[InputFile], output: Place) -> None:
             _check_is_not(output, file.place.local)
 
 
-def files_in(folder: Place) -> list[InputFile]:
+def files_in(folder: Location) -> list[InputFile]:
     files = [InputFile(folder / name, name) for name in folder.files()]
     if known := _chosen(folder, files, lambda name: extension_of(name) in READABLE):
         return known
@@ -79,7 +108,7 @@ def content_hash(files: Sequence[InputFile]) -> str:
     return whole.hexdigest()
 
 
-def _files_at(place: Place, output: Place, copy: Path) -> list[InputFile]:
+def _files_at(place: Location, output: Location, copy: Path) -> list[InputFile]:
     kind = place.kind()
     if kind == "other" and place.local:
         with place.open() as pipe:
@@ -95,7 +124,7 @@ def _files_at(place: Place, output: Place, copy: Path) -> list[InputFile]:
     return files
 
 
-def _glob(pattern: Place) -> list[InputFile]:
+def _glob(pattern: Location) -> list[InputFile]:
     start = len(re.split(r"[*?\[]", pattern.path)[0].rpartition("/")[0]) + 1
     files = [InputFile(place, place.path[start:]) for place in pattern.matches()]
     if not (files := _chosen(pattern, files, lambda _: True)):
@@ -103,7 +132,9 @@ def _glob(pattern: Place) -> list[InputFile]:
     return files
 
 
-def _chosen(where: Place, files: list[InputFile], fits: Callable[[str], bool]) -> list[InputFile]:
+def _chosen(
+    where: Location, files: list[InputFile], fits: Callable[[str], bool]
+) -> list[InputFile]:
     """Without hidden files, Excel's lock files and Spark's own, which start with `_`."""
     chosen, others = [], []
     for file in files:
@@ -126,13 +157,13 @@ def _copied(stream: IO[bytes], path: Path, name: str) -> InputFile:
             if unbroken > 4 * LONGEST_RECORD:
                 raise too_long(f"A line of {name}")
             copy.write(block)
-    return InputFile(replace(Place.at(path), shown=name))
+    return InputFile(replace(Location.at(path), shown=name))
 
 
-def _check_is_not(output: Place, path: Path) -> None:
+def _check_is_not(output: Location, path: Path) -> None:
     if output.local and output.local.exists() and path.exists() and output.local.samefile(path):
         raise _is_the_input(output)
 
 
-def _is_the_input(output: Place) -> ParameterError:
+def _is_the_input(output: Location) -> ParameterError:
     return ParameterError(f"{output} is the input itself. Give another output path.")

@@ -1,13 +1,12 @@
 """What a user may say about a file instead of having it found from the content."""
 
 import io
-from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import ValidationError, field_validator
 
 from parasure.common.errors import ParameterError
-from parasure.common.settings import Settings
+from parasure.common.params import Settings
 
 SEPARATOR_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 
@@ -66,12 +65,6 @@ class ListOptions(ReadOptions):
     def column_names(self) -> list[str]:
         """Those that are no positions."""
         return [str(each).strip() for each in self.column if not str(each).isdecimal()]
-
-
-def among_flags(flags: Mapping[str, object]) -> ReadOptions:
-    """From those of a command's options that say how to read."""
-    own = {name: flags[name] for name in ReadOptions.model_fields}
-    return from_flags(**own | {"columns": own["columns"] or None})
 
 
 def from_flags(**flags: object) -> ReadOptions:

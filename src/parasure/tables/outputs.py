@@ -14,9 +14,9 @@ import polars as pl
 
 from parasure.common.errors import DataError
 from parasure.common.files import emptied, swap_in
-from parasure.storage.locks import local_stand_in, locked
-from parasure.storage.places import Location, Place
 from parasure.tables.formats import format_of
+from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locks import local_scratch_path, locked
 from parasure.tables.writing import flattened, write_tables
 
 PART_ROWS = 1_000_000
@@ -26,16 +26,16 @@ _PART = re.compile(r"part-\d{5}\.parquet")
 
 @dataclass(frozen=True)
 class Output:
-    place: Place
+    place: Location
     is_folder: bool
 
     @classmethod
-    def at(cls, location: Location | Place, any_format: bool = False) -> Self:
+    def at(cls, location: PathOrUrl | Location, any_format: bool = False) -> Self:
         """Refuses before the work what would fail after it.
 
         Unless `any_format` is set, a file's name must give a format that `write` knows.
         """
-        place = Place.at(location)
+        place = Location.at(location)
         if place.local:  # what a link points to is replaced, not the link
             place = replace(place, path=str(place.local.resolve()))
         output = cls(place, str(location).endswith("/") or place.kind() == "directory")
@@ -55,14 +55,14 @@ class Output:
         beside = self.place.beside(f".{self.place.name}.scratch")
         with (
             locked(self.place) as check_lock,
-            emptied(beside.local or local_stand_in(beside)) as path,
+            emptied(beside.local or local_scratch_path(beside)) as path,
         ):
             yield path, check_lock
 
     def check_fits(self, table: pl.DataFrame, start: int) -> None:
         """`table` holds the input's records from number `start` on."""
         if not self.is_folder and format_of(self.place.name) == "xlsx":
-            from parasure.tables.spreadsheets import check_fits
+            from parasure.tables.writing import check_fits
 
             check_fits(flattened(table), start)
 

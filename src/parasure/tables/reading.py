@@ -5,17 +5,17 @@ from pathlib import Path
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.storage.places import Place
-from parasure.tables.dialects import read_delimited
 from parasure.tables.formats import SEPARATORS, binary_format, extension_of
-from parasure.tables.json_records import is_json, read_json_records
+from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions
+from parasure.tables.readers.delimited import read_delimited
+from parasure.tables.readers.json_records import is_json, read_json_records
+from parasure.tables.readers.text_files import TextFile
 from parasure.tables.records import EmptyFileError, Records
 from parasure.tables.schemas import CommonSchema, conformed
-from parasure.tables.text import TextFile
 
 
-def read_records(place: Place, options: ReadOptions) -> Records:
+def read_records(place: Location, options: ReadOptions) -> Records:
     """What `found` says is complete once the first chunk has been read."""
     with place.open() as opened:
         start = opened.read(8)
@@ -24,11 +24,11 @@ def read_records(place: Place, options: ReadOptions) -> Records:
     kind = binary_format(str(place), start) or extension_of(place.name)[1:]
     # These two bring libraries that are slow to import.
     if kind in ("parquet", "arrow", "feather"):
-        from parasure.tables.columnar import read_columnar
+        from parasure.tables.readers.columnar import read_columnar
 
         return read_columnar(place, "parquet" if kind == "parquet" else "arrow")
     if kind == "xlsx":
-        from parasure.tables.workbooks import read_workbook
+        from parasure.tables.readers.excel import read_workbook
 
         return read_workbook(place, options)
     file = TextFile.of(place, options.encoding)
@@ -51,11 +51,6 @@ def read_table(path: Path, any_separator: bool = False) -> pl.DataFrame:
     return pl.concat(conformed(table, common.schema) for table in tables)
 
 
-def read_header(path: Path) -> pl.Schema:
-    """The columns of a file's first records."""
-    return next(_with_header(path).chunks).table.schema
-
-
 def read_text(path: Path) -> str:
     content = path.read_bytes()
     try:
@@ -69,4 +64,4 @@ def _with_header(path: Path, any_separator: bool = False) -> Records:
     if not path.is_file():
         raise DataError(f"There is no file at {path}. Check the path.")
     separator = None if any_separator else SEPARATORS.get(extension_of(path.name)[1:])
-    return read_records(Place.at(path), ReadOptions(header=1, separator=separator))
+    return read_records(Location.at(path), ReadOptions(header=1, separator=separator))

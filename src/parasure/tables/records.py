@@ -9,7 +9,7 @@ from typing import Literal
 import polars as pl
 
 from parasure.common.console import printable
-from parasure.common.errors import DataError, ParasureError, first_line, is_full_disk, is_passing
+from parasure.common.errors import DataError, ParasureError, first_line, is_full_disk, is_transient
 
 LONGEST_SENTENCE = 100_000  # characters
 LONGEST_RECORD = 16_000_000  # characters
@@ -84,7 +84,7 @@ def parsing(name: object, expected: str, remedy: str) -> Iterator[None]:
     except ParasureError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:
-        if is_full_disk(error) or is_passing(error):
+        if is_full_disk(error) or is_transient(error):
             raise
         cause = printable(first_line(error))
         raise DataError(f"{name} is not {expected} ({cause}). {remedy}") from error

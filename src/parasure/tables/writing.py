@@ -1,7 +1,9 @@
 """Writing tables in each format, so that text stays text."""
 
+import datetime
 import gzip
 import json
+import math
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from itertools import chain
@@ -9,7 +11,10 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 import polars as pl
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
+from parasure.common.errors import DataError
 from parasure.common.files import replacing
 from parasure.tables.columns import unused
 from parasure.tables.formats import SEPARATORS, format_of
@@ -17,6 +22,11 @@ from parasure.tables.values import as_text, to_json
 
 _FORMULA = r"^'*\s*[=+\-@]"
 _NUMBER = r"^'*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+MOST_ROWS = 1_048_575  # below the header
+LONGEST_CELL = 32_767
+_LARGEST_EXACT = 10**15  # Excel keeps 15 digits
+_DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
 
 
 def write_table(table: pl.DataFrame, path: Path, about: dict[str, Any], verbatim: bool) -> None:
@@ -34,8 +44,6 @@ def write_tables(
     """
     kind = format_of(name)
     if kind == "xlsx":
-        from parasure.tables.spreadsheets import write_spreadsheet
-
         write_spreadsheet(map(flattened, tables), path)
         return
     with path.open("wb") as plain, ExitStack() as stack:
@@ -123,3 +131,74 @@ def _defuse(table: pl.DataFrame) -> pl.DataFrame:
     for name, column in zip(safe(pl.Series(table.columns)), columns, strict=True):
         named[unused(name, named)] = column
     return pl.DataFrame(named)
+
+
+def check_fits(flat: pl.DataFrame, start: int) -> None:
+    """Excel would cut off what is past its limits. `start` is the number of the first row."""
+    remedy = "Write Parquet, CSV or JSONL instead."
+    if start + flat.height > MOST_ROWS:
+        raise DataError(f"An Excel sheet holds at most {MOST_ROWS:,} records. {remedy}")
+    for column in flat:
+        if column.dtype == pl.String:
+            text = column.alias("text")  # Excel counts an emoji as two characters, as UTF-16 does
+            lengths = text.str.len_chars() + text.str.count_matches("[\U00010000-\U0010ffff]")
+            long = (lengths > LONGEST_CELL).arg_true()
+            if len(long):
+                raise DataError(
+                    f"{column.name!r} is too long for an Excel cell in row {start + long[0]:,}: "
+                    f"the limit is {LONGEST_CELL:,} characters. {remedy}"
+                )
+
+
+def write_spreadsheet(flat_tables: Iterable[pl.DataFrame], path: Path) -> None:
+    options = {"constant_memory": True, "use_zip64": True, "tmpdir": str(path.parent)}
+    book = xlsxwriter.Workbook(str(path), options)
+    sheet = book.add_worksheet("scored")
+    sheet.freeze_panes(1, 0)
+    styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
+    written = 0
+    for number, table in enumerate(flat_tables):
+        check_fits(table, written)
+        if number == 0:
+            sheet.set_column(0, table.width - 1, 18)
+            _write_row(sheet, 0, table.columns, styles)
+        for row, values in enumerate(zip(*map(_values, table), strict=True), written + 1):
+            _write_row(sheet, row, values, styles)
+        written += table.height
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError inside it
+
+
+def _values(column: pl.Series) -> list[Any]:
+    """Times are text unless Excel has all of them: it knows no zones and few years."""
+    if column.dtype in (pl.Date, pl.Datetime):
+        column = column.alias("times")
+        zoned = getattr(column.dtype, "time_zone", None)
+        if zoned or not column.dt.year().is_between(1901, 9999).all():
+            return as_text(column).to_list()
+    if column.dtype == pl.Decimal:
+        exact = all(len(each.as_tuple().digits) <= 15 for each in column.drop_nulls())
+        return [each if each is None or not exact else float(each) for each in column]
+    return column.to_list()
+
+
+def _write_row(sheet: Any, row: int, values: Iterable[Any], styles: dict[Any, Any]) -> None:
+    for column, value in enumerate(values):
+        kind = type(value)
+        if value is None:
+            continue
+        if kind is bool:
+            sheet.write_boolean(row, column, value)
+        elif (kind is float and math.isfinite(value)) or (
+            kind is int and abs(value) < _LARGEST_EXACT
+        ):
+            sheet.write_number(row, column, value)
+        elif kind in styles:
+            sheet.write_datetime(row, column, value, styles[kind])
+        elif (text := str(value)).startswith("<r>"):
+            # XlsxWriter would take it for its own markup, unless it comes in pieces.
+            sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(row, column, text)

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from parasure.common.console import progress
-from parasure.common.examples import Examples
-from parasure.runtime.encoding import Pair
+from parasure.common.labels import Examples, Pair
 from parasure.runtime.manifest import DEFAULT_BACKEND, read_manifest
 from parasure.runtime.served import ServedModel
 from parasure.training.device import choose_compute
 from parasure.training.finetune import finetune
-from parasure.training.settings import Recipe, Student
+from parasure.training.settings import Recipe, StudentSettings
 from parasure.training.variations import varied_pairs
 
 
@@ -23,7 +22,9 @@ def load_teacher(exported: Path) -> ServedModel:
     if choose_compute().device == "cpu":
         return ServedModel(exported, manifest, manifest.quickest)
     backend = manifest.backends[DEFAULT_BACKEND].in_torch(exported, "cuda", "float32")
-    return ServedModel(exported, manifest.with_backend(backend.form, backend), backend.form)
+    return ServedModel(
+        exported, manifest.with_backend(backend.standard_name, backend), backend.standard_name
+    )
 
 
 def distil(
@@ -31,7 +32,7 @@ def distil(
     teacher: ServedModel,
     train: Examples,
     validation: Sequence[Pair],
-    student: Student,
+    student: StudentSettings,
     recipe: Recipe,
     *,
     output: Path,

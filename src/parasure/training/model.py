@@ -18,11 +18,9 @@ from transformers import (
 
 from parasure.common.console import say
 from parasure.common.errors import ModelError, ParameterError, first_line
-from parasure.runtime.batching import Logits, compute_logits
-from parasure.runtime.encoding import Batch, EncodedPair, PairEncoder
-from parasure.runtime.lean import Lean
-from parasure.runtime.lean import input_names as input_names
-from parasure.runtime.model_input import MARKS_KEY, MARKS_VERSION
+from parasure.runtime.engines.batching import Logits, compute_logits
+from parasure.runtime.engines.fast_encoder import FastEncoder, input_names
+from parasure.text.tokens import MARKS_KEY, MARKS_VERSION, Batch, EncodedPair, PairEncoder
 from parasure.training.settings import Recipe
 
 # A new output starts from the checkpoint's output of the same name, or with `nli_head` from these.
@@ -83,7 +81,7 @@ def label_names(model: PreTrainedModel) -> list[str]:
     return [name.lower() for _, name in sorted(names.items())]
 
 
-def prepare(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedModel:
+def prepare_classifier(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedModel:
     """The encoder in `folder` with an output for each label, cut and frozen as the recipe says."""
     model = load_classifier(folder)
     _replace_head(model, labels, _NLI_RELATIVES if recipe.nli_head else {})
@@ -92,7 +90,7 @@ def prepare(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedMo
     return model
 
 
-def forward(model: PreTrainedModel, batch: Batch, lean: Lean | None = None) -> torch.Tensor:
+def forward(model: PreTrainedModel, batch: Batch, lean: FastEncoder | None = None) -> torch.Tensor:
     """By way of `lean`, or else of the code in `transformers`."""
     inputs = {name: torch.from_numpy(batch[name]).to(model.device) for name in input_names(model)}
     logits: torch.Tensor = lean(**inputs) if lean else model(**inputs).logits
@@ -109,7 +107,7 @@ def predict(
     def run(batch: Batch) -> NDArray[np.float32]:
         return forward(model, batch, lean).cpu().numpy()
 
-    lean = Lean(model).freeze(encoder.max_length)
+    lean = FastEncoder(model).freeze(encoder.max_length)
     return compute_logits(run, encoder, pairs, len(label_names(model)), advance)
 
 

@@ -1,12 +1,18 @@
-"""AdamW with a linear schedule, clipping and loss scaling, and the state that resumes them."""
+"""The order of batches, the weights of classes, and AdamW with its schedule."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from transformers import get_linear_schedule_with_warmup
 
 from parasure.common.errors import ModelError
-from parasure.training.device import Compute
+from parasure.training.device import ComputeSettings
+
+# Sorting within windows wastes little on padding, and batches still differ between epochs.
+_BATCHES_A_WINDOW = 20
 
 
 class Optimiser:
@@ -15,7 +21,7 @@ class Optimiser:
     def __init__(
         self,
         model: torch.nn.Module,
-        compute: Compute,
+        compute: ComputeSettings,
         steps: int,
         learning_rate: float,
         warmup: float,
@@ -63,3 +69,23 @@ class Optimiser:
         self._adam.load_state_dict(state["optimiser"])
         self._schedule.load_state_dict(state["schedule"])
         self._scaler.load_state_dict(state["scaler"])
+
+
+def shuffled_batches(
+    lengths: Sequence[int], size: int, generator: np.random.Generator
+) -> list[list[int]]:
+    """One epoch: every row once, in batches of similar length, in random order."""
+    order = generator.permutation(len(lengths)).tolist()
+    window = size * _BATCHES_A_WINDOW
+    batches: list[list[int]] = []
+    for start in range(0, len(order), window):
+        rows = sorted(order[start : start + window], key=lambda row: lengths[row])
+        batches += [rows[first : first + size] for first in range(0, len(rows), size)]
+    return [batches[number] for number in generator.permutation(len(batches))]
+
+
+def class_weights(truth: NDArray[np.int64], classes: int, power: float) -> NDArray[np.float64]:
+    """One over each class's count to the `power`, scaled so that the average row weighs 1."""
+    weights = np.maximum(np.bincount(truth, minlength=classes), 1.0) ** -power
+    scaled: NDArray[np.float64] = weights / weights[truth].mean()
+    return scaled

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Sequence
 from random import Random
 
-from parasure.runtime.encoding import Pair
-from parasure.runtime.normalise import normalise
+from parasure.common.labels import Pair
+from parasure.text.normalise import normalise
 
 Words = list[str]
 

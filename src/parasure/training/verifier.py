@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 
 from parasure.common.console import progress
 from parasure.common.errors import ModelError
-from parasure.common.examples import Examples
 from parasure.common.files import read_json
-from parasure.common.labels import PARAPHRASE
-from parasure.runtime.batching import Logits
-from parasure.runtime.encoding import Pair, PairEncoder
-from parasure.training.deberta import trim_relative_positions
+from parasure.common.labels import PARAPHRASE, Examples, Pair
+from parasure.runtime.engines.batching import Logits
+from parasure.text.tokens import PairEncoder
 from parasure.training.device import choose_compute
 from parasure.training.model import copy_tokenizer, label_names, load_classifier, predict
 from parasure.training.settings import Precision
@@ -33,7 +31,6 @@ class Verifier:
     ) -> None:
         self._model, self._compute = load_classifier(folder), choose_compute(precision)
         self._compute.place(self._model)
-        trim_relative_positions(self._model)
         self.labels = label_names(self._model)
         if max_length is None:
             max_length = read_json(folder / "tokenizer_config.json")["model_max_length"]

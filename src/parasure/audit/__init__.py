@@ -1,1 +1,0 @@
-"""Finding doubtful labels, and reading the corrections that a user makes."""

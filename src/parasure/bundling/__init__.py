@@ -1,1 +1,0 @@
-"""From a fine-tuned model to a calibrated bundle."""

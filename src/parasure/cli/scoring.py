@@ -1,0 +1,134 @@
+"""`parasure compare`, `score` and `report`."""
+
+import gc
+import json
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from parasure.cli.options import (
+    DEFAULT_MODEL,
+    AsJson,
+    Cluster,
+    Columns,
+    Device,
+    Explain,
+    Explainer,
+    Fast,
+    Model,
+    Out,
+    Precision,
+    Significance,
+    Sources,
+    StateFolder,
+    Verbatim,
+    loaded_scorer,
+    option_groups,
+    pair_options,
+)
+
+if TYPE_CHECKING:
+    from parasure.scoring.scorer import Scorer
+    from parasure.tables.options import ReadOptions
+
+
+@option_groups(options=pair_options, scorer=loaded_scorer)
+def score(
+    *,
+    source: Sources,
+    output: Out,
+    significance: Significance = "0.1",
+    scorer: "Scorer",
+    explain: Explain = False,
+    explainer: Explainer = None,
+    options: "ReadOptions",
+    verbatim: Verbatim = False,
+    state: StateFolder = None,
+    cluster: Cluster = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score every pair. After an interruption, the same command resumes."""
+    from parasure.scoring.job import score_file
+
+    counts = score_file(
+        scorer,
+        source,
+        output,
+        significance,
+        verbatim=verbatim,
+        options=options,
+        state=state,
+        cluster=cluster,
+        explain=explain,
+        explainer=explainer,
+    )
+    if as_json:
+        typer.echo(json.dumps(counts))
+
+
+def compare(
+    sentence1: str,
+    sentence2: str,
+    model: Model = DEFAULT_MODEL,
+    significance: Significance = "0.1",
+    fast: Fast = False,
+    device: Device = "cpu",  # starting a GPU takes far longer than one pair
+    precision: Precision = "auto",
+    explain: Annotated[bool, typer.Option(help="Say why, and mark the words.")] = True,
+    explainer: Explainer = None,
+) -> None:
+    """Say how two sentences relate, and why."""
+    from parasure.cli.descriptions import describe_pair
+    from parasure.conformal.predictors import is_cross
+
+    scorer = _load_for_one_pair(model, fast, device, precision, explain)
+    bundle = scorer.bundle
+    pair, explainer = (sentence1, sentence2), explainer if explain else None
+    result = scorer.score([pair], significance, explain=explain, explainer=explainer).row(
+        0, named=True
+    )
+    typer.echo(
+        describe_pair(result, bundle.manifest, significance, is_cross(bundle.record.predictor))
+    )
+
+
+def report(
+    scored: Annotated[str, typer.Argument(metavar="SCORED", help="What `score` or `mine` wrote.")],
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="PAGE", help="Default: SCORED's name, with .html."),
+    ] = None,
+    rows: Annotated[
+        int, typer.Option("--rows", "-n", min=0, max=5000, help="The most rows to list.")
+    ] = 300,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="The bundle that scored it, to test a CSV for drift."),
+    ] = None,
+    columns: Columns = None,
+) -> None:
+    """Write a page about a scored file, with the rows that are most worth a look."""
+    from parasure.reports.scored_page import write_review
+
+    write_review(scored, output, rows, model=model, columns=columns)
+
+
+def _load_for_one_pair(
+    model: str, fast: bool, device: str, precision: str, explain: bool
+) -> "Scorer":
+    """Load a scorer that is never freed, since freeing it takes a tenth of the command's time."""
+    from parasure.runtime.backends import BackendOptions
+    from parasure.runtime.bundle import Bundle
+
+    with ThreadPoolExecutor(1) as meanwhile:  # ONNX Runtime loads without the GIL
+        scoring = meanwhile.submit(import_module, "parasure.scoring.scorer")
+        if explain:
+            meanwhile.submit(import_module, "parasure.explain.grounded")
+        bundle = Bundle.load(model, BackendOptions(fast, device, precision))
+    scorer: Scorer = scoring.result().Scorer(bundle)
+    cycle: list[object] = [scorer]
+    cycle.append(cycle)
+    gc.freeze()
+    return scorer

@@ -1,0 +1,18 @@
+"""The parameters of the augment stage."""
+
+from pydantic import Field
+
+from parasure.common.params import Settings
+
+
+class AugmentSettings(Settings):
+    """The most added training rows of each origin."""
+
+    edited: int = Field(default=0, ge=0)
+    """The most edits of training pairs. There are never more than rows to edit."""
+    starter: int | None = Field(default=0, ge=0)
+    """The most rows of the starter corpus. Null takes all."""
+    paws: int | None = Field(default=0, ge=0)
+    """The most rows of PAWS. Null takes all."""
+    seed: int = Field(default=0, ge=0)
+    """Seeds the edits."""

@@ -1,0 +1,1 @@
+"""Dividing a corpus into splits that share no sentence, and adding irrelevant pairs."""

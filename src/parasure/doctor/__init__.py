@@ -1,1 +1,0 @@
-"""Finding what would stop a run, before it starts."""

@@ -1,0 +1,128 @@
+"""What the pipeline measures about a bundle, on the test split and the behavioural suite."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+
+from parasure.common.console import progress, say
+from parasure.common.labels import IRRELEVANT, Task
+from parasure.conformal.measures import Measure
+from parasure.conformal.predictors import AnyPredictor, Predictor
+from parasure.corpus.splits.finished import examples
+from parasure.corpus.splits.keys import sentence_groups
+from parasure.corpus.splits.schemas import pairs_of
+from parasure.evaluation.classification import classification_report
+from parasure.evaluation.guarantee import CURVE, HeldOutLogits, assess
+from parasure.evaluation.settings import EvaluationSettings
+from parasure.runtime.bundle import Bundle
+from parasure.scoring.results import scored_rows, warn_of_small_classes
+from parasure.tables.results import result_schema
+from parasure.text.traits import draws
+
+SUITE = Path("data/annotations/behaviour.tsv")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: dict[str, Any]
+    curves: pl.DataFrame
+    predictions: pl.DataFrame
+
+
+def predictions_schema(labels: Sequence[str]) -> pl.Schema:
+    own = dict.fromkeys(("pair_id", "origin", "actual"), pl.String())
+    return pl.Schema({**own, **result_schema(labels), "group": pl.Int64()})
+
+
+def evaluate(
+    bundle: Bundle,
+    task: Task,
+    calibration: pl.DataFrame,
+    test: pl.DataFrame,
+    settings: EvaluationSettings,
+) -> Evaluation:
+    """`calibration` holds the rows that the bundle was calibrated on, in the same order."""
+    labels, record = bundle.manifest.labels, bundle.record
+    warn_of_small_classes(bundle, settings.significance)
+    with progress(f"Evaluating {task}, {bundle.backend}", test.height) as bar:
+        outputs = bundle.model.run(pairs_of(test), bar.update)
+    truth = examples(test, task).truth_among(labels)
+    # A synthetic pair joins two groups, so that no redraw has a sentence on both sides.
+    pairs = pairs_of(calibration) + pairs_of(test)
+    names, stored = sentence_groups(pairs), bundle.stored
+    by_fold: list[Any] = [stored.by_fold, outputs.by_fold]
+    held_out = HeldOutLogits(
+        labels,
+        logits=np.concatenate([bundle.stored.logits, outputs.logits]),
+        truth=np.concatenate([bundle.stored.truth, truth]),
+        groups=np.unique(names, return_inverse=True)[1],
+        is_test=np.arange(len(names)) >= calibration.height,
+        draws=draws(pairs) if record.smoothed else None,
+        by_fold=np.concatenate(by_fold) if stored.fold_truth else None,
+        stored=stored,
+    )
+
+    def report(rows: Any, left_out: str | None = None) -> dict[str, Any]:
+        return classification_report(
+            truth[rows],
+            outputs.logits.argmax(axis=1)[rows],
+            held_out.groups[held_out.is_test][rows],
+            labels,
+            bootstraps=settings.bootstraps,
+            seed=settings.seed,
+            left_out=left_out,
+        )
+
+    figures, curves = assess(held_out, record.predictor, record.measure, settings, CURVE)
+    predictors = get_args(AnyPredictor if stored.fold_truth else Predictor)
+    variants = {
+        f"{predictor}_{measure}": assess(held_out, predictor, measure, settings)[0]
+        for predictor, measure in product(predictors, get_args(Measure))
+    }
+    metrics = {
+        **report(slice(None)),
+        "corpus_rows": report((test["origin"] == "corpus").to_numpy(), left_out=IRRELEVANT),
+        "backend": bundle.backend,
+        "temperature": record.temperature,
+        "conformal": {
+            "predictor": record.predictor,
+            "measure": record.measure,
+            "smoothed": record.smoothed,
+            "significance": settings.significance,
+            **figures,
+        },
+        "variants": variants,
+    }
+    if metrics["predicts_one_label"]:
+        say(
+            f"warning: The {task} model gives every test pair one label, so it is no better than "
+            f"the majority baseline (accuracy {metrics['majority_baseline']['accuracy']:.3f}). "
+            "Train it longer, or with another learning_rate."
+        )
+    actual = pl.Series([labels[number] for number in truth])
+    results = scored_rows(bundle, range(test.height), outputs, settings.significance)
+    results = results.with_columns(
+        group=pl.Series(held_out.groups[held_out.is_test], dtype=pl.Int64)
+    )
+    return Evaluation(
+        metrics, curves, test.select("pair_id", "origin", actual=actual).hstack(results)
+    )
+
+
+def read_suite(path: Path = SUITE) -> pl.DataFrame:
+    return pl.read_csv(path, separator="\t", quote_char=None, infer_schema=False)
+
+
+def behaviour(bundle: Bundle, suite: pl.DataFrame) -> dict[str, Any]:
+    """The share of right predictions, over all pairs and for each rule."""
+    with progress(f"The behavioural suite, {bundle.backend}", suite.height) as bar:
+        logits = bundle.model.run(pairs_of(suite), bar.update).logits
+    predictions = pl.Series(bundle.manifest.labels).gather(logits.argmax(axis=1))
+    marked = suite.select("rule", right=suite["label"] == predictions)
+    rules = marked.group_by("rule", maintain_order=True).mean()
+    return {"rows": suite.height, "accuracy": marked["right"].mean(), "rules": dict(rules.rows())}

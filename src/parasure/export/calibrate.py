@@ -1,0 +1,101 @@
+"""Calibrating an exported model, through the very function that will score with it."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from parasure.common.console import progress, say
+from parasure.common.files import sha256
+from parasure.common.labels import Examples
+from parasure.conformal.measures import fit_temperature
+from parasure.conformal.predictors import for_one_model, is_cross
+from parasure.export.settings import CalibrationSettings
+from parasure.runtime.calibration import HeldOutRows
+from parasure.runtime.manifest import MANIFEST_FILE, CalibrationRecord, Manifest, read_manifest
+from parasure.runtime.served import ServedModel, reference_logits
+from parasure.text.tokens import MARKS_VERSION
+
+
+def calibrate(
+    exported: Path,
+    validation: Examples,
+    calibration: Examples,
+    settings: CalibrationSettings,
+    provenance: dict[str, Any],
+    output: Path,
+    fast: Path | None = None,
+    *,
+    folds: Path | None = None,
+    held_out: Sequence[Examples] = (),
+) -> None:
+    """Copy the bundle to `output`, and calibrate each back end.
+
+    It gets the cascade in `fast`, and the models in `folds`, each of which hasn't seen its rows in
+    `held_out`.
+    """
+    manifest, rows = read_manifest(exported), HeldOutRows(validation, calibration, tuple(held_out))
+    for part in filter(None, (exported, fast, folds)):
+        content = read_manifest(part)
+        skipped = shutil.ignore_patterns(MANIFEST_FILE)
+        shutil.copytree(part, output, False, skipped, shutil.copyfile, dirs_exist_ok=True)
+        changes = {
+            "backends": manifest.backends | content.backends,
+            "checks": manifest.checks | content.checks,
+            "provenance": provenance | manifest.provenance | content.provenance,
+        }
+        manifest = manifest.model_copy(update=changes)
+    for name in manifest.backends:
+        model = ServedModel(output, manifest, name)
+        manifest = calibrate_backend(output, manifest, name, model, rows, settings)
+    record = manifest.backends[manifest.portable].calibration
+    assert record
+    say(f"Calibration rows: {', '.join(f'{n} {label}' for label, n in record.rows.items())}.")
+    if settings.keep_rows:
+        manifest = rows.save(output, manifest)
+        say(f"{output} holds the text of these and the validation rows (calibration.keep_rows).")
+    manifest.save(output)
+
+
+def calibrate_backend(
+    bundle: Path,
+    manifest: Manifest,
+    name: str,
+    model: ServedModel,
+    rows: HeldOutRows,
+    settings: CalibrationSettings,
+    temperature: float | None = None,
+) -> Manifest:
+    """Write its calibration file, and return the manifest that names it, not yet saved.
+
+    Unless it is given, the temperature is fitted on validation. A back end without fold models,
+    such as that of `--fast`, is calibrated inductively whatever the predictor.
+    """
+    labels, file = manifest.labels, f"calibration/{name}.safetensors"
+    crossed = is_cross(settings.predictor) and bool(manifest.backends[name].folds)
+    pairs = rows.size(crossed) + (0 if temperature else len(rows.validation.pairs))
+    with progress(f"Calibrating {manifest.task}, {name}", pairs) as bar:
+        if not temperature:
+            validation = model.run(rows.validation.pairs, bar.update).logits
+            temperature = fit_temperature(validation, rows.validation.truth_among(labels))
+        stored = rows.run_through(model, labels, crossed, bar.update)
+    stored.save(bundle / file)
+    truth = np.concatenate(stored.fold_truth) if crossed else stored.truth
+    record = CalibrationRecord(
+        file=file,
+        predictor=settings.predictor if crossed else for_one_model(settings.predictor),
+        measure=settings.measure,
+        smoothed=settings.smoothed,
+        temperature=temperature,
+        rows=dict(zip(labels, np.bincount(truth, minlength=len(labels)).tolist(), strict=True)),
+        sha256=sha256(bundle / file),
+        marks=MARKS_VERSION,
+    )
+    changes = {
+        "calibration": record,
+        "hardware": model.engine.hardware(),
+        "reference": reference_logits(model),
+    }
+    return manifest.with_backend(name, manifest.backends[name].model_copy(update=changes))

@@ -1,0 +1,95 @@
+"""Adding an int8 back end to a bundle, and judging what any faster back end loses."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import f1_score
+
+from parasure.common.console import progress, say
+from parasure.common.errors import first_line, is_full_disk
+from parasure.common.labels import Examples, Pair
+from parasure.conformal.measures import Floats, Integers
+from parasure.export.quantise import quantise
+from parasure.runtime.engines.batching import equal_length_batches
+from parasure.runtime.manifest import read_manifest
+from parasure.runtime.served import ServedModel
+from parasure.text.tokens import PairEncoder
+
+_INT8_FILE = "onnx/model_int8.onnx"
+_SAMPLES = 128
+
+_MOST_F1_LOST, _MOST_F1_LOST_BY_FAST = 0.005, 0.015
+# On a few hundred rows, one changed prediction in a rare class moves macro F1 by more than 0.005.
+_FEW_CHANGED = 0.01
+_MANY_CHANGED = 0.03  # too many, even where they happen to do no harm
+
+
+def add_int8(bundle: Path, train: Sequence[Pair], validation: Examples) -> None:
+    """The scales come from `train`. The manifest records the check, whatever it finds."""
+    manifest = read_manifest(bundle)
+    portable = manifest.backends[manifest.portable]
+    encoder = PairEncoder(bundle / portable.tokenizer_folder, manifest.max_length)
+    samples = encoder.encode(train[:: max(1, len(train) // _SAMPLES)][:_SAMPLES])
+    batches = [encoder.pad([samples[n] for n in b]) for b in equal_length_batches(samples, 512)]
+    paths = [bundle / folder / _INT8_FILE for folder in portable.folds or [""]]
+    try:
+        for member, path in zip(portable.members, paths, strict=True):
+            quantise(bundle / member.file, iter(batches), path)
+    except Exception as error:  # such as protobuf's, for a model of more than 2 GB
+        if is_full_disk(error):
+            raise
+        say(f"The {manifest.task} model stays in float32: can't quantise it ({first_line(error)}).")
+        return
+    backend = portable.from_file(bundle, _INT8_FILE, "cpu", "int8")
+    both = manifest.with_backend(backend.standard_name, backend)
+    with progress(f"Checking {backend.standard_name}", 2 * len(validation.pairs)) as bar:
+        full, faster = (
+            ServedModel(bundle, both, name).run(validation.pairs, bar.update).logits
+            for name in (manifest.portable, backend.standard_name)
+        )
+    check = against_full_precision(faster, full, validation.truth_among(manifest.labels))
+    say(describe_check(backend.standard_name, check))
+    if not check["kept"]:
+        say(f"The {manifest.task} model stays in float32.")
+        for path in paths:
+            path.unlink()
+    (both if check["kept"] else manifest).with_check(backend.standard_name, check).save(bundle)
+
+
+def _compare(logits: Floats, full: Floats, truth: Integers, most_lost: float) -> dict[str, Any]:
+    def macro_f1(each: Floats) -> float:
+        return float(f1_score(truth, each.argmax(1), labels=np.unique(truth), average="macro"))
+
+    return {
+        "rows": len(truth),
+        "changed": float(np.mean(logits.argmax(1) != full.argmax(1))),
+        "macro_f1": macro_f1(logits),
+        "full_macro_f1": macro_f1(full),
+        "harmless": macro_f1(full) - macro_f1(logits) <= most_lost,
+    }
+
+
+def against_full_precision(logits: Floats, full: Floats, truth: Integers) -> dict[str, Any]:
+    """The comparison on validation rows, and whether the form is `kept`."""
+    check = _compare(logits, full, truth, _MOST_F1_LOST)
+    most = _MANY_CHANGED if check["harmless"] else _FEW_CHANGED
+    return {**check, "kept": check["changed"] <= most}
+
+
+def against_full_model(logits: Floats, full: Floats, truth: Integers) -> dict[str, Any]:
+    """The same for a cascade. It is always kept, as it is used only on request."""
+    return {**_compare(logits, full, truth, _MOST_F1_LOST_BY_FAST), "kept": True}
+
+
+def describe_check(name: str, check: dict[str, Any]) -> str:
+    figures = (
+        f"{name} changes {check['changed']:.1%} of {check['rows']:,} validation predictions, and "
+        f"macro F1 from {check['full_macro_f1']:.3f} to {check['macro_f1']:.3f}."
+    )
+    if not check["kept"]:
+        return f"{figures} That is too much, so it is left out."
+    if not check["harmless"]:
+        return f"warning: {figures} That is more than it should lose, but the rows are few."
+    return figures

@@ -1,1 +1,0 @@
-"""The generated explainer: a sequence-to-sequence model that labels a pair and says why."""

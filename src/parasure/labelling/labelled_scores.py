@@ -1,0 +1,240 @@
+"""The labelled scores that a selection rests on: a sheet's, or the bundle's calibration rows'."""
+
+import shlex
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from parasure.common.console import say
+from parasure.common.errors import CalibrationWarning, DataError, HardwareError
+from parasure.common.labels import LABELS, NOT_PARAPHRASE
+from parasure.conformal.drift import Drift, g_limit, g_statistic
+from parasure.conformal.measures import Floats, probabilities
+from parasure.conformal.selection import labelled_rows_needed
+from parasure.labelling.labelled_sheet import LabelledSheet
+from parasure.runtime.bundle import Bundle, calibration_at, manifest_at
+from parasure.runtime.calibration import CalibrationFile
+from parasure.runtime.manifest import Backend, CalibrationRecord, Manifest
+from parasure.scoring.drift import drift_of
+from parasure.scoring.scored_files import ScoredFile
+from parasure.scoring.scorer import Scorer
+from parasure.tables.locations import PathOrUrl
+from parasure.tables.pairs import texts_in
+
+_LABEL_MORE = "Label a sheet from `parasure sample`, and give it with --labelled."
+_TINY = 1e-300
+_LOWEST_SCORE = -1000.0  # below the log of any odds
+_DRIFTS = {"text": "text unlike", "class_mix": "another class mix than"}
+
+_PAIRS_CHECKED = 24
+_TOLERANCE = {"float16": 5e-3, "bfloat16": 3e-2}  # of a probability or p-value, between batchings
+_EXACT_ENOUGH = 1e-4
+
+
+@dataclass(frozen=True)
+class LabelledScores:
+    scores: Floats
+    wanted: NDArray[np.bool_]
+
+
+def log_odds(shares: Floats, labels: Sequence[str], wanted: Sequence[str]) -> Floats:
+    """A row's score. It ranks as the wanted labels' probability does, but doesn't round to 1."""
+    chosen = np.isin(labels, wanted)
+    yes, no = (np.maximum(shares[:, own].sum(axis=1), _TINY) for own in (chosen, ~chosen))
+    scores: Floats = np.log(yes) - np.log(no)
+    return scores
+
+
+def shares_in(table: pl.DataFrame, labels: Sequence[str]) -> Floats:
+    """NaN for a rejected row."""
+    return np.column_stack([table[f"prob_{label}"].to_numpy() for label in labels])
+
+
+def scores_in(table: pl.DataFrame, labels: Sequence[str], wanted: Sequence[str]) -> Floats:
+    """NaN for a rejected row. A pair that the model couldn't read ranks below all others."""
+    scores = log_odds(shares_in(table, labels), labels, wanted)
+    if "reason" in table.columns:
+        scores[table["reason"].is_not_null().to_numpy() & ~np.isnan(scores)] = _LOWEST_SCORE
+    return scores
+
+
+def _needs_a_sheet(scored: ScoredFile, cause: str) -> DataError:
+    place = scored.files[0].place
+    return DataError(
+        f"{place} {cause}, so the false discovery rate would not hold. Run `parasure sample "
+        f"{shlex.quote(str(place))} -o sheet.xlsx`, mark its rows, and add --labelled sheet.xlsx."
+    )
+
+
+def from_bundle(
+    model: PathOrUrl,
+    scored: ScoredFile,
+    wanted: Sequence[str],
+    sample: pl.DataFrame,
+    texts: tuple[str, str] | None,
+) -> LabelledScores:
+    """The calibration rows of the back end that scored the file.
+
+    Raises `DataError` if the file is plainly not drawn like them. `sample` is tested for drift.
+    """
+    if scored.is_mined:
+        raise _needs_a_sheet(scored, "holds mined pairs, which are not drawn like calibration rows")
+    if "selection" in scored.about:
+        raise _needs_a_sheet(scored, "is a selection, which is not drawn like calibration rows")
+    manifest, record, stored = find_calibration(model, scored, sample, texts)
+    labels = manifest.labels
+    findings = {
+        drift_in(sample, texts, labels, stored, record.temperature).finding,
+        scored.about.get("drift", {}).get("finding"),
+    }
+    if found := next((text for finding, text in _DRIFTS.items() if finding in findings), None):
+        raise _needs_a_sheet(scored, f"has {found} the calibration rows of {model}")
+    untested = " It has too few distinct pairs to test that." * ("none" not in findings)
+    say(
+        f"Using the {len(stored.truth):,} calibration rows of {model} ({manifest.calibrated_on}). "
+        "The rate holds only on the assumption that this file is drawn like them, class mix "
+        f"included.{untested} With --labelled, it needs no such assumption."
+    )
+    scores = log_odds(probabilities(stored.logits, record.temperature), labels, wanted)
+    return LabelledScores(scores, np.isin(stored.truth, [labels.index(label) for label in wanted]))
+
+
+def drift_in(
+    sample: pl.DataFrame,
+    texts: tuple[str, str] | None,
+    labels: Sequence[str],
+    stored: CalibrationFile,
+    temperature: float,
+) -> Drift:
+    """Of scored rows, whose probabilities give the logits back."""
+    pairs = None
+    if texts:
+        pairs = list(zip(*(texts_in(sample, n).fill_null("") for n in texts), strict=True))
+    logits = temperature * np.log(np.maximum(shares_in(sample, labels), _TINY))
+    return drift_of(stored, logits, pairs)
+
+
+def from_sheet(marks: LabelledSheet, candidates: Callable[[], Iterator[Floats]]) -> LabelledScores:
+    """Raises `DataError` if the sheet is plainly no random sample, or yes and no are swapped."""
+    usable = ~np.isnan(marks.scores)
+    scores, yes = marks.scores[usable], marks.yes[usable]
+    cuts = np.quantile(scores, [0.1, 0.25, 0.5, 0.75, 0.9])
+    cuts = np.concatenate([cuts, np.nextafter(cuts, -np.inf)])  # on both sides of equal scores
+    above, total = np.zeros(len(cuts)), 0
+    for each in candidates():
+        above, total = above + (each[:, None] > cuts).sum(axis=0), total + len(each)
+    own = (scores[:, None] > cuts).mean(axis=0)
+    limit = g_limit(len(cuts), 0.001)
+    if total and g_statistic(own, len(scores), above / total, total).max() > limit:
+        raise DataError(
+            f"The marked rows of {marks.place} score unlike the file's other rows, so they are no "
+            "random sample of it. Draw a sheet from this file with `parasure sample`, and mark "
+            "every row from the top."
+        )
+    if _is_inverted(scores, yes, list(marks.wanted) == [NOT_PARAPHRASE]):
+        raise DataError(
+            f"In {marks.place}, the rows marked no score above those marked yes. Yes must mean "
+            "that --label fits the row. Swap the marks, or mark each row with its label."
+        )
+    say("The rate holds if the marked rows are a random sample of this file, and rightly marked.")
+    return LabelledScores(scores, yes)
+
+
+def _is_inverted(scores: Floats, yes: NDArray[np.bool_], is_likely: bool) -> bool:
+    """By Mann and Whitney's test, as a weak model can rank a few rows backwards by chance.
+
+    It `is_likely` when non-paraphrases are wanted, since for `calibrate` yes means a paraphrase.
+    """
+    from scipy.stats import mannwhitneyu  # slow to import
+
+    if yes.all() or not yes.any():
+        return False
+    chance = mannwhitneyu(scores[yes], scores[~yes], alternative="less").pvalue
+    return bool(chance < (0.5 if is_likely else 0.001))
+
+
+def explain_shortage(evidence: LabelledScores, fdr: float, selected: int) -> None:
+    """Why little or nothing was selected, and what would help."""
+    rows, wanted = len(evidence.wanted), int(evidence.wanted.sum())
+    needed = labelled_rows_needed(fdr, max(wanted, 1) / rows)
+    if rows < needed and not (selected and wanted):
+        share = f"with {wanted:,} wanted, {'that takes' if wanted else 'it takes more than'}"
+        _warn(
+            f"{rows:,} labelled rows are too few for --fdr {fdr}: {share} {needed:,} even if the "
+            f"model is perfect, and several times that to find most. {_LABEL_MORE} "
+            "Or raise --fdr."
+        )
+    elif not selected:
+        _warn(
+            f"By {rows:,} labelled rows, the model tells no unlabelled row apart well enough for "
+            f"--fdr {fdr}. More labelled rows may help, as would a higher --fdr or a model that "
+            "is trained on such text."
+        )
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, CalibrationWarning, stacklevel=4)
+
+
+def likely_model(scored: ScoredFile) -> str:
+    task = "binary" if set(scored.labels) == set(LABELS["binary"]) else "spt"
+    return str(scored.about.get("model") or f"models/{task}")
+
+
+def find_calibration(
+    model: PathOrUrl, scored: ScoredFile, sample: pl.DataFrame, texts: tuple[str, str] | None
+) -> tuple[Manifest, CalibrationRecord, CalibrationFile]:
+    """Parquet names its back end. For other formats, a few rows of `sample` are scored again."""
+    manifest = manifest_at(model)
+    fits = set(manifest.labels) == set(scored.labels)
+    names = [name for name, backend in manifest.backends.items() if fits and backend.calibration]
+    if named := scored.about.get("backend"):
+        same = {"sha256", "calibration", "device", "precision", "cascade"}
+        own = Backend.model_validate(named).model_dump(include=same)
+        names = [n for n in names if manifest.backends[n].model_dump(include=same) == own]
+    elif names and not sample.is_empty():
+        if texts is None:
+            raise DataError(
+                f"Can't tell which columns of {scored.files[0].place} hold the sentences, which "
+                "show what scored it. Give --columns A B, or --labelled."
+            )
+        gaps = [(_gap(bundle, sample, texts), bundle) for bundle in _loadable(model, names)]
+        for (gap, _), bundle in sorted(gaps, key=lambda each: each[0]):
+            if gap <= _TOLERANCE.get(manifest.backends[bundle.backend].precision, _EXACT_ENOUGH):
+                return manifest, bundle.record, bundle.stored
+        names = []
+    if not names:
+        raise DataError(
+            f"{model} did not score {scored.files[0].place}, or not in a way that runs here. "
+            "Give the bundle that did with --model, or a labelled sheet with --labelled."
+        )
+    record, stored = calibration_at(model, names[0])
+    if record.marks < scored.about.get("marks", 0):  # it was calibrated again for this file
+        stored = Bundle.load_backend(model, names[0]).stored
+    return manifest, record, stored
+
+
+def _loadable(model: PathOrUrl, names: list[str]) -> Iterator[Bundle]:
+    """The back ends that run here, also as they were before any new quantity marks."""
+    for name in names:
+        with suppress(HardwareError):
+            yield (bundle := Bundle.load_backend(model, name))
+            record, stored = calibration_at(model, name)
+            if not np.array_equal(stored.logits, bundle.stored.logits):
+                calibration = stored.fit(record.predictor, record.measure)
+                yield replace(bundle, stored=stored, calibration=calibration)
+
+
+def _gap(bundle: Bundle, sample: pl.DataFrame, texts: tuple[str, str]) -> tuple[float, float]:
+    """The usual and the mean difference of a row. The mean tells a cascade from its full model."""
+    rows = sample.head(_PAIRS_CHECKED)
+    again = Scorer(bundle).score(rows.select(rows[name] for name in texts), 0.5, columns=texts)
+    names = [f"{kind}_{label}" for kind in ("prob", "p") for label in bundle.manifest.labels]
+    names = [name for name in names if name in rows.columns]
+    gaps: Floats = np.abs(again[names].to_numpy() - rows[names].to_numpy()).max(axis=1)
+    return float(np.nanmedian(gaps)), float(np.nanmean(gaps))

@@ -1,1 +1,0 @@
-"""Reading English without a model: words, quantities, and how two quantities agree."""

@@ -1,1 +1,0 @@
-"""Where MLflow keeps runs and models, and getting a model from there."""

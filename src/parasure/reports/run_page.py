@@ -1,0 +1,114 @@
+"""What a run reports: `reports/index.html`, which works offline, and its closing lines."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from parasure.common.files import read_json
+from parasure.common.labels import LABELS, Task
+from parasure.evaluation.guarantee import coverage_alarms
+from parasure.reports import figures as draw
+from parasure.reports.html import embedded, render
+from parasure.text.traits import overlap
+
+_FIGURES, _PAGE = Path("reports/figures"), Path("reports/index.html")
+_STAGES = ("ingest", "resplit", "verify", "augment", "assemble")
+_DOUBTS_SHOWN = 10
+
+
+def write_report(root: Path, so_far: bool = False) -> list[Path]:
+    """From the workspace's outputs. Returns what it wrote, relative to `root`.
+
+    With `so_far` the audit is left out, as it may be an earlier run's.
+    """
+    metrics, figures = read_json(Path("reports/metrics.json")), root / _FIGURES
+    stages = {name: read_json(Path(f"reports/stages/{name}.json")) for name in _STAGES}
+    details: dict[str, Any] = {"stages": stages, "alarms": {}, "models": {}}
+    for task in (task for task in LABELS if task in metrics):
+        predictions = _predictions(task)
+        _draw(task, predictions, figures)
+        manifest = read_json(Path(f"models/{task}/manifest.json"))
+        rows = manifest["backends"][metrics[task]["backend"]]["calibration"]["rows"]
+        alarms = coverage_alarms(metrics[task]["conformal"], rows, predictions["actual"])
+        details["alarms"][task] = alarms
+        details["models"][task] = {"calibration": rows, **manifest["provenance"]}
+    if "spt" in metrics and not so_far:
+        details["audit"] = read_json(Path("reports/stages/audit.json")) | {"first": _doubts()}
+    page = render_page(metrics, details["models"]["binary"], figures, details)
+    (root / _PAGE).write_text(page, encoding="utf-8")
+    return [_FIGURES, _PAGE]
+
+
+def render_page(
+    metrics: dict[str, Any],
+    provenance: dict[str, Any],
+    figures: Path,
+    details: Mapping[str, Any] | None = None,
+) -> str:
+    """Without `details`, the parts that need them are left out."""
+    return render(
+        "index.html",
+        metrics=metrics,
+        provenance=provenance,
+        details=details or {},
+        tasks={task: labels for task, labels in LABELS.items() if task in metrics},
+        notices=notices(provenance),
+        pictures={path.stem: embedded(path.read_bytes()) for path in figures.glob("*.png")},
+    )
+
+
+def _predictions(task: Task) -> pl.DataFrame:
+    test = pl.read_parquet("data/splits/test.parquet")
+    shared = [overlap(*pair) for pair in test.select("sentence1", "sentence2").rows()]
+    overlaps = test.select("pair_id", overlap=pl.Series(shared, dtype=pl.Float64))
+    return pl.read_parquet(f"reports/predictions/{task}.parquet").join(overlaps, "pair_id")
+
+
+def _draw(task: Task, predictions: pl.DataFrame, figures: Path) -> None:
+    curves, labels = pl.read_csv(f"reports/plots/{task}_validity.csv"), LABELS[task]
+    draw.draw_validity(curves, labels, figures / f"{task}_validity.png")
+    draw.draw_validity(curves, labels, figures / f"{task}_validity_test.png", "test")
+    draw.draw_set_size(curves, figures / f"{task}_set_size.png")
+    draw.draw_confusion(predictions, labels, figures / f"{task}_confusion.png")
+    draw.draw_reliability(predictions, labels, figures / f"{task}_reliability.png")
+    draw.draw_credibility(predictions, labels, figures / f"{task}_credibility.png")
+
+
+def _doubts() -> list[dict[str, Any]]:
+    """Without their text, since the page goes to MLflow and is passed around."""
+    ranked = pl.read_csv("reports/audit/doubtful.csv", infer_schema=False)
+    first = ranked.filter(pl.col("label") != pl.col("suggested")).head(_DOUBTS_SHOWN)
+    return first.drop("sentence1", "sentence2").to_dicts()
+
+
+def summarise(metrics: Mapping[str, Any]) -> str:
+    lines = [f"Corpus: {metrics['corpus']}. Verifiers: {', '.join(metrics['verifiers'])}."]
+    results: dict[str, Any] = {task: metrics[task] for task in LABELS if task in metrics}
+    if "fast" in metrics.get("spt", ()):
+        results["spt --fast"] = metrics["spt"]["fast"]
+    for name, result in results.items():
+        conformal = result["conformal"]
+        own, redraws = result["corpus_rows"], conformal["redraws"]
+        f1 = f"macro F1 {result['macro_f1']:.3f}"
+        if own["rows"] != result["rows"]:
+            f1 += f" ({own['macro_f1']:.3f} on the corpus's own rows)"
+        lines.append(
+            f"models/{name}: {f1}. At significance {conformal['significance']}, over redraws: "
+            f"worst class error {max(redraws['class_error'].values()):.3f}, "
+            f"mean set size {redraws['N']:.2f}."
+        )
+    return "\n".join(lines)
+
+
+def notices(provenance: Mapping[str, Any]) -> list[str]:
+    found = []
+    if (rule := provenance["split"]["rule"]) != "groups":
+        found.append(
+            f"Under split.rule: {rule}, test pairs are not drawn like calibration pairs, so the "
+            "error on the test split is NOT guaranteed. Redraws mix the two, and can't show that."
+        )
+    if notice := provenance["corpus"]["notice"]:
+        found.append(notice)
+    return found

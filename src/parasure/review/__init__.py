@@ -1,1 +1,0 @@
-"""`parasure report`: a page about a scored file."""

@@ -1,0 +1,1 @@
+"""Running a model on token ids: ONNX Runtime on a CPU, and torch on a GPU."""

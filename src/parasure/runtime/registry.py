@@ -1,0 +1,155 @@
+"""Opening the MLflow store, and fetching a registered model from it."""
+
+import hashlib
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.artifacts import download_artifacts
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
+from parasure.common.errors import (
+    ModelError,
+    ParameterError,
+    ParasureError,
+    first_line,
+    without_credentials,
+)
+from parasure.common.files import cache_folder, emptied
+from parasure.runtime.model_uri import BUNDLE_FOLDER, parse, version_uri
+
+DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
+_ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+
+_ADDRESSES = {
+    "experiments": ("artifact_location",),
+    "runs": ("artifact_uri",),
+    "model_versions": ("source", "storage_location"),
+}
+
+
+def server() -> str | None:
+    return os.environ.get("MLFLOW_TRACKING_URI") or None
+
+
+def home() -> Path:
+    """DVC runs a queued experiment in a temporary copy, and names the workspace in DVC_ROOT."""
+    if root := os.environ.get("DVC_ROOT"):
+        return Path(root).resolve()
+    folders = [Path.cwd(), *Path.cwd().parents]
+    return next((each for each in folders if (each / "dvc.yaml").is_file()), folders[0])
+
+
+def store_uri() -> str:
+    return server() or f"sqlite:///{home() / DATABASE}"
+
+
+def open_store(create: bool = False) -> MlflowClient:
+    for name in ("mlflow", "alembic"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    # MLflow's own seven retries take four minutes to find that a server is down.
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    if server():
+        return MlflowClient(server())
+    if not create and not (home() / DATABASE).exists():
+        raise ParameterError(
+            f"There is no {DATABASE} in {home()}, so no run or model is recorded here. "
+            "Run this in a workspace after `parasure run`, or set MLFLOW_TRACKING_URI."
+        )
+    # Two processes that create the database at once can crash.
+    with FileLock(home() / f"{DATABASE}.lock"):
+        client = MlflowClient(store_uri())
+        follow_move(home() / DATABASE, home() / ARTIFACTS)
+    return client
+
+
+@contextmanager
+def mlflow_client() -> Iterator[MlflowClient]:
+    """A client for a store that exists. A fault becomes one line."""
+    try:
+        yield open_store()
+    except MlflowException as error:
+        cause = without_credentials(first_line(error))
+        raise ParasureError(f"MLflow failed ({cause}). Check MLFLOW_TRACKING_URI.") from error
+
+
+def find_version(client: MlflowClient, name: str, which: str) -> ModelVersion | None:
+    """By its number, or by an alias."""
+    try:
+        if which.isdecimal():
+            return client.get_model_version(name, which)
+        return client.get_model_version_by_alias(name, which)
+    except MlflowException as error:
+        if error.error_code in _ABSENT:
+            return None
+        raise
+
+
+def fetch_bundle(uri: str) -> tuple[Path, str]:
+    """The bundle's folder, which is only to be read, and a URI that always means this version."""
+    name, which = parse(uri)
+    with mlflow_client() as client:
+        if (version := find_version(client, name, which)) is None:
+            raise ModelError(
+                f"MLflow has no {uri}. `parasure runs` shows the registered versions, "
+                "and `parasure run` makes one."
+            )
+        return fetch_model(version) / BUNDLE_FOLDER, version_uri(name, version.version)
+
+
+def fetch_model(version: ModelVersion) -> Path:
+    """A local store's model is read where it is. Any other is downloaded once."""
+    source = str(version.source)
+    parts = urlparse(source)
+    local = Path(url2pathname(parts.path) if parts.scheme else source)
+    if parts.scheme in ("", "file") and local.is_dir():
+        return local
+    cache = cache_folder("models")
+    key = hashlib.sha256(f"{source} {version.creation_timestamp}".encode()).hexdigest()[:16]
+    cache.mkdir(parents=True, exist_ok=True)
+    with FileLock(cache / f".{key}.lock"):
+        if not (cache / key).exists():
+            with emptied(cache / f".{key}.partial") as aside:
+                found = download_artifacts(source, dst_path=str(aside), tracking_uri=store_uri())
+                Path(found).rename(cache / key)
+    return cache / key
+
+
+def follow_move(database: Path, artifacts: Path) -> None:
+    """Point the database at `artifacts`, wherever it names that folder by an earlier address.
+
+    MLflow stores absolute addresses, and has no call that changes one after a workspace is moved.
+    """
+    new = artifacts.as_uri()
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        known = connection.execute("SELECT DISTINCT artifact_location FROM experiments").fetchall()
+        for (old,) in known:
+            if old == new or not _was_here(connection, str(old), artifacts):
+                continue
+            for table, columns in _ADDRESSES.items():
+                for column in columns:
+                    connection.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE instr({column} || '/', :old || '/') = 1",
+                        {"old": old, "new": new},
+                    )
+
+
+def _was_here(connection: sqlite3.Connection, address: str, artifacts: Path) -> bool:
+    """Whether the folder is gone, or its runs are here too. A user's other store is left alone."""
+    if not (address.startswith("file:") and address.endswith(f"/{artifacts.name}")):
+        return False
+    runs = connection.execute(
+        "SELECT run_uuid FROM runs WHERE instr(artifact_uri, ?) = 1", (f"{address}/",)
+    )
+    is_gone = not Path(url2pathname(urlparse(address).path)).exists()
+    return is_gone or any((artifacts / run).exists() for (run,) in runs.fetchall())

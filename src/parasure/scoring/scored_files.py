@@ -1,0 +1,136 @@
+"""Reading a scored file back, in any of the formats that scoring writes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+import polars as pl
+
+from parasure.common.errors import DataError
+from parasure.tables.columns import text_columns, unused
+from parasure.tables.inputs import InputFile
+from parasure.tables.locations import Location
+from parasure.tables.options import ReadOptions
+from parasure.tables.reading import read_records
+from parasure.tables.results import GENERATED_SCHEMA, MINED_SCHEMA, result_schema
+from parasure.tables.values import as_text
+from parasure.tables.writing import unescaped
+
+FORMAT_VERSION = 1
+_AS_WRITTEN = ReadOptions(header=1, quoting="csv")
+_NEEDED = ("row", "prediction", "status")
+
+
+@dataclass(frozen=True)
+class ScoredFile:
+    files: Sequence[InputFile]
+    labels: tuple[str, ...]
+    about: dict[str, Any]  # empty unless it is Parquet, as it was written
+    start: pl.DataFrame
+
+    @classmethod
+    def among(cls, files: Sequence[InputFile]) -> Self | None:
+        """None if the first file lacks the result columns."""
+        records = read_records(files[0].place, _AS_WRITTEN)
+        start = _as_scored(next(records.chunks).table, records.delimited)
+        if not set(_NEEDED) <= set(start.columns):
+            return None
+        results = start.columns[start.columns.index("prediction") :]
+        labels = tuple(name[5:] for name in results if name.startswith("prob_"))
+        return cls(files, labels, _about(files[0].place), start) if len(labels) > 1 else None
+
+    @property
+    def result_schema(self) -> pl.Schema:
+        """Before the results, a column named `explanation` is the user's own."""
+        results = self.start.columns[self.start.columns.index("prediction") :]
+        optional = {**GENERATED_SCHEMA, **(MINED_SCHEMA if self.is_mined else {})}
+        present = {name: kind for name, kind in optional.items() if name in results}
+        return pl.Schema({**result_schema(self.labels), **present})
+
+    @property
+    def is_mined(self) -> bool:
+        """By its columns, which every format keeps."""
+        return {"position1", "position2", "similarity"} <= set(self.start.columns)
+
+    def input_columns(self, table: pl.DataFrame) -> pl.DataFrame:
+        results = self.result_schema
+        return pl.DataFrame({each.name: each for each in table if each.name not in results})
+
+    def text_columns(self, chosen: Sequence[str | int] | None) -> tuple[str, str]:
+        own = self.input_columns(self.start)
+        stored = self.about.get("columns") or ()
+        if stored and not chosen:
+            with suppress(DataError):  # a column may have given up its name to a result
+                return text_columns(own, stored)
+        return text_columns(own, chosen or None)
+
+    def tables(self) -> Iterator[pl.DataFrame]:
+        """With the result columns in their own types again, and the text as it was."""
+        schema = self.result_schema
+        needed = {*_NEEDED, *(f"prob_{label}" for label in self.labels)}
+        last = -1
+        for file in self.files:
+            records, before = read_records(file.place, _AS_WRITTEN), last
+            for chunk in records.chunks:
+                for fault in chunk.faults.values():
+                    raise _damaged(file.place, fault)
+                if missing := needed - set(chunk.table.columns):
+                    raise _damaged(file.place, f"the column {min(missing)} is missing")
+                columns = _as_scored(chunk.table, records.delimited).to_dict()
+                for name in columns.keys() & schema.keys():
+                    try:
+                        columns[name] = _typed(columns[name], schema[name], columns["status"])
+                    except pl.exceptions.PolarsError as error:
+                        raise _damaged(file.place, f"{name} holds other values") from error
+                rows = columns["row"].drop_nulls().to_numpy()
+                if (rows <= before).any():
+                    raise DataError(
+                        f"{file.place} is from another job than the file before it. "
+                        "Give one scored file at a time."
+                    )
+                last = rows.max(initial=last)
+                yield pl.DataFrame(columns)
+
+
+def _as_scored(table: pl.DataFrame, is_delimited: bool) -> pl.DataFrame:
+    """Without the apostrophes that keep a spreadsheet from running a CSV file's text."""
+    if not is_delimited:
+        return table
+    columns: dict[str, pl.Series] = {}
+    for name, column in zip(unescaped(pl.Series(table.columns)), table, strict=True):
+        columns[unused(name, columns)] = unescaped(column.alias("text"))
+    return pl.DataFrame(columns)
+
+
+def _typed(column: pl.Series, kind: pl.DataType, status: pl.Series) -> pl.Series:
+    if column.dtype == kind != pl.String:
+        return column
+    if column.dtype == pl.Null or column.dtype.is_nested() or column.dtype.is_numeric():
+        return column.cast(kind)
+    text = as_text(column).replace("", None)
+    if kind == pl.Boolean:
+        return text.str.to_lowercase() == "true"
+    if kind == GENERATED_SCHEMA["evidence"]:
+        return text.str.json_decode(kind)
+    if kind.is_nested():  # only a rejected row has no set
+        sets = text.str.split("|").fill_null(pl.lit([], kind))
+        return pl.select(pl.when(as_text(status) != "rejected").then(sets)).to_series()
+    return text.cast(kind)
+
+
+def _about(place: Location) -> dict[str, Any]:
+    import pyarrow.parquet as pq  # slow to import
+
+    with place.open() as file:
+        is_parquet = file.read(4) == b"PAR1"
+        metadata = (is_parquet and pq.read_metadata(file).metadata) or {}
+    about: dict[str, Any] = json.loads(metadata.get(b"parasure", "{}"))
+    if about.get("format_version", 0) > FORMAT_VERSION:
+        raise DataError(f"A newer Parasure wrote {place}. Upgrade Parasure.")
+    return about
+
+
+def _damaged(place: Location, fault: str) -> DataError:
+    return DataError(f"{place} is not as `parasure score` wrote it: {fault}. Score it again.")

@@ -1,1 +1,0 @@
-"""Selecting scored rows with a bounded share of mistakes."""

@@ -1,9 +1,0 @@
-"""Draw the figures and write the HTML report."""
-
-from pathlib import Path
-
-from parasure.reporting.page import write_report
-
-
-def main() -> None:
-    write_report(Path())

@@ -1,0 +1,1 @@
+"""One reader for each input format. `tables.reading` chooses among them."""

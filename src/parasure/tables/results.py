@@ -1,0 +1,38 @@
+"""The columns that scoring adds to a table. docs/scoring.md says what each means."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+STATUSES = ("decided", "ambiguous", "outlier", "rejected")
+# What may follow the results of mined pairs: why a pair awaits review, and that `select` chose it.
+MINED_SCHEMA = pl.Schema({"doubt": pl.String(), "selected": pl.Boolean()})
+
+EVIDENCE = pl.Struct(
+    {"sentence": pl.Int64, "start": pl.Int64, "end": pl.Int64, "kind": pl.String, "text": pl.String}
+)
+EXPLANATION_SCHEMA = pl.Schema({"explanation": pl.String(), "evidence": pl.List(EVIDENCE)})
+GENERATED_SCHEMA = pl.Schema({**EXPLANATION_SCHEMA, "explained_by": pl.String()})
+
+
+def result_schema(labels: Sequence[str]) -> pl.Schema:
+    return pl.Schema(
+        {
+            "row": pl.Int64(),
+            "prediction": pl.String(),
+            **{f"prob_{label}": pl.Float64() for label in labels},
+            **{f"p_{label}": pl.Float64() for label in labels},
+            "prediction_set": pl.List(pl.String()),
+            "forced_prediction": pl.String(),
+            "confidence": pl.Float64(),
+            "credibility": pl.Float64(),
+            "status": pl.String(),
+            "reason": pl.String(),
+            "truncated": pl.Boolean(),
+        }
+    )
+
+
+def is_result_column(name: str) -> bool:
+    is_named = name in (*result_schema(()), *GENERATED_SCHEMA, *MINED_SCHEMA)
+    return is_named or name.startswith(("p_", "prob_"))

@@ -1,0 +1,1 @@
+"""Reading numbers, units, dates and identifiers, and whether two of them agree."""

@@ -1,0 +1,175 @@
+"""Finding a sentence's quantities: amounts and their ranges, dates, times and identifiers."""
+
+from dataclasses import replace
+from functools import lru_cache
+from itertools import compress, product
+
+from parasure.text.quantities.amounts import MULTIPLES, amount_at, is_currency
+from parasure.text.quantities.clock import NAMED_MINUTES, NAMED_TIMES, is_offset, time_at
+from parasure.text.quantities.dates import MONTHS, WEEKDAYS, date_at
+from parasure.text.quantities.hedges import hedged
+from parasure.text.quantities.identifiers import code_around, is_joined, telephone_at
+from parasure.text.quantities.numbers import ARTICLES, DASHES, may_start_a_number, number_at
+from parasure.text.quantities.quantity import POINTS, Quantity
+from parasure.text.quantities.units import PLAIN, TEMPERATURE, WHOLE, convert
+from parasure.text.words import FALLING, RISING, Sentence, Span, stem
+
+_CHANGES = frozenset(map(stem, (*RISING, *FALLING, "by", "add", "from")))
+_SPANS = frozenset(map(stem, ("range", "vary", "take", "last", "cost", "aged", "anywhere")))
+_VAGUE = ("several", "few", "many", "couple")  # as before "thousand"
+_RANGE_JOINTS = (*DASHES, "\u2014", "~", "to", "through")
+_LARGEST_RATIO = 1000  # of a range's ends
+
+
+def quantities(sentence: Sentence) -> list[Quantity]:
+    """The sentence's quantities, in order. Their spans don't overlap."""
+    bare: list[Quantity] = []
+    for place in compress(range(len(sentence)), map(_may_start, sentence.plain)):
+        free = bare[-1].span.stop if bare else 0
+        if place < free or (quantity := _quantity_at(sentence, place, free)) is None:
+            continue
+        if bare and (whole := _together(sentence, bare[-1], quantity)):
+            bare[-1] = whole
+        elif bare:
+            bare[-1:] = _completed(sentence, bare[-1], quantity), quantity
+        else:
+            bare.append(quantity)
+    found: list[Quantity] = []
+    for quantity in bare:
+        found.append(hedged(sentence, quantity, found[-1].span.stop if found else 0))
+    return found
+
+
+@lru_cache(maxsize=50_000)
+def _may_start(word: str) -> bool:
+    """Most words can't, and this spares them every rule."""
+    is_named = any(word in each for each in (NAMED_TIMES, NAMED_MINUTES, MULTIPLES, MONTHS))
+    is_named = is_named or word.removesuffix("s") in WEEKDAYS or is_currency(word) or word == "("
+    return is_named or _has_digits(word) or may_start_a_number(word)
+
+
+def _has_digits(word: str) -> bool:
+    return any(char in "0123456789" for char in word)
+
+
+def _quantity_at(sentence: Sentence, place: int, free: int) -> Quantity | None:
+    has_digits = _has_digits(sentence.at(place))
+    word, following = sentence.at(place), sentence.at(place + 1)
+    if word in (*ARTICLES, *DASHES, "(", "+") and not _may_start(following):
+        return amount_at(sentence, place, free) if word in ARTICLES else None  # "an hour"
+    if word == "(":
+        return telephone_at(sentence, place)
+    is_vague = word.isalpha() and sentence.at(place - 1) in _VAGUE
+    is_spelt_power = "to the power" in " ".join(sentence.plain[max(0, place - 4) : place + 4])
+    if is_vague or is_spelt_power or is_offset(sentence, place) or is_offset(sentence, place + 1):
+        return None
+    if has_digits and place > free + (free > 0) and is_joined(sentence, place):
+        return code_around(sentence, place, free)
+    quantity = (
+        time_at(sentence, place)
+        or date_at(sentence, place)
+        or telephone_at(sentence, place)
+        or amount_at(sentence, place, free)
+    )
+    if quantity and not _runs_on(sentence, quantity):
+        return quantity
+    return code_around(sentence, place, free) if has_digits else None
+
+
+def _runs_on(sentence: Sentence, quantity: Quantity) -> bool:
+    """Whether more of an identifier follows, as in `5G` and `3-2`, unlike `5-10` and `5-year`."""
+    stop = quantity.span.stop
+    if sentence.touches_previous(stop) and (sentence.at(stop), sentence.at(stop + 2)) == ("(", ")"):
+        return True  # "401(k)"
+    if not is_joined(sentence, stop) or not _has_digits(sentence.written(quantity.span)):
+        return False
+    if sentence.at(stop) not in (*DASHES, "/"):
+        return True
+    if not _has_digits(sentence.at(stop + 1)):
+        return False
+    following = time_at(sentence, stop + 1) or amount_at(sentence, stop + 1, stop)
+    if following is None:
+        return True
+    end = following.span.stop
+    are_days = sentence.at(quantity.span.start - 1) in MONTHS or sentence.at(end) in MONTHS
+    if (are_days and following.unit == PLAIN and following.value <= 31) or (
+        _has_digits(sentence.at(end + 1)) and is_joined(sentence, end)
+    ):
+        return True
+    are_times = quantity.unit.dimension == following.unit.dimension == "clock"
+    return not (are_times or _range(sentence, quantity, following))
+
+
+def _together(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity | None:
+    """Two amounts that are one quantity: "5 to 8 km", "5 feet 11 inches" or "one in five"."""
+    between = sentence.plain[first.span.stop : second.span.start]
+    span = Span(first.span.start, second.span.stop)
+    if len(between) > 2 or first.top is not None or first.unit.dimension in POINTS:
+        return None
+    are_plain = first.unit == second.unit == PLAIN
+    if between in (["in"], ["out", "of"]) and are_plain and 0 < first.value < second.value <= 10:
+        return Quantity(span, first.value / second.value, 0.2 / second.value, WHOLE)
+    if whole := _range(sentence, first, second):
+        return whole
+    if between not in ([], ["and"]) or second.unit.dimension in POINTS:
+        return None
+    is_the_rest = not between and first.step >= 1e5 and 1000 <= second.value < first.step
+    if is_the_rest and PLAIN in (first.unit, second.unit):  # "2 lakh 50 thousand"
+        unit = second.unit if first.unit == PLAIN else first.unit
+        return Quantity(span, first.value + second.value, second.step, unit)
+    for large, small in product(first.readings, second.readings):
+        dimension = large.unit.dimension
+        adds_up = dimension == small.unit.dimension != TEMPERATURE and large.unit != small.unit
+        if adds_up and 0 < (rest := convert(small.value, small.unit, large.unit)) < 1:
+            step = convert(1, small.unit, large.unit)
+            return Quantity(span, large.value + rest, step, large.unit)
+    return None
+
+
+def _range(sentence: Sentence, low: Quantity, high: Quantity) -> Quantity | None:
+    """But "rose 5 to 80" and "went from 4 to 9" tell of a change."""
+    (start, stop), end = low.span, high.span.stop
+    joint, before = sentence.plain[stop : high.span.start], sentence.at(start - 1)
+    word = " ".join(joint)
+    is_a_span = before == "from" and stem(sentence.at(start - 2)) in _SPANS
+    if (word == "and" and before == "between") or (word == "to" and is_a_span):
+        start -= 1
+    elif word not in _RANGE_JOINTS or (word == "to" and stem(before) in _CHANGES):
+        return None
+    if low.unit != PLAIN and high.unit == PLAIN and is_currency(sentence.at(low.span.start)):
+        high = replace(high, unit=low.unit, alternatives=())  # "$5-10"
+    is_rate = low.unit.name and f"({low.unit.name})" in high.unit.name  # "5 mg to 10 mg a day"
+    if high.unit.dimension in POINTS or not (low.unit in (PLAIN, high.unit) or is_rate):
+        return None
+    value, step = low.value, low.step
+    scale = _scale_of(sentence, high) / _scale_of(sentence, low)
+    if scale >= 100 and value * scale < high.value:  # "5 to 10 million"
+        value, step = value * scale, step * scale
+    if not value < high.value <= _LARGEST_RATIO * max(abs(value), 1):
+        return None
+    units = dict.fromkeys(each.unit for each in high.readings if each.value == high.value)
+    first, *others = (Quantity(Span(start, end), value, step, u, top=high.value) for u in units)
+    return replace(first, alternatives=tuple(others))
+
+
+def _scale_of(sentence: Sentence, amount: Quantity) -> float:
+    """What its first digits or number word are multiplied by, as by the k of 40k."""
+    start = amount.span.start
+    is_money = is_currency(sentence.at(start))
+    number = number_at(sentence, start + is_money, is_money)
+    return number.scale if number else 1
+
+
+def _completed(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity:
+    """`first` with the scale and the unit that it shares, as in "from 4 to 9 million km"."""
+    joint = sentence.plain[first.span.stop : second.span.start]
+    if joint not in (["to"], ["and"], ["or"]) or second.unit.dimension in POINTS:
+        return first
+    if first.unit not in (PLAIN, second.unit) or first.top is not None:
+        return first
+    scale = _scale_of(sentence, second) / _scale_of(sentence, first)
+    if scale >= 1000 and second.value / 10 < first.value * scale < second.value * 10:
+        first = Quantity(first.span, first.value * scale, first.step * scale, first.unit)
+    if first.unit == second.unit or is_currency(sentence.at(second.span.start)):
+        return first
+    return replace(first, unit=second.unit, may_be_code=False)

@@ -1,0 +1,216 @@
+"""Units of measure, as Pint defines them, and the ways in which English text writes them."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from itertools import product
+from typing import Any
+
+from parasure.text.words import FUNCTION_WORDS, Sentence, Span
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A value in this unit is `value * size + offset` in the base unit of its dimension."""
+
+    dimension: str
+    size: float = 1
+    offset: float = 0
+    name: str = field(default="", compare=False)  # as Pint knows it
+
+
+PLAIN, WHOLE = Unit("count", name="count"), Unit("share", name="dimensionless")
+TEMPERATURE, DURATION = "kelvin", "second"
+CURRENCY_SIGNS = {"$": "dollar", "€": "euro", "£": "sterling", "¥": "yen", "₹": "rupee"}
+CURRENCY_CODES = {"usd": "dollar", "eur": "euro", "gbp": "sterling", "jpy": "yen", "inr": "rupee"}
+CURRENCY_CODES |= {"rs": "rupee"}
+CURRENCIES = frozenset(CURRENCY_SIGNS.values())
+
+# Where everyday English differs from Pint. A bar separates the readings of one spelling.
+_EVERYDAY = {
+    **CURRENCY_SIGNS,
+    **CURRENCY_CODES,
+    **{name: f"{name} | imperial_{name}" for name in ("gallon", "quart", "pint")},
+    **dict.fromkeys(("oz", "ounce"), "ounce | fluid_ounce"),
+    **dict.fromkeys(("%", "pct", "per cent"), "percent"),
+    **dict.fromkeys(("kmh", "kmph"), "kph"),
+    **dict.fromkeys(("c", "° c", "℃", "centigrade"), "degC"),
+    **dict.fromkeys(("f", "° f", "℉"), "degF"),
+    "°": "degree",
+    "barrel": "oil_barrel",
+    "calorie": "kilocalorie",
+    "cent": "centidollar | centieuro",
+    "centuries": "century",
+    "gal": "gallon | imperial_gallon",
+    "decade": "decayear",
+    "pence": "centisterling",
+    "pound": "pound | sterling",
+    "ton": "metric_ton | short_ton | long_ton",
+    "basis point": "centipercentage_point",
+    "fl oz": "fluid_ounce",
+    "inches": "inch",
+    "kilo": "kilogram",
+    "annum": "year",
+    "mo": "month",
+    "wk": "week",
+}
+# Pint knows these as units, but in a text they are things that are counted.
+_HOMONYMS = frozenset(
+    """
+    bag barn chain circle cord count cycle dot drop grade hand league link mil pc pixel point pole
+    pt revolution rod shake shot st turn
+    """.split()  # noqa: SIM905
+)
+# The units whose symbols take prefixes, and which ones they take.
+_SMALL, _LARGE = ("nano", "micro", "milli"), ("kilo", "mega", "giga", "tera")
+_PREFIXES = {
+    ("meter", "gram", "liter"): (*_SMALL, "centi", "deci", "kilo", "mega"),
+    ("second", "mole", "bar", "ampere_hour", "sievert"): _SMALL,
+    ("watt", "volt", "ampere", "hertz", "joule", "newton", "ohm", "watt_hour"): _SMALL + _LARGE,
+    ("pascal", "calorie", "electron_volt"): ("milli", "hecto", *_LARGE),
+    ("farad",): ("pico", *_SMALL),
+    ("byte", "bit", "bps", "Bps"): (*_LARGE, "peta", "kibi", "mebi", "gibi", "tebi"),
+}
+_MISTYPED = frozenset(("Mm", "Mg", "Ml", "ML", "kb"))  # more often than they are meant
+_POWERS = {"square": 2, "sq": 2, "cubic": 3, "cu": 3}
+_RATE_WORDS = ("a", "an", "each", "every")
+_RATES = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
+_RATES |= dict.fromkeys(("yearly", "annually"), "year")
+
+Readings = tuple[tuple[Unit, ...], int]  # with the place after their last word
+
+
+def convert(value: float, unit: Unit, to: Unit) -> float:
+    """Both units must be of one dimension."""
+    return value if unit == to else (value * unit.size + unit.offset - to.offset) / to.size
+
+
+def unit_at(sentence: Sentence, start: int) -> Readings:
+    """Each reading of the unit that starts there, such as `kg`, `square feet` or `degrees C`."""
+    is_hyphen = sentence.at(start) == "-" and sentence.touches_previous(start)
+    place = start + (is_hyphen and sentence.at(start + 1)[:1].isalpha())  # "5-year"
+    if power := _POWERS.get(sentence.at(place)):
+        units, stop = _named_at(sentence, place + 1 + (sentence.at(place + 1) == "."))
+        units = tuple(unit_named(f"{unit.name} ** {power}") for unit in units if not unit.offset)
+    else:
+        units, stop = _named_at(sentence, place)
+        if sentence.at(place) in ("degree", "degrees", "deg"):
+            scales, end = _named_at(sentence, place + 1)
+            if scales and scales[0].dimension == TEMPERATURE:
+                return scales, end
+    return (units, stop) if units else ((), start)
+
+
+def is_currency_at(sentence: Sentence, place: int) -> bool:
+    """Whether a currency's name or code starts there."""
+    return any(unit.dimension in CURRENCIES for unit in unit_at(sentence, place)[0])
+
+
+def per_unit(units: tuple[Unit, ...], sentence: Sentence, start: int) -> Readings:
+    """The units divided by those of any `/kg`, `per mile`, `a day` or `daily` that starts there."""
+    word, stop = sentence.at(start), start + 1
+    below: tuple[Unit, ...] = ()
+    if word in _RATES:
+        below = (unit_named(_RATES[word]),)
+    elif word in ("/", "per", *_RATE_WORDS):
+        below, stop = unit_at(sentence, start + 1)
+        below = tuple(u for u in below if word not in _RATE_WORDS or u.dimension == DURATION)
+    pairs = list(product(units, below))
+    if not pairs or not all(unit.name and not unit.offset for pair in pairs for unit in pair):
+        return units, start
+    rates = tuple(unit_named(f"({above.name}) / ({each.name})") for above, each in pairs)
+    return per_unit(rates, sentence, stop) if rates[0].name.count("/") < 2 else (rates, stop)
+
+
+@lru_cache(maxsize=5000)
+def unit_named(name: str) -> Unit:
+    """The unit for an expression of Pint's, such as `mile / hour`."""
+    zero, one = (_registry().Quantity(value, name).to_root_units() for value in (0.0, 1.0))
+    powers = sorted(one.unit_items())
+    dimension = " ".join(base if power == 1 else f"{base}^{power:g}" for base, power in powers)
+    size, offset = (float(f"{each:.12g}") for each in (one.m - zero.m, zero.m))
+    return Unit(dimension or WHOLE.dimension, size, offset, name)
+
+
+def _named_at(sentence: Sentence, start: int) -> Readings:
+    """The longest name counts, as in `fluid ounces` and `kilowatt-hours`."""
+    if not sentence.at(start)[:1].isalpha() and sentence.at(start) not in (*_EVERYDAY, "‰"):
+        return (), start
+    last = start + 1 + (sentence.at(start + 1) == "-")
+    if sentence.at(last).isalpha():
+        both = f"{sentence.at(start)} {sentence.at(last)}"
+        if units := _units(both):
+            return units, last + 1
+    return _units(sentence.written(Span(start, start + 1))), start + 1
+
+
+@lru_cache(maxsize=50_000)
+def _units(written: str) -> tuple[Unit, ...]:
+    if found := re.fullmatch(r"(\w*[a-z])([23²³])", written):
+        lengths = (unit for unit in _units(found[1]) if unit.dimension == "meter")
+        return tuple(unit_named(f"{unit.name} ** {2 + (found[2] in '3³')}") for unit in lengths)
+    word = written.lower()
+    everyday = _EVERYDAY.get(word) or (len(word) > 2 and _EVERYDAY.get(word.removesuffix("s")))
+    names = everyday.split(" | ") if everyday else _by_symbol(written) or _by_name(word)
+    return tuple(map(unit_named, names))
+
+
+def _by_symbol(written: str) -> list[str]:
+    """A symbol has case. Where that is ignored, as in `kw` and `MG`, each reading counts."""
+    symbol = re.sub("^(?:[\u03bc\u00b5]|mc(?=g)|u(?=[gmlLF]))", "\u00b5", written)
+    symbol = re.sub("(?i)^([km]g|km|ml)s$", r"\1", symbol)  # the few that people make plural
+    alike = _symbols().get(symbol.lower(), {})
+    if symbol in alike and symbol not in _MISTYPED:
+        return [alike[symbol]]
+    if len(symbol) == 1 or symbol.lower() in FUNCTION_WORDS:
+        return []
+    is_bits_or_bytes = symbol[-1] in "bB" and not symbol.islower()
+    fitting = (
+        name for each, name in alike.items() if not is_bits_or_bytes or each[-1] == symbol[-1]
+    )
+    return list(dict.fromkeys(fitting))
+
+
+def _by_name(word: str) -> list[str]:
+    """Pint would also read `has` as hectares and `pinch` as a picoinch."""
+    if word in FUNCTION_WORDS or word.removesuffix("s") in _HOMONYMS or not word.isascii():
+        return []
+    if len(word) < 2 and word != "h":
+        return []
+    readings = _registry().parse_unit_name(word.replace(" ", "_"))
+    names = [prefix + name for prefix, name, _ in readings if word.startswith(prefix)]
+    return ["hour"] if word == "h" else [name for name in names if _is_linear(name)][:1]
+
+
+def _is_linear(name: str) -> bool:
+    """Not decibels or octaves, which don't convert by a factor."""
+    try:
+        zero, one, two = (_registry().Quantity(n, name).to_root_units().m for n in (0.0, 1.0, 2.0))
+    except (TypeError, AttributeError):
+        return False
+    return bool(abs(two - 2 * one + zero) <= 1e-9 * abs(one))
+
+
+@cache
+def _symbols() -> dict[str, dict[str, str]]:
+    """Pint's name for each symbol, filed under the symbol in lower case."""
+    own = {"bit": ("b", "bit"), "bps": ("bps",), "liter": ("l", "L"), "ohm": ("\u03a9",)}
+    filed: dict[str, dict[str, str]] = {}
+    for units, prefixes in _PREFIXES.items():
+        for unit, prefix in product(units, ("", *prefixes)):
+            start = _registry().get_symbol(f"{prefix}meter")[:-1].replace("\u03bc", "\u00b5")
+            for end in own.get(unit) or (_registry().get_symbol(unit),):
+                filed.setdefault((start + end).lower(), {})[start + end] = prefix + unit
+    filed["nm"]["Nm"] = "newton * meter"
+    return filed
+
+
+@cache
+def _registry() -> Any:
+    import pint  # this and the registry take half a second, and many texts have no number
+
+    registry: Any = pint.UnitRegistry()
+    for name in (*sorted(CURRENCIES), "percentage_point"):
+        registry.define(f"{name} = [{name}]")
+    registry.define("Bps = byte / second")
+    return registry

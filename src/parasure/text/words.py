@@ -1,0 +1,194 @@
+"""A sentence as words that know their offsets, and the closed classes of English words."""
+
+from bisect import bisect_left
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+from Stemmer import Stemmer
+
+NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
+
+
+_TOKEN = regex.compile(
+    r"""
+    [\p{Han}\p{Hiragana}\p{Katakana}]
+    | \p{L}+[nN]\ ?['\u2019][tT]\b  # GLUE writes "doesn 't"
+    | (?:\p{L}\.){2,}
+    | [oO]\ ?['\u2019]clock
+    | \p{L}[\p{L}\p{M}\p{N}]*
+    | ['\u2019](?:s|d|m|re|ve|ll)\b
+    | [0-9]{1,2}(?::|\ :\ )[0-5][0-9](?![0-9])
+    | (?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:(?:st|nd|rd|th)\b|(?:\.[0-9]+)*)
+    | (?<![\w.])\.[0-9]+
+    | [^\s\p{C}]
+    """,
+    regex.VERBOSE,
+)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _parts(text: str, separator: str) -> list[str]:
+    return text.split(separator)
+
+
+AUXILIARIES = _words(
+    "am is are was were has have had do does did will would shall should can could may might must"
+)
+FUNCTION_WORDS = AUXILIARIES | _words(
+    """
+    a an the this that these those such some any each other another own same
+    i me my we us our you your he him his she her it its they them their there here
+    who whom whose which what when where why how
+    be been being having 's 'd 'm 're 've 'll
+    of in on at to for from by with as into onto upon about over under up down out off per via
+    through during within between among across against toward towards around than
+    and or but so yet if then while whether because since though although however also too very
+    just now still even not no nor mr mrs ms dr inc corp co ltd
+    """
+)
+NEGATIONS = _words("not no never none nobody nothing nowhere neither without cannot unable")
+# These negate only before "to".
+NEGATING_VERBS = _words(
+    "fail fails failed failing refuse refuses refused refusing decline declines declined yet"
+)
+
+IRREGULAR = {
+    form: forms.split()[0]
+    for forms in _parts(
+        """
+    say said, tell told, rise rose risen, fall fell fallen, grow grew grown, shrink shrank shrunk,
+    win won, lose lost, buy bought, sell sold, pay paid, make made, take took taken,
+    give gave given, go went gone, come came, find found, hold held, keep kept, lead led,
+    begin began begun, build built, send sent, spend spent, write wrote written, see saw seen,
+    bring brought, catch caught, teach taught, think thought, meet met, run ran, lend lent,
+    drive drove driven, speak spoke spoken, break broke broken, choose chose chosen,
+    steal stole stolen, sink sank sunk, fly flew flown, eat ate eaten, know knew known,
+    forbid forbade forbidden, withdraw withdrew withdrawn, leave left, strike struck,
+    throw threw thrown, beat beaten, bite bitten, man men, woman women, child children,
+    person people, foot feet, die died dies dying
+    """,
+        ",",
+    )
+    for form in forms.split()
+}
+
+# Any word on one side is the opposite of any on the other.
+OPPOSITES = [
+    tuple(side.split() for side in line.split("|"))
+    for line in _parts(
+        """
+    up rise gain climb increase grow jump soar surge raise higher boost advance rally expand |
+        down fall lose drop decrease decline shrink slip slide plunge lower cut reduce dip sink;
+    approve accept pass uphold grant back support allow permit agree legal |
+        reject refuse deny block oppose overturn ban forbid prohibit veto;
+    admit confirm | deny; win victory | lose defeat; profit surplus | loss deficit;
+    pass succeed success | fail failure; convict guilty | acquit innocent clear;
+    open reopen | close shut; start begin resume continue | stop end finish halt cease;
+    buy acquire | sell; hire recruit | fire dismiss sack; borrow | lend; import | export;
+    arrive enter join | leave depart exit quit; include add | exclude remove omit;
+    improve better best good | worsen worse worst bad poor deteriorate;
+    praise | criticise criticize; busy busier loud louder | quiet quieter; male man | female woman;
+    before earlier early ahead | after later late behind; above over | below under;
+    more most many | less least fewer few; high | low; maximum | minimum; majority | minority;
+    large larger big bigger | small smaller; long longer lengthen extend | short shorter shorten;
+    fast faster quick quicker accelerate | slow slower; strong stronger strengthen | weak weaken;
+    hot warm warmer heat | cold colder cool cooler; wet | dry; heavy heavier | light lighter;
+    cheap cheaper | expensive dearer; easy easier | hard harder difficult; old older | young new;
+    wide wider widen | narrow narrower; tighten | loosen ease relax; full | empty;
+    alive survive | dead die; positive | negative; true | false; safe | dangerous;
+    north northern | south southern; east eastern | west western; inside indoors | outside outdoors;
+    always | never; on | off; for | against; with | without; public | private;
+    mandatory compulsory require | optional voluntary; permanent | temporary; present | absent;
+    benign | malignant; promote | demote relegate; upgrade | downgrade; keep | cancel scrap
+    """,
+        ";",
+    )
+]
+RISING, FALLING = OPPOSITES[0]
+
+_PAST = {form for form, verb in IRREGULAR.items() if form != verb} - {"men", "women", "children"}
+_PAST = _PAST - {"people", "feet", "dies", "dying"} | {"was", "were", "had", "beat", "cost", "hit"}
+
+
+def is_past(word: str) -> bool:
+    """Whether a word in lower case looks like a verb in the past tense."""
+    return word.endswith("ed") or word in _PAST
+
+
+class Word(NamedTuple):
+    plain: str  # in lower case
+    stem: str
+    is_content: bool  # neither punctuation nor a function word
+    is_capital: bool
+
+
+class Span(NamedTuple):
+    """Of words, from `start` up to but not including `stop`."""
+
+    start: int
+    stop: int
+
+    @property
+    def places(self) -> range:
+        return range(self.start, self.stop)
+
+
+class Sentence:
+    """Punctuation marks and numbers are words too."""
+
+    def __init__(self, text: str) -> None:
+        found = list(_TOKEN.finditer(text))
+        self.text = text
+        self.offsets = [match.span() for match in found]
+        self.words = [_word(match[0]) for match in found]
+        self.plain = [word.plain for word in self.words]
+        self.stems = [word.stem for word in self.words]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def at(self, place: int) -> str:
+        """The word in lower case, or nothing outside the sentence."""
+        return self.plain[place] if 0 <= place < len(self.plain) else ""
+
+    def characters(self, span: Span) -> tuple[int, int]:
+        return self.offsets[span.start][0], self.offsets[span.stop - 1][1]
+
+    def written(self, span: Span) -> str:
+        start, stop = self.characters(span)
+        return self.text[start:stop]
+
+    def place_after(self, character: int) -> int | None:
+        """The place after the word that ends at this character, if one does."""
+        place = bisect_left(self.offsets, (character, 0))
+        return place if place and self.offsets[place - 1][1] == character else None
+
+    def touches_previous(self, place: int) -> bool:
+        return 0 < place < len(self) and self.offsets[place - 1][1] == self.offsets[place][0]
+
+    def is_content(self, place: int) -> bool:
+        return 0 <= place < len(self) and self.words[place].is_content
+
+    def content(self, span: Span) -> list[int]:
+        return [place for place in span.places if self.words[place].is_content]
+
+
+def stem(plain: str) -> str:
+    # A stemmer must not be shared between threads, and a new one costs next to nothing.
+    return str(Stemmer("english", 0).stemWord(IRREGULAR.get(plain, plain)))
+
+
+@lru_cache(maxsize=50_000)
+def _word(text: str) -> Word:
+    plain = text.lower().replace("\u2019", "'").replace(" ", "")
+    if text[0].isalpha():
+        plain = plain.replace(".", "")
+    is_acronym = len(plain) > 1 and text.isupper()
+    is_function = (plain in FUNCTION_WORDS and not is_acronym) or plain.endswith("n't")
+    if not text[-1].isalnum() and not text[0].isalnum():
+        return Word(plain, plain, False, False)
+    return Word(plain, stem(plain), not is_function, text[0].isupper())

@@ -1,0 +1,33 @@
+"""Distil the five-class model into the student of `--fast`."""
+
+from pathlib import Path
+
+from parasure.common.files import write_json
+from parasure.common.stage_settings import is_idle, stage_settings
+from parasure.corpus.splits.finished import examples, read_split
+from parasure.corpus.splits.schemas import pairs_of
+from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
+from parasure.training.distil import distil, load_teacher
+from parasure.training.pretrained import locate
+from parasure.training.settings import Recipe, StudentSettings
+
+TEACHER = Path("models/exported/spt")
+OUTPUT, CHECKPOINT = Path("models/trained/student"), Path(".checkpoints/student.pt")
+
+
+def main() -> None:
+    if is_idle("spt", OUTPUT):
+        return
+    chosen = stage_settings("student")
+    training = distil(
+        locate(chosen["encoder"]) if chosen["encoder"] else TEACHER / TRANSFORMERS_FOLDER,
+        load_teacher(TEACHER),
+        examples(read_split("train", "spt"), "spt"),
+        pairs_of(read_split("validation", "spt")),
+        StudentSettings(**chosen["student"]),
+        Recipe(**read_manifest(TEACHER).provenance["training"]["recipe"]),
+        output=OUTPUT,
+        checkpoint_file=CHECKPOINT,
+    )
+    write_json(OUTPUT / "training.json", {**chosen, **training})
+    CHECKPOINT.unlink()

@@ -1,0 +1,113 @@
+"""The whole of `params.yaml`. `sources` checks it first, so a mistake costs no training time."""
+
+import os
+from typing import Any
+
+from parasure.common.errors import DataError, ParameterError
+from parasure.common.params import PARAMS_FILE, Settings, chosen_profile, read_params, validate
+from parasure.common.supervision import GPU_POOL
+from parasure.corpus.augmentation.settings import AugmentSettings
+from parasure.corpus.sources.settings import CorpusSettings, RowLimits
+from parasure.corpus.splits.resplit import SplitSettings
+from parasure.corpus.splits.synthesis import SynthesisSettings
+from parasure.evaluation.settings import AuditSettings, EvaluationSettings
+from parasure.export.settings import CalibrationSettings
+from parasure.release.settings import ReleaseSettings, TrackingSettings
+from parasure.runtime.engines import hardware
+from parasure.scoring.intake import check_start
+from parasure.scoring.settings import ScoreSettings
+from parasure.tables.locations import Location
+from parasure.training.pretrained import check_fit, resolve
+from parasure.training.settings import SMALL_NLI_MODEL, ExplainerSettings, Recipe, StudentSettings
+
+
+class Profile(Settings):
+    """The sizes and the models of one profile."""
+
+    rows: RowLimits = RowLimits()
+    binary: Recipe = Recipe()
+    paws: Recipe = Recipe()
+    nli_encoder: str = SMALL_NLI_MODEL
+    """The audit's NLI model, and the second verifier without PAWS. It needs `entailment`."""
+    spt: Recipe = Recipe()
+    student: StudentSettings = StudentSettings()
+    audit: AuditSettings = AuditSettings()
+    augment: AugmentSettings = AugmentSettings()
+    explainer: ExplainerSettings = ExplainerSettings()
+
+
+class Params(Settings):
+    """The whole of `params.yaml`."""
+
+    profile: str
+    """Which of `profiles` to use. `make run PROFILE=quick` sets it and runs."""
+    corpus: CorpusSettings = CorpusSettings()
+    split: SplitSettings = SplitSettings()
+    synthesis: SynthesisSettings = SynthesisSettings()
+    calibration: CalibrationSettings = CalibrationSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    score: ScoreSettings
+    tracking: TrackingSettings = TrackingSettings()
+    release: ReleaseSettings = ReleaseSettings()
+    profiles: dict[str, Any]
+
+
+def check_params() -> tuple[Params, Profile]:
+    """Validate the parameters, the chosen profile, and the start of each corpus to score."""
+    content = read_params()
+    params = validate(content, Params)
+    chosen = chosen_profile(content)
+    for name, corpus in params.score.corpora.items():
+        try:
+            place = Location.at(corpus.path)
+            if place.kind() is None:
+                raise ParameterError(
+                    f"{PARAMS_FILE}: score.corpora.{name}.path is {place}, which is no file or "
+                    "folder. Correct the path, or remove the entry."
+                )
+            check_start(place, corpus)
+        except DataError as error:
+            raise ParameterError(f"{PARAMS_FILE}: score.corpora.{name}: {error}") from error
+    return params, validate(params.profiles[chosen], Profile, f"profiles.{chosen}")
+
+
+def settings_by_stage(params: Params, profile: Profile) -> dict[str, dict[str, Any]]:
+    """Return what stages depend on in place of DVC's `params`, which knows no defaults.
+
+    Each holds no more than its stage needs, so that a change reruns little.
+    """
+    student, explainer = profile.student, profile.explainer
+    start = resolve(student.encoder) if student.encoder else None
+    if start:
+        check_fit(start, student.recipe(profile.spt).model_copy(update={"layers": None}))
+    auditing = profile.audit.recipe(profile.spt)
+    check_fit(auditor := resolve(auditing.encoder), auditing)
+    gpu = "cuda" if os.environ.get(GPU_POOL) else hardware.gpu()
+    resolved = params.model_dump(mode="json", exclude={"profiles"}) | profile.model_dump(
+        mode="json"
+    )
+    after_evaluate = ("score", "release", "audit", "explainer")
+    return {
+        "augment": profile.augment.model_dump(),
+        "student": {"encoder": start, "student": student.model_dump(exclude={"most_changed"})},
+        "cascade": {"most_changed": student.most_changed},
+        "audit": {
+            "nli": resolve(profile.nli_encoder),
+            "encoder": auditor,
+            "audit": profile.audit.model_dump(),
+        },
+        "explainer": {
+            "model": resolve(explainer.model) if explainer.model else None,
+            "explainer": explainer.model_dump(exclude={"test_rows"}),
+        },
+        "explainer_test": {"test_rows": explainer.test_rows},
+        "folds": {"folds": params.calibration.fold_models},
+        # A bundle is calibrated for the hardware, so other hardware calibrates it again.
+        "hardware": {"processor": hardware.processor(), "gpu": gpu},
+        # With its name, `evaluate` runs and logs in an experiment whose other stages are cached.
+        "experiment": {
+            "name": os.environ.get("DVC_EXP_NAME"),
+            "params": {key: value for key, value in resolved.items() if key not in after_evaluate},
+        },
+        "params": resolved,
+    }

@@ -1,0 +1,48 @@
+"""Check the parameters, and record which corpora and pretrained models this run will use."""
+
+from pathlib import Path
+from typing import Any
+
+from parasure.common.console import say
+from parasure.common.files import write_json
+from parasure.common.labels import LABELS
+from parasure.common.stage_settings import SETTINGS_FOLDER
+from parasure.common.workspace import check_up_to_date, link_code
+from parasure.corpus.sources.ingest import choose_corpus
+from parasure.corpus.sources.own import refresh_own
+from parasure.corpus.sources.public import STORE, kept_source, refresh
+from parasure.release.status import STATUS_FILE
+from parasure.stages.params import Profile, check_params, settings_by_stage
+from parasure.training.pretrained import check_fit, resolve
+
+
+def main() -> None:
+    check_up_to_date(Path())
+    link_code(Path())
+    STATUS_FILE.unlink(missing_ok=True)  # a new run begins
+    params, profile = check_params()
+    refresh_own(params.corpus, params.split, profile.rows.corpus, STORE)
+    if params.corpus.name == "mrpc" or params.corpus.with_mrpc:
+        refresh("mrpc", params.corpus.hub, STORE)
+    refresh("paws", params.corpus.hub, STORE)
+    corpus, has_paws = choose_corpus(params.corpus, STORE), kept_source("paws", STORE)
+    say(corpus["notice"] or f"Corpus: {corpus['title']}, from {corpus['source']}.")
+    tasks = corpus.get("tasks", list(LABELS))
+    if "spt" not in tasks:
+        say("It has only binary labels, so only models/binary is trained.")
+    elif not has_paws:
+        say("PAWS is not at hand, so the second verifier is a pretrained NLI model.")
+
+    settings = {"corpus": corpus, "tasks": tasks, **_encoders(profile, bool(has_paws))}
+    for name, content in (settings | settings_by_stage(params, profile)).items():
+        write_json(SETTINGS_FOLDER / f"{name}.json", content)
+
+
+def _encoders(profile: Profile, has_paws: bool) -> dict[str, Any]:
+    """Pin each classifier's encoder to a revision, and download it."""
+    encoders = {} if has_paws else {"paws_encoder": resolve(profile.nli_encoder)}
+    for role in ("binary", "paws", "spt") if has_paws else ("binary", "spt"):
+        recipe = getattr(profile, role)
+        encoders[f"{role}_encoder"] = resolve(recipe.encoder)
+        check_fit(encoders[f"{role}_encoder"], recipe)
+    return encoders

@@ -43,7 +43,7 @@ class StageRunner:
         # After a cancellation, DVC's commands end first, and with them the threads.
         with ThreadPoolTaskRunner[Any](max_workers=at_once) as threads, self.dvc:
             if self.pool:
-                check_pool.with_options(**retrying)(quote(self.pool))
+                check_pool.with_options(**retrying)(self.pool)
             for name, stage in sorted(stages.items(), key=lambda item: item[0] != _FIRST):
                 upstream = [futures[needed] for needed in stage.needs]
                 arguments = {"stage": stage, "is_stale": name in stale, "upstream_ran": upstream}

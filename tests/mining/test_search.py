@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parasure.mining import neighbours
+from parasure.mining.copies import containing
 from parasure.mining.removals import choose_removals
 
 
@@ -71,3 +72,10 @@ def test_the_search_loads_no_openmp_runtime_and_lets_the_scorer_load_after_it():
     loaded = subprocess.check_output(command, text=True)
     assert "voyager" in loaded
     assert not re.search(r"lib[gi]?omp", loaded)
+
+
+def test_a_long_text_is_contained_only_if_its_end_is_there_too():
+    start = "Tomatoes ripen faster in a warm kitchen. " * 100
+    others = [f"{start} Pears do not.", f"First: {start} Plums do too. The end."]
+    texts, found = containing([f"{start} Plums do too."], others)
+    assert (texts.tolist(), found.tolist()) == ([0], [1])

@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import Distribution, distribution
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
-from support.workspace import ROOT, Workspace
+from support.workspace import ROOT, SMOKE, Workspace
 
 pytestmark = pytest.mark.slow
 
@@ -23,7 +24,6 @@ class Installed(Workspace):
     def environment(self, **variables):
         own = super().environment(**variables)
         del own["PYTHONPATH"]
-        own.pop("PYTHONDONTWRITEBYTECODE", None)  # or every stage would compile torch again
         return own | {"PATH": f"{self.venv}/bin:/usr/bin:/bin"}
 
     def pip(self, *arguments, check=True):
@@ -36,11 +36,28 @@ def source(tmp_path_factory):
     copy = Workspace(tmp_path_factory.mktemp("source"))
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
-        if (ROOT / name).is_file():
+        if (ROOT / name).is_file() or (ROOT / name).is_symlink():
             (copy.path / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, copy.path / name)
+            shutil.copy(ROOT / name, copy.path / name, follow_symlinks=False)
     copy.run("git", "init", "--quiet")
     return copy
+
+
+def link_requirements(requirements, site, extra="", seen=None):
+    """Lend an environment this one's packages, but only those that the requirements bring."""
+    seen = set() if seen is None else seen
+    for needed in map(Requirement, requirements or ()):
+        if needed.marker and not needed.marker.evaluate({"extra": extra}):
+            continue
+        installed = distribution(needed.name)
+        assert needed.specifier.contains(installed.version, prereleases=True), needed
+        for its_extra in ("", *needed.extras):
+            if (installed.name, its_extra) not in seen:
+                seen.add((installed.name, its_extra))
+                link_requirements(installed.requires, site, its_extra, seen)
+        for top in {file.parts[0] for file in installed.files} - {"..", "__pycache__"}:
+            if not (site / top).exists():
+                (site / top).symlink_to(installed.locate_file(top))
 
 
 @pytest.fixture(scope="module")
@@ -49,16 +66,14 @@ def trained(source, tmp_path_factory):
     subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
     outside = Installed(folder, folder / "venv")
     outside.pip("wheel", "--no-deps", source.path)
-    # The build of torch that these tests run with, which may be the far smaller one for CPUs.
-    torch = "install", "--no-compile", "--no-deps", f"torch=={version('torch')}"
-    if outside.pip(*torch, check=False).returncode:
-        uv = sys.executable, "-m", "uv", "pip", "install", "--python", str(outside.venv)
-        outside.run(*uv, "--torch-backend", "cpu", *torch[2:])
-    (wheel,) = folder.glob("*.whl")
-    outside.pip("install", "--no-compile", "--constraint", ROOT / "requirements.lock", wheel)
+    outside.pip("install", "--no-deps", *folder.glob("*.whl"))
+    (site,) = outside.venv.glob("lib/*/site-packages")
+    link_requirements(Distribution.at(*site.glob("parasure-*.dist-info")).requires, site)
+    (outside.venv / "bin/dvc").write_text('#!/bin/sh\nexec python -m dvc "$@"\n')
+    (outside.venv / "bin/dvc").chmod(0o755)
     outside.run("parasure", "init", "a workspace", "--profile", "smoke")
     workspace = Installed(folder / "a workspace", outside.venv)
-    workspace.set({"corpus.hub.mrpc": None, "corpus.hub.paws": None})
+    workspace.set(SMOKE)
     workspace.run("parasure", "run")
     return workspace
 
@@ -74,19 +89,19 @@ def test_a_wheel_trains_and_answers(trained):
 def test_an_experiment_runs_in_a_copy_that_has_no_link_to_the_code(trained):
     trained.run("git", "add", ".")
     trained.run("git", "commit", "--message", "The first run")
-    assert "src/parasure" not in trained.run("git", "ls-files").stdout
+    assert not {"src/parasure", "stages"} & set(trained.run("git", "ls-files").stdout.split())
     done = trained.run("dvc", "exp", "run", "--temp", "-S", "split.seed=1", "resplit")
     assert "Running stage 'resplit'" in done.stdout
 
 
 def test_an_upgrade_from_git_makes_the_affected_stages_stale(trained, source):
-    with (source.path / "src/parasure/corpus/leakage.py").open("a") as module:
+    with (source.path / "stages/resplit.py").open("a") as module:
         module.write("# changed\n")
     source.run("git", "add", ".")
     source.run("git", "commit", "--message", "A later version")
     trained.pip("install", "--force-reinstall", "--no-deps", f"git+{source.path.as_uri()}")
     stale = json.loads(trained.run("dvc", "status", "--json").stdout)
-    assert set(stale) == {"sources", "record", "resplit", "assemble"}
-    assert trained.repro("assemble") == {"sources", "resplit", "assemble"}
+    assert set(stale) == {"sources", "record", "resplit"}
+    assert trained.repro("assemble") == {"sources", "resplit"}
     trained.run("parasure", "init", "../from git")
     assert (trained.path / "../from git/data/annotations/starter_pairs.jsonl").exists()

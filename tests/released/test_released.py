@@ -32,7 +32,7 @@ def test_a_bundle_with_its_rows_is_calibrated_once_for_todays_marks(capsys):
     assert 0 < (np.abs(bundle.stored.logits - stored.logits).max(axis=1) > 1e-4).mean() < 0.5
     assert "calibrated once" in capsys.readouterr().err
     again = Scorer.load("spt", precision="float32").bundle
-    np.testing.assert_array_equal(again.logits, bundle.stored.logits)
+    np.testing.assert_array_equal(again.stored.logits, bundle.stored.logits)
     assert (capsys.readouterr().err, state_of("spt")) == ("", before)
 
 

@@ -46,7 +46,7 @@ def test_each_form_is_calibrated_on_its_own_logits_and_named_in_the_output(
 def test_forms_share_neither_logits_nor_resume_state(small_bundle):
     loaded = [Scorer.load(small_bundle, **wish).bundle for wish in FORMS.values()]
     assert len({each.fingerprint for each in loaded}) == 3
-    assert len({each.logits.tobytes() for each in loaded}) == 3
+    assert len({each.stored.logits.tobytes() for each in loaded}) == 3
 
 
 @pytest.mark.parametrize(

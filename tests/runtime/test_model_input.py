@@ -44,6 +44,6 @@ def test_a_copy_keeps_the_marks_unless_the_recipe_says_otherwise(small_bert, tmp
 
 def test_marks_of_a_later_version_are_refused(bundle_folder, tmp_path):
     shutil.copy(bundle_folder / "transformers/tokenizer.json", tmp_path)
-    (tmp_path / "config.json").write_text(json.dumps({"parasure_marks": 2}))
-    with pytest.raises(ModelError, match=r"marks of version 2.*Upgrade"):
+    (tmp_path / "config.json").write_text(json.dumps({"parasure_marks": 3}))
+    with pytest.raises(ModelError, match=r"marks of version 3.*Upgrade"):
         PairEncoder(tmp_path, 64)

@@ -15,6 +15,8 @@ from polars.testing import assert_frame_equal
 
 from parasure import ParasureError, Scorer
 from parasure.common.errors import user_message
+from parasure.runtime.manifest import Manifest
+from parasure.runtime.served import ServedModel, reference_logits
 from parasure.scoring.job import score_file
 from parasure.tables import records
 from parasure.tables.outputs import Output
@@ -134,8 +136,9 @@ def test_another_significance_needs_no_model_and_gives_its_own_sets(state, score
 def test_another_bundle_takes_no_shard(state, bundle_folder, tmp_path):
     def shorten(manifest):
         manifest["max_length"] = 8
-        for backend in manifest["backends"].values():
-            backend["reference"] = None
+        for name, backend in manifest["backends"].items():
+            model = ServedModel(bundle_folder, Manifest(**manifest), name)
+            backend["reference"] = reference_logits(model)
 
     edit_manifest(shutil.copytree(bundle_folder, tmp_path / "short"), shorten)
     short = Scorer.load(tmp_path / "short")

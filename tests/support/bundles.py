@@ -62,7 +62,7 @@ def starter_rows(start, stop):
 
 
 # Training, validation and calibration rows.
-FIVE_CLASS = starter_rows(0, 320), starter_rows(320, 345), starter_rows(345, 385)
+FIVE_CLASS = starter_rows(0, 640), starter_rows(640, 665), starter_rows(665, 725)
 
 
 def build(encoder, folder, task="binary", rows=(TRAIN, VALIDATION, CALIBRATION), **changes):
@@ -87,7 +87,7 @@ def build(encoder, folder, task="binary", rows=(TRAIN, VALIDATION, CALIBRATION),
 
 def build_five_class(encoder, folder):
     build(
-        encoder, folder, "spt", FIVE_CLASS, epochs=1, learning_rate=4e-4, max_length=256, marks=True
+        encoder, folder, "spt", FIVE_CLASS, epochs=2, learning_rate=5e-4, max_length=256, marks=True
     )
 
 

@@ -64,7 +64,7 @@ def _list_options(
     """Say how TEXTS and OTHER are read, as the keyword arguments of the library's functions."""
     from parasure.tables.options import ListOptions
 
-    texts = options.model_dump() | {"column": column, "id_column": id_column}
+    texts: dict[str, Any] = options.model_dump() | {"column": column, "id_column": id_column}
     against = {"column": against_column, "id_column": against_id_column, "split": against_split}
     other = texts | {name: value for name, value in against.items() if value}
     return {"options": ListOptions(**texts), "other_options": ListOptions(**other)}
@@ -118,7 +118,11 @@ def mine(
 
     if min_similarity != min_similarity:
         raise ParameterError("--min-similarity is no number. Give one from -1 to 1.")
-    search = {"embedder": embedder, "neighbours": neighbours, "min_similarity": min_similarity}
+    search: dict[str, Any] = {
+        "embedder": embedder,
+        "neighbours": neighbours,
+        "min_similarity": min_similarity,
+    }
     counts = mine_file(
         scorer,
         texts,

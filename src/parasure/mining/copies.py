@@ -22,6 +22,9 @@ _QUOTED_SPACE = re.compile(
 )  # in code
 
 _FEWEST_WORDS, _FEWEST_LETTERS = 6, 12  # a shorter phrase can be in any long text by chance
+# Characters of a phrase that go into the search automaton. A long, repetitive phrase would take
+# quadratic time to add, so the rest of it is checked afterwards.
+_SOUGHT = 2000
 _PHRASES_AT_ONCE = 20_000  # which bounds the memory of the search
 # In a script without spaces, each character counts as a word.
 _WORD = regex.compile(r"(?V1)[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\w--\p{Han}--\p{Thai}]+")
@@ -65,11 +68,19 @@ def _found_in(phrases: list[str], texts: list[str]) -> tuple[Integers, Integers]
     sought = pl.DataFrame({"words": phrases}, {"words": pl.String}).with_row_index("phrase")
     sought = sought.filter(pl.Series(map(_is_long_enough, phrases), dtype=pl.Boolean))
     searched, pairs = pl.Series(texts, dtype=pl.String), [np.empty((0, 2), np.int64)]
-    for some in sought.iter_slices(_PHRASES_AT_ONCE):
+    for some in sought.with_columns(pl.col("words").str.head(_SOUGHT)).iter_slices(
+        _PHRASES_AT_ONCE
+    ):
         found = searched.str.extract_many(some["words"].unique().to_list(), overlapping=True)
         hits = found.to_frame("words").with_row_index("text").explode("words").drop_nulls()
-        hits = hits.filter(pl.col("words").is_first_distinct() | pl.col("text").is_first_distinct())
-        pairs.append(some.join(hits, "words").select("phrase", "text").to_numpy().astype(np.int64))
+        is_cut = pl.col("words").str.len_chars() == _SOUGHT
+        cut = some.join(hits.filter(is_cut).unique(maintain_order=True), "words")
+        is_whole = [phrases[phrase] in texts[text] for phrase, text in cut["phrase", "text"].rows()]
+        whole = hits.filter(~is_cut).filter(
+            pl.col("words").is_first_distinct() | pl.col("text").is_first_distinct()
+        )
+        for rows in (some.join(whole, "words"), cut.filter(pl.Series(is_whole, dtype=pl.Boolean))):
+            pairs.append(rows.select("phrase", "text").to_numpy().astype(np.int64))
     both = np.concatenate(pairs)
     return both[:, 0], both[:, 1]
 

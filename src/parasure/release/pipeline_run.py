@@ -115,7 +115,7 @@ def _log(run: RunRecord, earlier: RunStatus) -> RunStatus:
     except ParasureError as error:
         if is_full_disk(error):
             raise
-        line = f"warning: {error} It waits in {tracking.FOLDER}, and the next run sends it."
+        line = f"warning: {error} It waits in {tracking.UNSENT_FOLDER}, and the next run sends it."
         status = RunStatus(
             run_id=earlier.run_id, unsent=tracking.keep_unsent(run, experiment, earlier.run_id)
         )

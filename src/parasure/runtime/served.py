@@ -202,7 +202,8 @@ def reference_logits(model: ServedModel) -> list[list[float]]:
 
 
 def check_reference(model: ServedModel, name: str, backend: Backend) -> None:
-    assert backend.reference, "calibrating records them"
+    if backend.reference is None:
+        raise ModelError(f"The manifest has no reference logits for {name}. Copy the bundle again.")
     try:
         difference = np.abs(np.subtract(reference_logits(model), backend.reference)).max()
     except NotFiniteError:

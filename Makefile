@@ -5,7 +5,7 @@ PEER := .venv/peer/.installed
 # DVC starts each stage with the first `python` on PATH.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run study ablation test test-slow lint bench bench-training install lock
+.PHONY: run study ablation test test-slow lint bench bench-training install docs lock
 
 run: $(INSTALLED)
 ifeq ($(origin PROFILE),command line)
@@ -48,6 +48,9 @@ $(INSTALLED): requirements.lock pyproject.toml scripts/install.sh
 $(PEER): benchmarks/peer.lock scripts/install.sh | $(INSTALLED)
 	PYTHON="$(PYTHON)" sh scripts/install.sh peer
 	@touch $@
+
+docs: $(INSTALLED)
+	.venv/bin/python scripts/write_reference.py
 
 lock: $(INSTALLED)
 	sh scripts/lock.sh

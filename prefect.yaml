@@ -1,4 +1,4 @@
-# docs/schedules.md describes these. `parasure serve` deploys them, and so does
+# docs/operating.md describes these. `parasure serve` deploys them, and so does
 # `prefect deploy --all`.
 
 name: parasure

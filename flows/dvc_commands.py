@@ -22,12 +22,16 @@ _SECONDS_TO_END = 10
 
 
 class StageError(ParasureError):
+    """A stage could not run. If the failure is `transient`, another try may succeed."""
+
     def __init__(self, message: str, transient: bool = False) -> None:
         super().__init__(message)
         self.transient = transient  # so that another try may succeed
 
 
 class DvcCommands:
+    """Runs DVC commands from any thread. Leaving the `with` block ends those still running."""
+
     def __init__(self, workspace: Path, variables: Mapping[str, str]) -> None:
         self.workspace, self._variables = workspace, variables
         self.ended = threading.Event()
@@ -43,11 +47,11 @@ class DvcCommands:
         end(list(self._running))
 
     def repro(self, stage: str, *flags: str, **variables: str) -> None:
-        """DVC runs the stage only if it is stale, and the run cache lacks it."""
+        """Run one stage, unless it is up to date or in DVC's run cache."""
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "fault.json")
-            own = {**variables, FAULT_FILE: str(file)}
-            status, _ = self._dvc("repro", "--single-item", *flags, stage, variables=own)
+            variables = {**variables, FAULT_FILE: str(file)}
+            status, _ = self._dvc("repro", "--single-item", *flags, stage, variables=variables)
             if status == 0:
                 return
             fault = read_json(file) if file.exists() else None
@@ -56,19 +60,20 @@ class DvcCommands:
         raise StageError(f"The stage {stage} failed. {fault['message']}", fault["transient"])
 
     def stale(self, *stages: str) -> set[str]:
-        """Of these, or of all, by their own inputs as they are now."""
+        """Return the stages, of these or of all, whose own inputs have changed."""
         status, listed = self._dvc("status", "--json", *stages, stdout=subprocess.PIPE)
         if status:
             raise StageError("`dvc status` failed. Mend the cause above, then run again.")
         return set(json.loads(listed))
 
     def transfer(self, *arguments: str) -> None:
-        """`dvc push` or `dvc pull`."""
+        """Run `dvc push` or `dvc pull`."""
         if self._dvc(*arguments)[0]:
             message = f"`dvc {arguments[0]}` failed. Check the DVC remote and its credentials."
             raise StageError(message, transient=True)
 
     def check_goes_on(self) -> None:
+        """Raise `StageError` if the flow was cancelled."""
         if self.ended.is_set():
             raise StageError("The run was cancelled.")
 
@@ -76,12 +81,12 @@ class DvcCommands:
         self, *arguments: str, variables: Mapping[str, str] = {}, **streams: Any
     ) -> tuple[int, str]:
         command = [sys.executable, "-m", "dvc", "--wait-for-lock", *arguments]
-        own = environment({**self._variables, **variables})
+        env = environment({**self._variables, **variables})
         with self._starting:
             self.check_goes_on()
             # A stage ends when this pipe closes: see `parasure.common.supervision`.
             process = subprocess.Popen(
-                command, cwd=self.workspace, env=own, stdin=subprocess.PIPE, text=True, **streams
+                command, cwd=self.workspace, env=env, stdin=subprocess.PIPE, text=True, **streams
             )
             self._running.add(process)
         output = process.stdout.read() if process.stdout else ""
@@ -94,12 +99,13 @@ class DvcCommands:
 
 
 def environment(variables: Mapping[str, str]) -> dict[str, str]:
-    """Each stage's command starts with `python`, which must be this one."""
+    """Return the environment for a child process, in which `python` is this interpreter."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     return {**os.environ, "PATH": path, **variables}
 
 
 def end(processes: Iterable[subprocess.Popen[Any]]) -> None:
+    """Terminate the processes with all their descendants, and kill those that linger."""
     family = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):
@@ -118,7 +124,7 @@ def end(processes: Iterable[subprocess.Popen[Any]]) -> None:
 
 
 def _is_alive(process: psutil.Process) -> bool:
-    """Without reaping it, which is for its own parent."""
+    """Check a process without reaping it, which only its own parent may do."""
     with suppress(psutil.NoSuchProcess):
         return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
     return False

@@ -15,20 +15,28 @@ from parasure.common.errors import ParameterError
 
 @dataclass(frozen=True)
 class Stage:
+    """A stage of `dvc.yaml`, the stages that it needs, and whether it takes a GPU."""
+
     name: str
     needs: tuple[str, ...]
     gpu: bool
 
 
 def read_stages(workspace: Path, targets: Sequence[str] = ()) -> dict[str, Stage]:
-    """In that order. With `targets`, only those and what they rest on. `export` names both."""
+    """Return the stages by name, each after those that it needs.
+
+    With `targets`, only those and what they need. A target such as `export` names each of its items.
+    """
     try:
         with Repo(str(workspace)) as repo:
             graph = repo.index.graph
-            own = [stage for stage in graph if Path(stage.path) == workspace.resolve() / "dvc.yaml"]
+            file = workspace.resolve() / "dvc.yaml"
+            declared = [
+                stage for stage in graph if Path(stage.path) == workspace.resolve() / "dvc.yaml"
+            ]
             stages = {}
-            for stage in own:
-                needs = sorted(other.name for other in graph.successors(stage) if other in own)
+            for stage in declared:
+                needs = sorted(other.name for other in graph.successors(stage) if other in declared)
                 meta = stage.meta if isinstance(stage.meta, dict) else {}
                 stages[stage.name] = Stage(stage.name, tuple(needs), bool(meta.get("gpu")))
     except DvcException as error:
@@ -45,18 +53,19 @@ def read_stages(workspace: Path, targets: Sequence[str] = ()) -> dict[str, Stage
 
 
 def has_remote(workspace: Path) -> bool:
+    """Say whether the workspace has a default DVC remote."""
     with Repo(str(workspace)) as repo:
         return bool(repo.config["core"].get("remote"))
 
 
 def lock_entries(workspace: Path) -> dict[str, Any]:
-    """What `dvc.lock` has for each stage. DVC's own lock keeps other stages from writing it."""
+    """Read each stage's entry in `dvc.lock`, under DVC's own lock."""
     with Repo(str(workspace), _wait_for_lock=True) as repo, repo.lock:
         entries: dict[str, Any] = YAML(typ="safe").load(workspace / "dvc.lock")["stages"]
     return entries
 
 
 def _named(target: str, names: list[str]) -> list[str]:
-    if found := [name for name in names if target in (name, name.partition("@")[0])]:
-        return found
+    if matching := [name for name in names if target in (name, name.partition("@")[0])]:
+        return matching
     raise ParameterError(f"There is no stage {target!r}. `dvc stage list` shows them.")

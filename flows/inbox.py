@@ -31,7 +31,7 @@ def inbox(
     device: str = "auto",
     explain: bool = False,
 ) -> State[Any]:
-    """Score each new file. docs/schedules.md describes the parameters."""
+    """Score each new file of `folder` into `output`. docs/operating.md has the parameters."""
     load = partial(Scorer.load, model, fast, device=device)
     job = partial(score_file, significance=significance, options=options, explain=explain)
     try:

@@ -24,7 +24,7 @@ _PROBE = "import torch; (torch.ones(1, device='cuda') + 1).item()"
 
 @contextmanager
 def workspace_lock(workspace: Path, wait: bool = True) -> Iterator[str | None]:
-    """Yields a token for this turn, or None if another flow has its turn and `wait` is off."""
+    """Hold the workspace, and yield a token. Without `wait`, yield None if it is held already."""
     (workspace / _LOCK).parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(workspace / _LOCK)
     try:
@@ -45,12 +45,12 @@ def workspace_lock(workspace: Path, wait: bool = True) -> Iterator[str | None]:
 
 
 def holds_lock(workspace: Path, token: str) -> bool:
-    """Whether the flow with that token runs in this very workspace."""
+    """Say whether the flow with that token runs in this very workspace."""
     return (workspace / _TOKEN).exists() and (workspace / _TOKEN).read_text() == token
 
 
 def cuda_fault() -> str | None:
-    """Why training can't use CUDA here, with the remedy."""
+    """Return why training can't use CUDA here, with the remedy, or None if it can."""
     if not hardware.cuda_devices():
         return (
             "There is no CUDA device. Check `nvidia-smi`, CUDA_VISIBLE_DEVICES and PARASURE_DEVICE."
@@ -63,13 +63,14 @@ def cuda_fault() -> str | None:
 
 
 def check_cuda() -> None:
+    """Raise `StageError` unless training can use CUDA here."""
     if fault := cuda_fault():
         raise StageError(f"This is a GPU run, and it never falls back to the CPU. {fault}")
 
 
 @contextmanager
 def free_gpu(devices: list[str], ended: threading.Event) -> Iterator[dict[str, str]]:
-    """Wait for one that no flow of this user holds. Yields the variables that choose it."""
+    """Wait for a device that no flow of this user holds, and yield the variables that choose it."""
     if not devices:
         yield {}
         return

@@ -34,7 +34,7 @@ def pipeline(
     retry_seconds: float = 30,
     patience: float = 120,
 ) -> State[Any]:
-    """Run the stale stages. docs/schedules.md describes the parameters."""
+    """Run the stale stages. docs/operating.md describes the parameters."""
     try:
         workspace = find_workspace(workspace.resolve())
     except ParasureError as error:

@@ -30,12 +30,14 @@ class _ServerAwayError(StageError):
 
 
 class Pool:
+    """The work pool of GPU workers, which runs each stage as a flow run of `deployment`."""
+
     def __init__(
         self, deployment: str, dvc: DvcCommands, token: str, require_gpu: bool, patience: float
     ) -> None:
         """`patience` is the seconds of silence after which a worker counts as lost."""
         self._deployment, self._dvc, self._patience = deployment, dvc, patience
-        self._order = StageRequest(
+        self._request = StageRequest(
             token=token,
             digest=pipeline_digest(dvc.workspace),
             require_gpu=require_gpu,
@@ -43,33 +45,34 @@ class Pool:
         )
 
     def check(self) -> None:
-        """Before any work, so that a run fails at once."""
-        self._send(self._order)
+        """Raise `StageError` unless a worker is online and able to run this pipeline."""
+        self._send(self._request)
 
     def run(self, stage: Stage) -> None:
+        """Send the stage's inputs, wait for a worker to run it, and fetch its outputs."""
         if not self._dvc.stale(stage.name):
             return
-        workspace, exchanges = self._dvc.workspace, self._order.has_remote
+        workspace, exchanges = self._dvc.workspace, self._request.has_remote
         if exchanges:
             self._dvc.transfer("push", "--run-cache", *stage.needs)
         locked = lock_entries(workspace)
-        own = {
+        inputs = {
             "stage": stage.name,
             "params": (workspace / PARAMS_FILE).read_text(encoding="utf-8"),
             "inputs": {name: locked[name] for name in stage.needs},
         }
-        self._send(self._order.model_copy(update=own))
+        self._send(self._request.model_copy(update=inputs))
         self._dvc.repro(stage.name, *["--pull"] * exchanges, **{ONLY_CACHED: "1"})
 
-    def _send(self, order: StageRequest) -> None:
+    def _send(self, request: StageRequest) -> None:
         self._dvc.check_goes_on()
         with _asking_the_server(), get_client(sync_client=True) as client:
             pool = self._pool_name(client)
             _check_has_a_worker(client, pool)
             started: Any = run_deployment(
                 self._deployment,
-                parameters={"order": order.model_dump()},
-                flow_run_name=order.stage or "check",
+                parameters={"order": request.model_dump()},
+                flow_run_name=request.stage or "check",
                 timeout=0,
             )
             try:

@@ -27,7 +27,20 @@ def score(
     explain: bool = False,
     explainer: str | None = None,
 ) -> dict[str, Any]:
-    """The parameters are those of `parasure score`. Returns its counts."""
+    """Score every pair of `source` into `output`, as `parasure score` does.
+
+    Each argument is the command's option of that name, and `options` holds its reading options.
+
+    Returns:
+        The counts that `parasure score --json` prints.
+
+    Raises:
+        ParasureError: The input, the model or the cluster can't be used.
+
+    Example:
+        >>> score("pairs.csv", "scored.parquet", model="models/spt")["rows"]
+        12
+    """
     scorer = Scorer.load(model, fast, device=device, precision=precision)
     with _dask_client(cluster) as client:
         return score_file(
@@ -46,7 +59,7 @@ def score(
 
 @contextmanager
 def _dask_client(address: str | None) -> Iterator[Any]:
-    """Shards go to the runner's client as Dask tasks, not as Prefect task runs.
+    """Yield a client that runs shards as Dask tasks, and not as Prefect task runs.
 
     A job has one every few seconds for each worker, which would flood the Prefect server, and
     every worker would have to reach that server.

@@ -29,6 +29,7 @@ _DEFAULTS = {
     # A new database takes about as long to set up as the default limit of 20 seconds.
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
     "PREFECT_LOGGING_LEVEL": "CRITICAL",
+    "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",  # it logs tracebacks when it is stopped
 }
 
 HOST = "127.0.0.1"
@@ -38,8 +39,11 @@ _GPU_FLOW = "parasure.flows.worker.stage"
 
 
 def launch(targets: Sequence[str] = (), jobs: int | None = None) -> None:
+    """Run the pipeline's flow once, on a temporary Prefect server unless one is set."""
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
+    from prefect.exceptions import CancelledRun, CrashedRun, FailedRun
+
     from parasure.common.workspace import find_workspace
     from parasure.flows.pipeline import pipeline
 
@@ -51,12 +55,14 @@ def launch(targets: Sequence[str] = (), jobs: int | None = None) -> None:
             f"Prefect didn't start ({first_line(error)}). "
             "Check PREFECT_API_URL, or run `dvc repro`."
         ) from error
-    if not state.is_completed():
-        raise ParasureError(state.message)
+    try:
+        state.result()  # a bug is raised as itself, with its traceback
+    except (FailedRun, CancelledRun, CrashedRun):
+        raise ParasureError(state.message) from None
 
 
 def serve_workspace(start: Path, prefect_port: int, mlflow_port: int) -> None:
-    """Until Ctrl-C, or until one of them ends."""
+    """Run the servers and the workers until Ctrl-C, or until one of them ends."""
     workspace = find_workspace(start)
     pools = _pools(workspace / "prefect.yaml")
     has_ui = not (server() or "").startswith("http")
@@ -87,9 +93,11 @@ def serve_workspace(start: Path, prefect_port: int, mlflow_port: int) -> None:
         for pool in pools:
             services.run("pools", "work-pool", "create", pool, "--type", "process", "--overwrite")
         services.run("deploy", "deploy", "--all")
-        for pool, own in pools.items():
-            if own is not None:
-                services.start(f"worker-{pool}", "prefect", "worker", "start", "--pool", pool, *own)
+        for pool, flags in pools.items():
+            if flags is not None:
+                services.start(
+                    f"worker-{pool}", "prefect", "worker", "start", "--pool", pool, *flags
+                )
         if has_ui:
             services.wait_for(f"{mlflow}/health")
         say(f"Prefect: {prefect}" + f"\nMLflow: {mlflow}" * has_ui)
@@ -106,11 +114,15 @@ def serve_workspace(start: Path, prefect_port: int, mlflow_port: int) -> None:
 
 
 def _pools(file: Path) -> dict[str, list[str] | None]:
-    """Each deployment's pool, with its worker's options. A GPU pool needs a use and a GPU here."""
+    """Return each work pool's worker options, or None for a GPU pool that gets no worker here."""
     try:
         deployments = YAML(typ="safe").load(file)["deployments"]
-        pools = [(e["work_pool"]["name"], e["entrypoint"] == _GPU_FLOW) for e in deployments]
-        is_used = any((each.get("parameters") or {}).get("gpu_deployment") for each in deployments)
+        pools = [
+            (entry["work_pool"]["name"], entry["entrypoint"] == _GPU_FLOW) for entry in deployments
+        ]
+        is_used = any(
+            (entry.get("parameters") or {}).get("gpu_deployment") for entry in deployments
+        )
     except (YAMLError, KeyError, TypeError, AttributeError) as error:
         raise ParameterError(
             f"{file.name} can't be used ({first_line(error)}). "
@@ -133,7 +145,7 @@ def _check_are_free(ports: Mapping[str, int]) -> None:
             socket.create_server((HOST, port)).close()
         except OSError as error:
             raise ParameterError(
-                f"The port {port} can't be had ({os.strerror(error.errno or 0)}). "
+                f"The port {port} could not be opened ({os.strerror(error.errno or 0)}). "
                 f"End what uses it, or give another with {flag}."
             ) from error
 
@@ -158,7 +170,7 @@ class _Services:
             )
 
     def run(self, name: str, *arguments: str) -> None:
-        """A command of Prefect's, to its end."""
+        """Run one of Prefect's commands to its end."""
         self.start(name, "prefect", "--no-prompt", *arguments)
         if self._running[name].wait():
             self.check()
@@ -182,6 +194,6 @@ class _Services:
                 raise ParasureError(f"The process {name} has ended. {_LOGS}/{name}.log says why.")
 
     def stop(self) -> None:
-        """The workers first, so that they can tell the server of their runs."""
+        """End the workers first, so that they can tell the server of their runs."""
         end(process for name, process in self._running.items() if name.startswith("worker-"))
         end(self._running.values())

@@ -9,7 +9,10 @@ WORKSPACE = "PARASURE_WORKSPACE"
 
 
 def enter_workspace() -> dict[str, str]:
-    """The worker's own. Prefect would fill `{{ $NAME }}` in on the machine that deploys."""
+    """Change to the folder in the worker's PARASURE_WORKSPACE.
+
+    A `{{ $NAME }}` in prefect.yaml would be filled in on the machine that deploys instead.
+    """
     folder = os.environ.get(WORKSPACE, "")
     if not (folder and Path(folder).is_dir()):
         raise ParameterError(

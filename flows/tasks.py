@@ -37,7 +37,6 @@ class StageRunner:
             "retry_delay_seconds": self.retry_seconds,
             "retry_condition_fn": _may_succeed_later,
         }
-        stage_task = run_stage.with_options(**retrying)
         futures: dict[str, PrefectFuture[Any]] = {}
         stale: Collection[str] = [_FIRST]
         # After a cancellation, DVC's commands end first, and with them the threads.
@@ -47,6 +46,7 @@ class StageRunner:
             for name, stage in sorted(stages.items(), key=lambda item: item[0] != _FIRST):
                 upstream = [futures[needed] for needed in stage.needs]
                 arguments = {"stage": stage, "is_stale": name in stale, "upstream_ran": upstream}
+                stage_task = run_stage.with_options(name=name, **retrying)
                 futures[name] = threads.submit(stage_task, {"runner": quote(self), **arguments})
                 if name == _FIRST:
                     futures[name].result()

@@ -29,7 +29,7 @@ _OWN_PARAMS = Path(".dvc/tmp/parasure/params.yaml")
 
 
 class StageRequest(BaseModel):
-    """What the pipeline's flow sends."""
+    """What the pipeline's flow sends to a GPU worker."""
 
     token: str
     digest: str
@@ -42,6 +42,7 @@ class StageRequest(BaseModel):
 
 @flow(name="parasure-stage", persist_result=False)
 def stage(order: StageRequest) -> State[Any]:
+    """Run the requested stage in this worker's workspace. Deployments store the name `order`."""
     try:
         with _beating(UUID(flow_run.id)):
             _carry_out(order, find_workspace(Path.cwd()))
@@ -51,22 +52,22 @@ def stage(order: StageRequest) -> State[Any]:
     return Completed()
 
 
-def _carry_out(order: StageRequest, workspace: Path) -> None:
-    if order.require_gpu:
+def _carry_out(request: StageRequest, workspace: Path) -> None:
+    if request.require_gpu:
         check_cuda()
     with DvcCommands(workspace, {}) as dvc:
-        if holds_lock(workspace, order.token):
-            if order.stage:
-                _repro(dvc, order.stage)
+        if holds_lock(workspace, request.token):
+            if request.stage:
+                _repro(dvc, request.stage)
             return
         with workspace_lock(workspace):
-            _check_is_fit(order, workspace)
-            if order.stage:
-                with _with_params(workspace, order.params):
-                    _lock_in(workspace, order.inputs)
-                    dvc.transfer("pull", "--force", *order.inputs)
-                    _repro(dvc, order.stage, "--pull")
-                    dvc.transfer("push", "--run-cache", order.stage)
+            _check_is_fit(request, workspace)
+            if request.stage:
+                with _with_params(workspace, request.params):
+                    _lock_in(workspace, request.inputs)
+                    dvc.transfer("pull", "--force", *request.inputs)
+                    _repro(dvc, request.stage, "--pull")
+                    dvc.transfer("push", "--run-cache", request.stage)
 
 
 def _repro(dvc: DvcCommands, name: str, *flags: str) -> None:
@@ -74,14 +75,14 @@ def _repro(dvc: DvcCommands, name: str, *flags: str) -> None:
         dvc.repro(name, *flags, **variables)
 
 
-def _check_is_fit(order: StageRequest, workspace: Path) -> None:
+def _check_is_fit(request: StageRequest, workspace: Path) -> None:
     prepare(workspace)
-    if not (order.has_remote and has_remote(workspace)):
+    if not (request.has_remote and has_remote(workspace)):
         raise StageError(
             "The GPU pool has a workspace of its own, so both need the same DVC remote. "
             "Run `dvc remote add --default NAME URL` in each."
         )
-    if order.digest != pipeline_digest(workspace):
+    if request.digest != pipeline_digest(workspace):
         raise StageError(
             "The GPU pool's worker has other code, annotations or another dvc.yaml. "
             "Give both workspaces the same version."
@@ -90,15 +91,15 @@ def _check_is_fit(order: StageRequest, workspace: Path) -> None:
 
 @contextmanager
 def _with_params(workspace: Path, params: str) -> Iterator[None]:
-    """The workspace's own come back afterwards. After a kill, that is at the next stage's end."""
-    file, own = workspace / PARAMS_FILE, workspace / _OWN_PARAMS
-    if not own.exists():
-        file.rename(own)
+    """Swap `params.yaml` for the block. After a kill, the next stage's end swaps it back."""
+    file, backup = workspace / PARAMS_FILE, workspace / _OWN_PARAMS
+    if not backup.exists():
+        file.rename(backup)
     try:
         file.write_text(params, encoding="utf-8", newline="")
         yield
     finally:
-        own.replace(file)
+        backup.replace(file)
 
 
 def _lock_in(workspace: Path, entries: dict[str, Any]) -> None:
@@ -111,7 +112,7 @@ def _lock_in(workspace: Path, entries: dict[str, Any]) -> None:
 
 @contextmanager
 def _beating(run: UUID) -> Iterator[None]:
-    """Prefect shows a killed worker's run as running for ever. A label that stands still tells."""
+    """Keep updating a label of the run, since Prefect shows a killed worker's run as running."""
     done = threading.Event()
 
     def beat() -> None:

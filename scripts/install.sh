@@ -25,7 +25,7 @@ if [ "$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then
     install --no-deps "$(pin torch)+cpu" 2>/dev/null || {
         install "$(pin uv)"
         $venv/bin/uv pip install --python $venv --torch-backend cpu --no-deps "$(pin torch)"
-    } || echo "warning: The CPU-only build of torch can't be had. Taking the larger default." >&2
+    } || echo "warning: The CPU-only build of torch could not be installed. Taking the larger default." >&2
 fi
 install --requirement $lock
 [ "${1:-}" = peer ] || install --no-deps --editable .

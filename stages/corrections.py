@@ -17,10 +17,11 @@ from parasure.corpus.splits.corrected import CORRECTIONS_FOLDER
 def main() -> None:
     labels = read_corrections(CORRECTIONS_FILE)
     about = read_json(Path("data/raw/corpus.json"))
-    if about["name"] != "mrpc" and "spt" in about.get(
-        "tasks", LABELS
-    ):  # no binary label of its own
+    # MRPC has binary labels of its own. In any other corpus they follow from the five classes.
+    if about["name"] != "mrpc" and "spt" in about.get("tasks", LABELS):
         corpus = schemas.read(Path("data/raw/corpus.parquet"), schemas.RAW)
         labels["binary"] = implied_binary(labels["spt"], corpus) | labels["binary"]
-    for task, own in labels.items():
-        schemas.write(as_table(own), CORRECTIONS_FOLDER / f"{task}.parquet", schemas.CORRECTIONS)
+    for task, corrections in labels.items():
+        schemas.write(
+            as_table(corrections), CORRECTIONS_FOLDER / f"{task}.parquet", schemas.CORRECTIONS
+        )

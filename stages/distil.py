@@ -18,16 +18,16 @@ OUTPUT, CHECKPOINT = Path("models/trained/student"), Path(".checkpoints/student.
 def main() -> None:
     if is_idle("spt", OUTPUT):
         return
-    chosen = stage_settings("student")
+    resolved = stage_settings("student")
     training = distil(
-        locate(chosen["encoder"]) if chosen["encoder"] else TEACHER / TRANSFORMERS_FOLDER,
+        locate(resolved["encoder"]) if resolved["encoder"] else TEACHER / TRANSFORMERS_FOLDER,
         load_teacher(TEACHER),
         examples(read_split("train", "spt"), "spt"),
         pairs_of(read_split("validation", "spt")),
-        StudentSettings(**chosen["student"]),
+        StudentSettings(**resolved["student"]),
         Recipe(**read_manifest(TEACHER).provenance["training"]["recipe"]),
         output=OUTPUT,
         checkpoint_file=CHECKPOINT,
     )
-    write_json(OUTPUT / "training.json", {**chosen, **training})
+    write_json(OUTPUT / "training.json", {**resolved, **training})
     CHECKPOINT.unlink()

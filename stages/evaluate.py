@@ -26,7 +26,9 @@ def main() -> None:
         metrics["corpus"] = made_by["corpus"]["name"]
         metrics["corpus_terms"] = made_by["corpus"]["terms"]
         metrics["split_rule"] = made_by["split"]["rule"]
-        metrics["verifiers"] = {each["name"]: each["accuracy"] for each in made_by["verifiers"]}
+        metrics["verifiers"] = {
+            verifier["name"]: verifier["accuracy"] for verifier in made_by["verifiers"]
+        }
         metrics[task] = result.metrics
         if task == "spt":
             fast = Bundle.load(Path(f"models/{task}"), BackendOptions(fast=True))

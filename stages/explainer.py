@@ -20,11 +20,11 @@ OUTPUT, CHECKPOINT = Path("models/explainer"), Path(".checkpoints/explainer.pt")
 def main() -> None:
     if is_idle("spt", OUTPUT):
         return
-    chosen = stage_settings("explainer")
-    if not chosen["model"]:
+    resolved = stage_settings("explainer")
+    if not resolved["model"]:
         write_json(OUTPUT / NONE_FILE, {})
         return
-    settings, train = ExplainerSettings(**chosen["explainer"]), read_split("train", "spt")
+    settings, train = ExplainerSettings(**resolved["explainer"]), read_split("train", "spt")
     if (rows := explained(train, settings.rows)).is_empty():
         say("warning: No training row has an explanation, so no explainer is trained.")
         write_json(OUTPUT / NONE_FILE, {})
@@ -32,7 +32,7 @@ def main() -> None:
     validation = explained(read_split("validation", "spt"), settings.validation_rows)
     unedited = train.filter(pl.col("origin") != "augmented")
     training = train_explainer(
-        locate(chosen["model"]),
+        locate(resolved["model"]),
         text_examples(limit_rows(unedited, settings.label_rows)),
         text_examples(rows),
         text_examples(validation),
@@ -42,5 +42,5 @@ def main() -> None:
     )
     about = {"format_version": FORMAT_VERSION, "labels": LABELS["spt"]}
     corpus = read_json(Path("data/raw/corpus.json"))
-    write_json(OUTPUT / ABOUT_FILE, {**about, "corpus": corpus, **chosen, **training})
+    write_json(OUTPUT / ABOUT_FILE, {**about, "corpus": corpus, **resolved, **training})
     CHECKPOINT.unlink()

@@ -28,8 +28,8 @@ def main(name: str) -> None:
     folds = cross_folds(with_sources(read_split("train", task)), count)
     trains = [fold.train for fold in folds]
     if task == "binary":
-        own = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
-        trains = [with_companion(train, own) for train in trains]
+        corpus = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
+        trains = [with_companion(train, corpus) for train in trains]
     export_folds(
         locate(stage_settings(f"{task}_encoder")),
         task,

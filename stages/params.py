@@ -59,13 +59,13 @@ def check_params() -> tuple[Params, Profile]:
     chosen = chosen_profile(content)
     for name, corpus in params.score.corpora.items():
         try:
-            place = Location.at(corpus.path)
-            if place.kind() is None:
+            location = Location.at(corpus.path)
+            if location.kind() is None:
                 raise ParameterError(
-                    f"{PARAMS_FILE}: score.corpora.{name}.path is {place}, which is no file or "
+                    f"{PARAMS_FILE}: score.corpora.{name}.path is {location}, which is no file or "
                     "folder. Correct the path, or remove the entry."
                 )
-            check_start(place, corpus)
+            check_start(location, corpus)
         except DataError as error:
             raise ParameterError(f"{PARAMS_FILE}: score.corpora.{name}: {error}") from error
     return params, validate(params.profiles[chosen], Profile, f"profiles.{chosen}")

@@ -26,7 +26,8 @@ def tiny(role, **more):
 
 
 SMOKE = {"profile": "smoke", "corpus.hub.mrpc": None, "corpus.hub.paws": None}
-SMOKE |= {**tiny("binary"), **tiny("paws"), **tiny("spt"), "evaluation.redraws": 500}
+# The binary model stays an NLI model, as one that is trained in seconds passes no irrelevant pair.
+SMOKE |= {**tiny("paws"), **tiny("spt"), "evaluation.redraws": 500}
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ _NOTES: dict[str | None, list[str]] = {
 def describe_pair(
     result: dict[str, Any], manifest: Manifest, significance: Significance, cross: bool = False
 ) -> str:
+    """Lay out one scored pair: its prediction, its explanation and each label's figures."""
     if result["status"] == "rejected":
         raise DataError(f"There is {result['reason']}. Give two sentences.")
     lines = [
@@ -46,61 +47,72 @@ def describe_pair(
 
 
 def _explanation(result: dict[str, Any]) -> list[str]:
-    differing = [each for each in result["evidence"] if each["kind"] != "shared"]
-    marked = (
+    differing = [span for span in result["evidence"] if span["kind"] != "shared"]
+    highlighted = (
         f"{side}: "
-        + _marked(result[f"sentence{side}"], [e for e in differing if e["sentence"] == side])
+        + _highlighted(result[f"sentence{side}"], [e for e in differing if e["sentence"] == side])
         for side in (1, 2)
     )
-    return [*marked, "", result["explanation"], *_NOTES.get(result.get("explained_by"), ()), ""]
+    return [
+        *highlighted,
+        "",
+        result["explanation"],
+        *_NOTES.get(result.get("explained_by"), ()),
+        "",
+    ]
 
 
-def _marked(text: str, evidence: list[dict[str, Any]]) -> str:
-    """In brackets, and on a terminal also in colour."""
-    inside = {place for each in evidence for place in range(each["start"], each["end"])}
+def _highlighted(text: str, evidence: list[dict[str, Any]]) -> str:
+    """Put the evidence in brackets, and on a terminal also in colour."""
+    inside = {offset for span in evidence for offset in range(span["start"], span["end"])}
     pieces = []
-    for is_inside, places in groupby(range(len(text)), inside.__contains__):
-        piece = "".join(printable(text[place]) or " " for place in places)
+    for is_inside, offsets in groupby(range(len(text)), inside.__contains__):
+        piece = "".join(printable(text[offset]) or " " for offset in offsets)
         pieces.append(typer.style(f"[{piece}]", fg="yellow", bold=True) if is_inside else piece)
     return "".join(pieces)
 
 
-def describe_figures(found: dict[str, Any]) -> str:
-    intervals, baseline, classes = found["intervals"], found["majority_baseline"], found["classes"]
-    lines = [f"{found['rows']:,} pairs, with 95% intervals. Back end: {found['backend']}."]
+def describe_figures(figures: dict[str, Any]) -> str:
+    """Lay out what `parasure evaluate` measured as a table, with a verdict below it."""
+    intervals, baseline, classes = (
+        figures["intervals"],
+        figures["majority_baseline"],
+        figures["classes"],
+    )
+    lines = [f"{figures['rows']:,} pairs, with 95% intervals. Back end: {figures['backend']}."]
     for key, name in (("accuracy", "Accuracy"), ("macro_f1", "Macro F1")):
-        estimate = _estimate(found[key], intervals[key])
+        estimate = _estimate(figures[key], intervals[key])
         lines.append(f"{name} {estimate}; the majority baseline has {baseline[key]:.3f}.")
     width = max(10, *map(len, classes)) + 1
     lines += ["", f"{'label':<{width}}    rows     F1  significance  {'error':<24}set size"]
-    for label, own in [*classes.items(), ("all rows", found)]:
-        f1 = f"{found['f1'][label]:.3f}" if own is not found else ""
-        error = _estimate(own["error"], own["error_interval"])
+    for label, part in [*classes.items(), ("all rows", figures)]:
+        f1 = f"{figures['f1'][label]:.3f}" if part is not figures else ""
+        error = _estimate(part["error"], part["error_interval"])
         lines.append(
-            f"{label:<{width}}{own['rows']:>8,}{f1:>7}{own.get('significance', ''):>14}  "
-            f"{error:<24}{own['set_size']:>8.2f}"
+            f"{label:<{width}}{part['rows']:>8,}{f1:>7}{part.get('significance', ''):>14}  "
+            f"{error:<24}{part['set_size']:>8.2f}"
         )
-    sizes = (f"{n:,} of {size}" for size, n in enumerate(found["set_sizes"]) if n)
-    lines += ["", f"Sets by their number of labels: {', '.join(sizes)}.", _verdict(found)]
-    if found["predicts_one_label"] and len(classes) > 1:
+    sizes = (f"{n:,} of {size}" for size, n in enumerate(figures["set_sizes"]) if n)
+    lines += ["", f"Sets by their number of labels: {', '.join(sizes)}.", _verdict(figures)]
+    if figures["predicts_one_label"] and len(classes) > 1:
         lines.append("The model gives every pair one label, so it is no better than the baseline.")
     return "\n".join(lines)
 
 
-def _verdict(found: dict[str, Any]) -> str:
-    judged = {**found["classes"], "all rows together": found}
-    limits = {name: own for name, own in judged.items() if own["noise_limit"] is not None}
-    if over := [name for name, own in limits.items() if own["error"] > own["noise_limit"]]:
-        slack = " Cross-conformal sets may err twice as often." * is_cross(found["predictor"])
+def _verdict(figures: dict[str, Any]) -> str:
+    judged = {**figures["classes"], "all rows together": figures}
+    limits = {name: part for name, part in judged.items() if part["noise_limit"] is not None}
+    if over := [name for name, part in limits.items() if part["error"] > part["noise_limit"]]:
+        slack = " Cross-conformal sets may err twice as often." * is_cross(figures["predictor"])
         return (
             f"The error is ABOVE the significance, by more than chance, for: {', '.join(over)}."
             f"{slack} Give other labelled rows of this kind to `parasure calibrate`."
         )
-    if found["noise_limit"] is None:
+    if figures["noise_limit"] is None:
         return "No class's error is above its significance by more than chance."
     return (
         "The error over all rows is not above the significance by more than chance. "
-        f"With {found['predictor']} calibration, no class's own error is bounded."
+        f"With {figures['predictor']} calibration, no class's own error is bounded."
     )
 
 

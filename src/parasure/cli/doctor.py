@@ -47,6 +47,8 @@ _SECONDS_TO_ANSWER = 10
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """One line of the doctor's report."""
+
     topic: str
     found: str
     level: Literal["ok", "warning", "problem"] = "ok"  # a problem stops a run
@@ -57,7 +59,7 @@ Check = Callable[[], Iterator[Diagnosis]]
 
 
 def examine(start: Path) -> Iterator[Diagnosis]:
-    """Outside a workspace, it goes by the parameters that `parasure init` would write."""
+    """Run every check. Outside a workspace, they take the default parameters."""
     workspace = None
     try:
         workspace = find_workspace(start)
@@ -101,11 +103,12 @@ def _guarded(topic: str, check: Check) -> Iterator[Diagnosis]:
 def _problem(topic: str, error: Exception) -> Diagnosis:
     if (message := user_message(error)) is None:
         raise error
-    found, _, remedy = message.partition(". ")
-    return Diagnosis(topic, f"{found.rstrip('.')}.", "problem", remedy)
+    cause, _, remedy = message.partition(". ")
+    return Diagnosis(topic, f"{cause.rstrip('.')}.", "problem", remedy)
 
 
 def device(profile: str | None) -> Iterator[Diagnosis]:
+    """Check the processor and any GPU against what the profile needs."""
     memory = psutil.virtual_memory().total / _GB
     yield Diagnosis(
         "device", f"{hardware.cores()} cores of {hardware.processor()}; {memory:.0f} GB."
@@ -114,49 +117,56 @@ def device(profile: str | None) -> Iterator[Diagnosis]:
     if fault is None:
         yield Diagnosis("device", f"CUDA devices: {count}.")
     elif count or profile == "gpu":
-        found, _, remedy = fault.rpartition(". ")
+        message, _, remedy = fault.rpartition(". ")
         other = " Or choose the cpu profile." if profile == "gpu" else ""
-        yield Diagnosis("device", f"{found}.", "problem" if other else "warning", remedy + other)
+        yield Diagnosis("device", f"{message}.", "problem" if other else "warning", remedy + other)
     elif profile == "cpu" and "bf16" not in hardware.processor():
-        found = "No CUDA device, and a processor without bfloat16, so training takes hours."
-        yield Diagnosis("device", found, "warning", "For a first model, choose the quick profile.")
+        message = "No CUDA device, and a processor without bfloat16, so training takes hours."
+        yield Diagnosis(
+            "device", message, "warning", "For a first model, choose the quick profile."
+        )
     else:
         yield Diagnosis("device", "No CUDA device, so training runs on the processor.")
 
 
 def disk(profile: str | None) -> Iterator[Diagnosis]:
+    """Check that a first run and its downloads have room."""
     places = (
         ("the workspace", Path.cwd(), _GB_OF_A_RUN, "Free some, as with `dvc gc --workspace`."),
         ("downloaded models", Path(HF_HUB_CACHE), _GB_OF_DOWNLOADS, "Free some, or set HF_HOME."),
     )
     for purpose, path, needs, remedy in places:
         free = shutil.disk_usage(next(filter(Path.exists, (path, *path.parents)))).free / _GB
-        needed, found = needs.get(profile or "", needs["cpu"]), f"{free:.0f} GB free for {purpose}."
+        needed, message = (
+            needs.get(profile or "", needs["cpu"]),
+            f"{free:.0f} GB free for {purpose}.",
+        )
         if free >= needed:
-            yield Diagnosis("disk", found)
+            yield Diagnosis("disk", message)
         else:
-            found += f" A first run takes about {needed}."
-            yield Diagnosis("disk", found, "problem" if free < 1 else "warning", remedy)
+            message += f" A first run takes about {needed}."
+            yield Diagnosis("disk", message, "problem" if free < 1 else "warning", remedy)
 
 
 def corpora(params: Params, profile: Profile) -> Iterator[Diagnosis]:
+    """Check that the run can get its corpus and PAWS."""
     corpus = params.corpus
     if corpus.name == "starter":
-        found = "The run uses the starter corpus, which is model-written."
-        yield Diagnosis("data", found, "warning", "For real text, set corpus.name to mrpc.")
+        message = "The run uses the starter corpus, which is model-written."
+        yield Diagnosis("data", message, "warning", "For real text, set corpus.name to mrpc.")
     if corpus.name == "mrpc" or corpus.with_mrpc:
         if source := _source("mrpc", corpus.hub):
             yield Diagnosis("data", f"MRPC: {source}.")
         elif corpus.allow_starter and not corpus.with_mrpc:
-            found = "MRPC can't be had. The starter corpus stands in, and a scheduled run fails."
-            yield Diagnosis("data", found, "warning", _where("mrpc"))
+            message = "MRPC could not be downloaded, so a run falls back to the starter corpus."
+            yield Diagnosis("data", message, "warning", _where("mrpc"))
         else:
-            yield Diagnosis("data", "MRPC can't be had.", "problem", _where("mrpc"))
+            yield Diagnosis("data", "MRPC could not be downloaded.", "problem", _where("mrpc"))
     if source := _source("paws", corpus.hub):
         yield Diagnosis("data", f"PAWS: {source}.")
     else:
-        found = "PAWS can't be had, so the second verifier is an NLI model."
-        yield Diagnosis("data", found, "warning", _where("paws"))
+        message = "PAWS could not be downloaded, so the second verifier is an NLI model."
+        yield Diagnosis("data", message, "warning", _where("paws"))
     if corpus.path:
         table, tasks = read_own(corpus)
         check_own(corpus, limit_rows(table, profile.rows.corpus), tasks[0], params.split)
@@ -166,6 +176,7 @@ def corpora(params: Params, profile: Profile) -> Iterator[Diagnosis]:
 
 
 def pretrained(profile: Profile) -> Iterator[Diagnosis]:
+    """Check that each pretrained model is on this machine or can be downloaded."""
     recipes = profile.binary, profile.paws, profile.spt, profile.student, profile.audit
     named = *(recipe.encoder for recipe in recipes), profile.nli_encoder, profile.explainer.model
     for model in dict.fromkeys(filter(None, named)):
@@ -185,6 +196,7 @@ def pretrained(profile: Profile) -> Iterator[Diagnosis]:
 
 
 def bundles() -> Iterator[Diagnosis]:
+    """Check that each trained bundle loads."""
     folders = [Path("models", task) for task in LABELS]
     if not (trained := [folder for folder in folders if (folder / MANIFEST_FILE).exists()]):
         yield Diagnosis("models", "No model is trained yet.", "warning", "Run `parasure run`.")
@@ -193,7 +205,7 @@ def bundles() -> Iterator[Diagnosis]:
 
 
 def _source(name: str, hub: HubSettings) -> str | None:
-    """In the order in which a run looks."""
+    """Return where a run would get this corpus, or None if nowhere."""
     if folder := local_folder(name):
         with tempfile.TemporaryDirectory() as scratch:
             refresh(name, hub, Path(scratch))  # which checks that it is whole
@@ -228,9 +240,10 @@ def _fault_of(ask: Callable[[], object]) -> str | None:
 
 
 def mlflow(params: Params | None) -> Iterator[Diagnosis]:
+    """Check the MLflow store, and list its champions."""
     if waiting := len(tracking.unsent_runs()):
-        found = f"Runs that wait for the MLflow server: {waiting}."
-        yield Diagnosis("servers", found, "warning", "The next run that reaches it sends them.")
+        message = f"Runs that wait for the MLflow server: {waiting}."
+        yield Diagnosis("servers", message, "warning", "The next run that reaches it sends them.")
     if not server() and not (home() / DATABASE).exists():
         yield Diagnosis("servers", f"MLflow needs no server. The first run makes {DATABASE}.")
         return
@@ -241,16 +254,17 @@ def mlflow(params: Params | None) -> Iterator[Diagnosis]:
     try:
         client = open_store()
         client.search_experiments(max_results=1)
-        champions = [each for name in names if (each := find_version(client, name, CHAMPION))]
+        champions = [version for name in names if (version := find_version(client, name, CHAMPION))]
     except Exception as error:  # a database's errors are its own
-        found = f"MLflow at {store} doesn't answer ({without_credentials(first_line(error))})."
-        yield Diagnosis("servers", found, "problem", "Start it, or correct MLFLOW_TRACKING_URI.")
+        message = f"MLflow at {store} doesn't answer ({without_credentials(first_line(error))})."
+        yield Diagnosis("servers", message, "problem", "Start it, or correct MLFLOW_TRACKING_URI.")
         return
-    listed = ", ".join(f"{each.name} version {each.version}" for each in champions)
+    listed = ", ".join(f"{champion.name} version {champion.version}" for champion in champions)
     yield Diagnosis("servers", f"MLflow at {store}. Champions: {listed or 'none'}.")
 
 
 def prefect() -> Iterator[Diagnosis]:
+    """Check the Prefect server, if one is set, and its work pools."""
     from prefect import get_client  # it reads its settings when it is imported
     from prefect.client.schemas.objects import WorkPoolStatus
     from prefect.settings import get_current_settings
@@ -263,9 +277,9 @@ def prefect() -> Iterator[Diagnosis]:
         with get_client(sync_client=True) as client:
             pools = client.read_work_pools()
     except Exception as error:
-        found = f"Prefect at {shown} doesn't answer ({without_credentials(first_line(error))})."
+        message = f"Prefect at {shown} doesn't answer ({without_credentials(first_line(error))})."
         remedy = "Start it with `parasure serve`, or unset PREFECT_API_URL."
-        yield Diagnosis("servers", found, "problem", remedy)
+        yield Diagnosis("servers", message, "problem", remedy)
         return
     yield Diagnosis("servers", f"Prefect at {shown}.")
     for pool in pools:
@@ -275,6 +289,7 @@ def prefect() -> Iterator[Diagnosis]:
 
 
 def dvc_remote() -> Iterator[Diagnosis]:
+    """Check the default DVC remote, if there is one."""
     try:
         with Repo() as repo:
             if not (name := repo.config["core"].get("remote")):
@@ -282,11 +297,11 @@ def dvc_remote() -> Iterator[Diagnosis]:
             remote = repo.cloud.get_remote()
             is_there = remote.fs.exists(remote.path)
     except Exception as error:  # each storage has errors of its own
-        found = f"The DVC remote can't be used ({without_credentials(first_line(error))})."
-        yield Diagnosis("servers", found, "problem", "Check it with `dvc remote list`.")
+        message = f"The DVC remote can't be used ({without_credentials(first_line(error))})."
+        yield Diagnosis("servers", message, "problem", "Check it with `dvc remote list`.")
         return
     if is_there:
         yield Diagnosis("servers", f"The DVC remote {name} answers.")
     else:
-        found = f"The DVC remote {name} is empty or not there."
-        yield Diagnosis("servers", found, "warning", "Unless it is new, check its URL.")
+        message = f"The DVC remote {name} is empty or not there."
+        yield Diagnosis("servers", message, "warning", "Unless it is new, check its URL.")

@@ -160,8 +160,8 @@ def evaluate(
     from parasure.tables.labelled import read_labelled
 
     rows = read_labelled(labelled, scorer.labels, options, label_column)
-    found = measure(scorer.bundle, rows, significance)
-    typer.echo(json.dumps(found) if as_json else describe_figures(found))
+    figures = measure(scorer.bundle, rows, significance)
+    typer.echo(json.dumps(figures) if as_json else describe_figures(figures))
 
 
 def select(
@@ -177,7 +177,7 @@ def select(
     ] = None,
     labelled: Annotated[
         str | None,
-        typer.Option(metavar="SHEET", help="A random sample of SCORED, marked yes or no."),
+        typer.Option(metavar="SHEET", help="A random sample of SCORED, labelled yes or no."),
     ] = None,
     label_column: LabelColumn = None,
     columns: Columns = None,

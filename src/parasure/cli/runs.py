@@ -28,18 +28,18 @@ def runs(
     from parasure.runtime.registry import mlflow_client
 
     with mlflow_client() as client:
-        found = describe_runs(client, list_runs(client, experiment, limit))
+        listed = describe_runs(client, list_runs(client, experiment, limit))
     if as_json:
-        typer.echo(json.dumps(found))
+        typer.echo(json.dumps(listed))
         return
-    if not found:
+    if not listed:
         say("No run is recorded yet. `parasure run` makes one.")
         return
-    for run in found:
+    for run in listed:
         champions = run.pop("champions")
         models = (uri + " (champion)" * (uri in champions) for uri in run["models"])
         run |= {"id": run["id"][:8], "models": ", ".join(models).replace("models:/", "")}
-    typer.echo(_table(list(found[0]), [list(run.values()) for run in found]))
+    typer.echo(_table(list(listed[0]), [list(run.values()) for run in listed]))
 
 
 def diff(
@@ -54,9 +54,9 @@ def diff(
 
     with mlflow_client() as client:
         known = list_runs(client, None, None)
-        found = diff_runs(client, find_run(known, a), find_run(known, b))
-    typer.echo(json.dumps(found) if as_json else _described(found, everything))
-    for warning in found["warnings"]:
+        changes = diff_runs(client, find_run(known, a), find_run(known, b))
+    typer.echo(json.dumps(changes) if as_json else _described(changes, everything))
+    for warning in changes["warnings"]:
         say(f"warning: {warning}")
 
 
@@ -72,16 +72,22 @@ def rollback(
     say(roll_back(name, to))
 
 
-def _described(found: Mapping[str, Any], everything: bool) -> str:
-    metrics = {k: v for k, v in found["metrics"].items() if everything or _HEADLINE.fullmatch(k)}
-    kinds = {"parameter": found["params"], "version": found["versions"], "metric": metrics}
+def _described(difference: Mapping[str, Any], everything: bool) -> str:
+    metrics = {
+        k: v for k, v in difference["metrics"].items() if everything or _HEADLINE.fullmatch(k)
+    }
+    kinds = {
+        "parameter": difference["params"],
+        "version": difference["versions"],
+        "metric": metrics,
+    }
     parts = [
         _table([kind, "A", "B"], [[name, *pair] for name, pair in changes.items()])
         if changes
         else f"No {kind} changed."
         for kind, changes in kinds.items()
     ]
-    if hidden := len(found["metrics"]) - len(metrics):
+    if hidden := len(difference["metrics"]) - len(metrics):
         parts[-1] += f"\n--all shows {hidden} more metrics that changed."
     rows = [
         [
@@ -90,7 +96,7 @@ def _described(found: Mapping[str, Any], everything: bool) -> str:
             f"{change['low']:+.3f} to {change['high']:+.3f}",
             "better" if change["low"] > 0 else "worse" if change["high"] < 0 else "within noise",
         ]
-        for name, change in found["paired"].items()
+        for name, change in difference["paired"].items()
     ]
     if rows:
         parts.append(_table(["on the same test rows", "B - A", "95% interval", "B is"], rows))

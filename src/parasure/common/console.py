@@ -10,13 +10,14 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 
 
 def say(message: str) -> None:
+    """Print a notice on standard error, above any progress bar."""
     tqdm.write(message, file=sys.stderr)
 
 
 def progress(
     title: str | None, total: int | None, unit: str = "pair", done: int = 0, delay: float = 0
 ) -> "tqdm[Any]":
-    """A bar with the rate and the time left, from `delay` seconds on. Without a title, nothing."""
+    """Show a bar with the rate and the time left after `delay` seconds, unless `title` is None."""
     interval = 0.2 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES
     return tqdm(
         desc=title,
@@ -34,7 +35,7 @@ def progress(
 
 
 def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
+    """Return the text on one line, without characters that a terminal would obey."""
     if text.isprintable():
         return text
     return " ".join("".join(char if char.isprintable() else " " for char in text).split())

@@ -64,13 +64,13 @@ class CalibrationWarning(UserWarning):
 
 
 def first_line(error: BaseException) -> str:
-    """Another library's message, short enough to quote in ours."""
+    """Shorten another library's error message, to quote it in ours."""
     lines = str(error).strip().splitlines()
     return lines[0][:200].rstrip(".: ") if lines else type(error).__name__
 
 
 def user_message(error: BaseException) -> str | None:
-    """The message for an expected failure, or None for a bug, which deserves its traceback."""
+    """Return the message for an expected failure, or None for a bug, which keeps its traceback."""
     if is_full_disk(error):
         return "The disk is full. Free some space, then run the same command again."
     if isinstance(error, ParasureError):
@@ -84,7 +84,7 @@ def user_message(error: BaseException) -> str | None:
 
 @contextmanager
 def short_errors() -> Iterator[None]:
-    """For a whole process: a warning or an expected failure is one line on standard error."""
+    """Report each warning, and an expected failure, as one line on standard error."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         yield
@@ -100,11 +100,12 @@ def short_errors() -> Iterator[None]:
 
 
 def without_credentials(text: str) -> str:
+    """Remove the user name and the password from each URL in the text."""
     return _CREDENTIALS.sub("", text)
 
 
 def is_transient(error: BaseException | None) -> bool:
-    """Whether the error, or any that led to it, is the network's, so that a retry may succeed."""
+    """Say whether the network caused the error, so that a retry may succeed."""
     if error is None:
         return False
     status = getattr(getattr(error, "response", None), "status_code", 0)
@@ -117,7 +118,7 @@ def is_transient(error: BaseException | None) -> bool:
 
 
 def is_full_disk(error: BaseException | None) -> bool:
-    """Whether the error, or any error that led to it, is a full disk."""
+    """Say whether a full disk caused the error."""
     if error is None:
         return False
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -129,4 +130,5 @@ def is_full_disk(error: BaseException | None) -> bool:
 
 
 def damaged(path: Path, error: Exception) -> ModelError:
+    """Return the error for a file of a bundle that can't be read."""
     return ModelError(f"{path} is missing or damaged ({first_line(error)}). Copy the bundle again.")

@@ -44,29 +44,32 @@ def swap_in(new: Path, folder: Path) -> None:
 
 
 def cache_folder(name: str) -> Path:
-    """A folder of Parasure's in the user's cache. It may not exist yet."""
+    """Return one of Parasure's folders in the user's cache. It may not exist yet."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "parasure", name)
 
 
 def write_json(path: Path, content: Any) -> None:
+    """Write indented JSON. The file appears whole or not at all."""
     with replacing(path) as aside:
         text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
         aside.write_text(text + "\n", encoding="utf-8")
 
 
 def read_json(path: Path) -> Any:
+    """Read a JSON file in UTF-8."""
     return json.loads(path.read_text(encoding="utf-8"))
 
 
 def sha256(path: Path) -> str:
-    found = hashlib.sha256()
+    """Return the SHA-256 of a file, in hex."""
+    hasher = hashlib.sha256()
     with path.open("rb") as file:
         # Beside a busy thread, each piece waits for the GIL, so they are large.
         while piece := file.read(16 << 20):
-            found.update(piece)
-    return found.hexdigest()
+            hasher.update(piece)
+    return hasher.hexdigest()
 
 
 def digest(paths: Iterable[Path]) -> str:
-    """One hash for the contents of several files, in the order given."""
+    """Return one hash for the contents of several files, in the order given."""
     return hashlib.sha256("".join(map(sha256, paths)).encode()).hexdigest()

@@ -32,16 +32,19 @@ Pair = tuple[str, str]
 
 
 def as_task(name: str) -> Task:
+    """Return the task of that name. Raises `KeyError` for any other name."""
     return {str(task): task for task in LABELS}[name]
 
 
 @dataclass(frozen=True)
 class Examples:
+    """Labelled pairs, as training and calibration take them."""
+
     pairs: list[tuple[str, str]]
     truth: NDArray[np.int64]  # positions in `labels`
     labels: tuple[str, ...]
     is_own: NDArray[np.bool_] | None = None  # which rows are the corpus's, if some may not be
 
     def truth_among(self, labels: tuple[str, ...]) -> NDArray[np.int64]:
-        """The same labels, numbered as a model with these outputs numbers them."""
+        """Return `truth` as positions in `labels`, such as a model's outputs."""
         return np.array([labels.index(label) for label in self.labels], dtype=np.int64)[self.truth]

@@ -35,6 +35,7 @@ class Settings(BaseModel):
 
 
 def read_params(folder: Path = Path()) -> dict[str, Any]:
+    """Read the folder's `params.yaml`, unchecked."""
     try:
         params = YAML(typ="safe").load((folder / PARAMS_FILE).read_text(encoding="utf-8-sig"))
     except (YAMLError, UnicodeDecodeError) as error:
@@ -46,17 +47,19 @@ def read_params(folder: Path = Path()) -> dict[str, Any]:
 
 
 def section(name: str, kind: type[S]) -> S:
+    """Read and validate one top-level section, with defaults for what it leaves out."""
     return validate(read_params().get(name, {}), kind, name)
 
 
 def profile_section(name: str, kind: type[S]) -> S:
-    """A section of the profile that `params.yaml` chooses."""
+    """Read and validate one section of the profile that `params.yaml` chooses."""
     params = read_params()
     profile = chosen_profile(params)
     return validate(params["profiles"][profile].get(name, {}), kind, f"profiles.{profile}.{name}")
 
 
 def chosen_profile(params: dict[str, Any]) -> str:
+    """Return the name in `profile`. Raises `ParameterError` if there is no such profile."""
     profile, profiles = params.get("profile"), params.get("profiles") or {}
     if not isinstance(profile, str) or profile not in profiles:
         raise ParameterError(
@@ -66,6 +69,7 @@ def chosen_profile(params: dict[str, Any]) -> str:
 
 
 def validate(content: Any, kind: type[S], where: str = "") -> S:
+    """Check `content`, found at `where`. Raises `ParameterError` about its first mistake."""
     try:
         return kind.model_validate(content)
     except ValidationError as error:
@@ -75,7 +79,7 @@ def validate(content: Any, kind: type[S], where: str = "") -> S:
 def _describe(error: ValidationError, kind: Any, where: str) -> str:
     problems = error.errors()
     # A misspelt name is reported twice, as unknown and as missing. The first says more.
-    problem = min(problems, key=lambda each: each["type"] != "extra_forbidden")
+    problem = min(problems, key=lambda problem: problem["type"] != "extra_forbidden")
     name = ".".join(str(part) for part in (where, *problem["loc"]) if part not in ("", "[key]"))
     if problem["type"] == "extra_forbidden":
         schema = kind.model_json_schema()

@@ -11,13 +11,13 @@ from parasure.common.files import write_json
 
 FAULT_FILE = "PARASURE_FAULT_FILE"  # where the stage says why it failed
 ONLY_CACHED = "PARASURE_ONLY_CACHED"  # its outputs must come from the run cache
-NO_FALLBACK = "PARASURE_NO_FALLBACK"  # the starter corpus must not stand in for MRPC
+NO_FALLBACK = "PARASURE_NO_FALLBACK"  # the starter corpus must not be used in place of MRPC
 GPU_POOL = "PARASURE_GPU_POOL"  # the GPU stages run on another pool's CUDA device
 
 
 @contextmanager
 def supervised() -> Iterator[None]:
-    """For a whole stage. Outside a flow it does nothing."""
+    """Tell the flow why the block failed, and end with the flow. Outside one, do nothing."""
     if not (file := os.environ.get(FAULT_FILE)):
         yield
         return
@@ -39,7 +39,7 @@ def supervised() -> Iterator[None]:
 
 
 def _end_with_the_flow() -> None:
-    """The flow holds the other end of standard input, which closes however the flow ends."""
+    """Exit when standard input closes, which it does however the flow ends."""
     while os.read(0, 1):
         pass
     os._exit(1)

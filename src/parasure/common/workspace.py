@@ -75,7 +75,7 @@ def renew(workspace: Path) -> None:
     for name in outdated:
         if _is_edited(workspace, name, recorded):
             names = (workspace / f"{name}.{number}.old" for number in count(1))
-            kept = (workspace / name).rename(next(each for each in names if not each.exists()))
+            kept = (workspace / name).rename(next(path for path in names if not path.exists()))
             say(f"warning: You had edited {name}. Carry your changes over from {kept}.")
         _copy(name, workspace)
     write_json(workspace / RECORD, {"format_version": FORMAT_VERSION, "files": _shipped()})
@@ -91,6 +91,7 @@ def prepare(workspace: Path) -> None:
 
 
 def check_up_to_date(workspace: Path) -> None:
+    """Raise `ParameterError` if the workspace's files are from another version of Parasure."""
     if outdated := _outdated(workspace):
         raise ParameterError(
             f"{outdated[0]} is missing, or from another version of Parasure. "
@@ -99,12 +100,12 @@ def check_up_to_date(workspace: Path) -> None:
 
 
 def pipeline_digest(workspace: Path) -> str:
-    """Of the code, the graph and the annotations, which all workers of one run must share."""
+    """Hash the code, the graph and the annotations, which all workers of one run must share."""
     return code_digest() + digest(workspace / name for name in _shipped())
 
 
 def _shipped() -> dict[str, str]:
-    """The hash of each file that belongs to the package, and not to the user."""
+    """Return the hash of each file that belongs to the package, and not to the user."""
     paths = [TEMPLATE / "dvc.yaml", *sorted((TEMPLATE / "data/annotations").iterdir())]
     names = (path.relative_to(TEMPLATE).as_posix() for path in paths)
     return {name: sha256(TEMPLATE / name) for name in names if name != _CORRECTIONS}
@@ -123,7 +124,7 @@ def _recorded(workspace: Path) -> dict[str, str]:
 
 
 def _outdated(workspace: Path) -> list[str]:
-    """None in a clone, where git keeps them in step."""
+    """List the shipped files that need renewing. A clone has none, as git keeps them in step."""
     if not (workspace / RECORD).exists():
         return []
     recorded = _recorded(workspace)
@@ -160,8 +161,8 @@ def _add_lines(path: Path, lines: list[str]) -> None:
 
 
 def _start_git(folder: Path) -> None:
-    """DVC needs a repository, or to be told that there is none."""
-    if any((each / ".git").exists() for each in (folder.resolve(), *folder.resolve().parents)):
+    """Give DVC a git repository, or tell it that there is none."""
+    if any((parent / ".git").exists() for parent in (folder.resolve(), *folder.resolve().parents)):
         return
     if shutil.which("git"):
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
@@ -171,6 +172,7 @@ def _start_git(folder: Path) -> None:
 
 
 def set_profile(name: str) -> None:
+    """Change `profile` in `params.yaml`, and leave the rest of the file as it is."""
     profile = chosen_profile({**read_params(), "profile": name})
     text = PARAMS_FILE.read_text(encoding="utf-8")
     with replacing(PARAMS_FILE) as aside:
@@ -178,6 +180,7 @@ def set_profile(name: str) -> None:
 
 
 def find_workspace(start: Path) -> Path:
+    """Return the workspace that holds `start`. Raises `ParameterError` if there is none."""
     for folder in (start, *start.parents):
         if (folder / "dvc.yaml").is_file() and (folder / ".dvc").is_dir():
             return folder

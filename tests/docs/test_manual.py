@@ -1,6 +1,7 @@
-"""The README's examples run, and the manual's links lead somewhere."""
+"""The README's examples run, the reference is up to date, and the manual's links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import sys
 
@@ -8,11 +9,14 @@ import openpyxl
 import polars as pl
 import pytest
 
-from parasure.cli.main import app
 from support.workspace import ROOT
 
 README = (ROOT / "README.md").read_text()
-PAGES = ["README.md", *(str(page.relative_to(ROOT)) for page in sorted(ROOT.glob("[bds]*/*.md")))]
+PAGES = [
+    str(page.relative_to(ROOT))
+    for pattern in ("README.md", "CHANGELOG.md", "[bds]*/*.md", "data/annotations/*.md")
+    for page in sorted(ROOT.glob(pattern))
+]
 
 
 def fill_in(sheet):
@@ -39,9 +43,14 @@ def test_the_examples_run_in_order(finished, tmp_path):
         assert (workspace.path / name).exists()
 
 
-def test_the_reference_has_every_command():
-    listed = re.findall(r"^\| \[`(\w+)", (ROOT / "docs/commands.md").read_text(), re.MULTILINE)
-    assert sorted(listed) == sorted(each.callback.__name__ for each in app.registered_commands)
+def test_the_reference_is_what_the_code_says():
+    reference = runpy.run_path(str(ROOT / "scripts/write_reference.py"))["reference"]
+    committed = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert committed == reference(), "Run `make docs`."
+
+
+def test_the_manual_has_at_most_twelve_pages():
+    assert len(list((ROOT / "docs").rglob("*.md"))) <= 12
 
 
 @pytest.mark.parametrize("page", PAGES)

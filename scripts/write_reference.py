@@ -55,7 +55,7 @@ def shown(value: object) -> str:
 def usage(parameter: Any, context: typer.Context) -> str:
     """Format an argument or an option as it is typed."""
     if parameter.param_type_name == "argument":
-        name = parameter.metavar or parameter.name.upper()
+        name: str = parameter.metavar or parameter.name.upper()
         return name + "..." * (parameter.nargs == -1 and not name.endswith("..."))
     return str(parameter.get_help_record(context)[0])
 

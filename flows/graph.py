@@ -25,15 +25,13 @@ class Stage:
 def read_stages(workspace: Path, targets: Sequence[str] = ()) -> dict[str, Stage]:
     """Return the stages by name, each after those that it needs.
 
-    With `targets`, only those and what they need. A target such as `export` names each of its items.
+    With `targets`, only those and what they need. A target such as `export` names all its items.
     """
     try:
         with Repo(str(workspace)) as repo:
             graph = repo.index.graph
             file = workspace.resolve() / "dvc.yaml"
-            declared = [
-                stage for stage in graph if Path(stage.path) == workspace.resolve() / "dvc.yaml"
-            ]
+            declared = [stage for stage in graph if Path(stage.path) == file]
             stages = {}
             for stage in declared:
                 needs = sorted(other.name for other in graph.successors(stage) if other in declared)

@@ -89,11 +89,15 @@ def mine(
     label: Label = None,
     neighbours: Annotated[
         int | None,
-        typer.Option(min=1, max=1000, metavar="N", help="The most candidates from each text: 20."),
+        typer.Option(
+            min=1, max=1000, metavar="N", help="The most candidates for each text. Default: 20."
+        ),
     ] = None,
     min_similarity: Annotated[
         float | None,
-        typer.Option(min=-1, max=1, metavar="COSINE", help="The least for a candidate: 0.55."),
+        typer.Option(
+            min=-1, max=1, metavar="COSINE", help="The least for a candidate. Default: 0.55."
+        ),
     ] = None,
     embedder: Annotated[
         str | None, typer.Option(metavar="NAME|DIR", help="A sentence-transformers model.")

@@ -69,14 +69,14 @@ def score(
 
 
 def compare(
-    sentence1: str,
-    sentence2: str,
+    sentence1: Annotated[str, typer.Argument(help="One text.")],
+    sentence2: Annotated[str, typer.Argument(help="The other text.")],
     model: Model = DEFAULT_MODEL,
     significance: Significance = "0.1",
     fast: Fast = False,
     device: Device = "cpu",  # starting a GPU takes far longer than one pair
     precision: Precision = "auto",
-    explain: Annotated[bool, typer.Option(help="Say why, and mark the words.")] = True,
+    explain: Annotated[bool, typer.Option(help="Say why, and highlight the words.")] = True,
     explainer: Explainer = None,
 ) -> None:
     """Say how two sentences relate, and why."""
@@ -101,7 +101,8 @@ def report(
         typer.Option("--output", "-o", metavar="PAGE", help="Default: SCORED's name, with .html."),
     ] = None,
     rows: Annotated[
-        int, typer.Option("--rows", "-n", min=0, max=5000, help="The most rows to list.")
+        int,
+        typer.Option("--rows", "-n", min=0, max=5000, metavar="N", help="The most rows to list."),
     ] = 300,
     model: Annotated[
         str | None,

@@ -25,8 +25,10 @@ TEXTS = ["The café is open.", "This one goes away.", "=1+1 is two, they say."]
 
 
 def without_second(source, folder):
-    place, options, target = Location.at(source), ListOptions(), folder / f"copy-{source.name}"
-    copy_without(place, read_list(place, options), options, np.array([1]), target)
+    location = Location.at(source)
+    options = ListOptions()
+    target = folder / f"copy-{source.name}"
+    copy_without(location, read_list(location, options), options, np.array([1]), target)
     return target
 
 

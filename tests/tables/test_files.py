@@ -7,8 +7,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from parasure.common.errors import DataError, user_message
+from parasure.common.errors import DataError, StorageError, user_message
 from parasure.tables.columns import beside_results, text_columns
+from parasure.tables.locations import Location
 from parasure.tables.reading import read_table
 from parasure.tables.writing import write_table
 
@@ -124,7 +125,7 @@ def test_excel_output_has_as_text_what_excel_would_round(tmp_path):
     assert read_table(tmp_path / "out.xlsx").row(0) == expected
 
 
-def test_lists_and_bytes_have_a_form_in_csv(tmp_path):
+def test_lists_and_bytes_are_written_as_text_in_csv(tmp_path):
     columns = {"prediction_set": [["a", "b"], []], "tags": [["é"], None], "raw": [b"\xff", b""]}
     write_table(pl.DataFrame(columns), tmp_path / "out.csv", {}, verbatim=False)
     rows = list(csv.reader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()))
@@ -178,3 +179,13 @@ def test_an_input_column_gives_way_to_a_result_column():
     joined = beside_results(table, pl.DataFrame({"status": ["decided"]}))
     expected = {"status_input_input": "open", "status_input": "older", "status": "decided"}
     assert joined.to_dicts() == [expected]
+
+
+def test_a_bug_in_reading_a_remote_file_is_not_blamed_on_the_storage(tmp_path):
+    file = Location.at(f"memory://{tmp_path.name}/pairs.csv")
+    file.write(b"a,b\n")
+    with pytest.raises(KeyError), file.open():
+        raise KeyError("a bug")
+    with pytest.raises(StorageError, match="reset"), file.open():
+        raise ConnectionError("reset")
+    file.remove()

@@ -71,7 +71,7 @@ def read(tmp_path):
 
 
 CSV, LINES = delimited(), "".join(f"{json.dumps(each)}\n" for each in OBJECTS)
-FORMS = {
+LAYOUTS = {
     "semicolons": (delimited(delimiter=";"), "semicolon-separated"),
     "bars": (delimited(delimiter="|"), "bar-separated"),
     "quoted tabs": (delimited(delimiter="\t"), "tab-separated, CSV quoting"),
@@ -116,9 +116,9 @@ FORMS = {
 
 
 @pytest.mark.parametrize("name", ["pairs.CSV", "no extension"])
-@pytest.mark.parametrize("form", FORMS)
-def test_each_form_is_read_whole_and_unchanged_whatever_its_name(read, form, name):
-    content, found = FORMS[form]
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_layout_is_read_whole_and_unchanged_whatever_its_name(read, layout, name):
+    content, found = LAYOUTS[layout]
     result = read(content, name)
     assert (result.pairs, result.faults) == (PAIRS, {})
     assert found in result.found

@@ -1,6 +1,6 @@
 """Finding a table's text columns, and joining it with its results."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 import polars as pl
 
@@ -11,7 +11,7 @@ from parasure.tables.options import ListOptions, ReadOptions
 # Columns that reading adds, so that nothing of a record is lost.
 EXTRA_FIELDS, UNPARSED, SOURCE_FILE = "extra_fields", "unparsed", "source_file"
 
-# In lower case, with letters and digits only.
+# Names are compared in lower case, with letters and digits only.
 _USUAL_NAMES = (
     ("sentence1", "sentence2"),
     ("sentencea", "sentenceb"),
@@ -34,7 +34,7 @@ _LIST_NAMES = {"text", "sentence", "question", "prompt", "content", "utterance"}
 _ID_NAMES = {"id", "uid", "uuid"}
 # Three words, or four characters of a script that has no spaces.
 _PROSE = r"\pL\S*\s+\S+\s+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
-_JSON_OBJECT = r'^\{"'  # whose fields count by their own names
+_JSON_OBJECT = r'^\{"'  # not prose itself: its fields are considered one by one
 _REMEDY = "Choose two by name or 0-based position: --columns A B, or columns in params.yaml."
 _LIST_REMEDY = "Choose one by name or 0-based position: {} NAME."
 
@@ -42,43 +42,51 @@ _LIST_REMEDY = "Choose one by name or 0-based position: {} NAME."
 def text_columns(
     sample: pl.DataFrame, chosen: Sequence[str | int] | None, by_content: bool = True
 ) -> tuple[str, str]:
-    """The chosen columns, else those with usual names, else the two that hold prose.
+    """Return the names of the two columns that hold a pair's texts.
 
-    A name may be dotted, to reach into nested records. Without `by_content`, prose is not sought.
+    These are the `chosen` columns, else those with usual names, else (if `by_content`) the only two
+    that hold prose. A choice is a name, a dotted name into nested records, or a position. Raises
+    `DataError` instead of guessing.
     """
     if chosen is None:
-        found = _likely(sample, by_content)
+        names = _guess_pair(sample, by_content)
     else:
-        found = [_named(sample, each, _REMEDY) for each in chosen]
-    if len(found) != 2 or found[0] == found[1]:
-        raise DataError(f"Two different text columns are needed, not {found}. {_REMEDY}")
-    _check_hold_text(sample, found, _REMEDY)
-    return found[0], found[1]
+        names = [_resolve(sample, choice, _REMEDY) for choice in chosen]
+    if len(names) != 2 or names[0] == names[1]:
+        raise DataError(f"Two different text columns are needed, not {names}. {_REMEDY}")
+    _check_hold_text(sample, names, _REMEDY)
+    return names[0], names[1]
 
 
 def list_columns(sample: pl.DataFrame, options: ListOptions) -> tuple[list[str], str | None]:
-    """A list's text columns, found as in `text_columns`, and its id column if it has one."""
-    remedy = _LIST_REMEDY.format("--column")
+    """Return a list's text columns, found as in `text_columns`, and its id column, if any."""
+    inputs = _input_columns(sample)
     if options.id_column is not None:
-        ids = [_named(sample, options.id_column, _LIST_REMEDY.format("--id-column"))]
+        ids = [_resolve(sample, options.id_column, _LIST_REMEDY.format("--id-column"))]
     else:
-        ids = [name for name in _own(sample) if _folded(name) in _ID_NAMES]
-    if not (found := [_named(sample, each, remedy) for each in options.column]):
-        names = [*_own(sample), *nested_fields(sample)]
-        usual = [name for name in _own(sample) if _folded(name) in _LIST_NAMES]
-        found = usual or [name for name in names if _is_prose(sample, name)]
-        found = found or [name for name in _own(sample) if name not in ids]
+        ids = [name for name in inputs if _folded(name) in _ID_NAMES]
+    id_column = ids[0] if len(ids) == 1 else None
+    remedy = _LIST_REMEDY.format("--column")
+    texts = [_resolve(sample, choice, remedy) for choice in options.column]
+    if not texts:
         if not options.for_leaks and (task := _task_columns(sample)):
-            return task, ids[0] if len(ids) == 1 else None
-        if len(found) != 1:
+            return task, id_column
+        names = [*inputs, *nested_fields(sample)]
+        texts = (
+            [name for name in inputs if _folded(name) in _LIST_NAMES]
+            or [name for name in names if _is_prose(sample, name)]
+            or [name for name in inputs if name not in ids]
+        )
+        if len(texts) != 1:
             raise DataError(
-                f"Can't tell which column holds the texts, of {_listed(names)}. {remedy}"
+                f"Can't tell which column holds the texts, of {listed(names)}. {remedy}"
             )
-    _check_hold_text(sample, found, remedy)
-    return found, ids[0] if len(ids) == 1 else None
+    _check_hold_text(sample, texts, remedy)
+    return texts, id_column
 
 
 def check_has_texts(sample: pl.DataFrame, options: ReadOptions) -> None:
+    """Raise `DataError` unless the text columns of a list, or of pairs, can be found."""
     if isinstance(options, ListOptions):
         list_columns(sample, options)
     else:
@@ -86,75 +94,83 @@ def check_has_texts(sample: pl.DataFrame, options: ReadOptions) -> None:
 
 
 def named_texts(cells: list[str], options: ReadOptions) -> list[int]:
-    """Where a header names the text columns of a list, or those of pairs. Empty if it doesn't."""
-    if not isinstance(options, ListOptions):
-        return named_pair(cells, options.columns)
+    """Return the positions at which a header names the text columns, or [] if it doesn't."""
     names = [cell.strip() for cell in cells]
-    if not (wanted := options.column_names):
+    wanted = options.column_names
+    if not isinstance(options, ListOptions):
+        wanted = wanted or next(iter(_usual_pairs(names)), [])
+        if len(names) < 2 or not set(wanted) <= set(names):
+            return []
+    elif not wanted:
         return [at for at, name in enumerate(names) if name.lower() in _LIST_NAMES][:1]
     return [names.index(name) for name in wanted if name in names]
 
 
-def named_pair(cells: list[str], chosen: Sequence[str | int] | None) -> list[int]:
-    """Where a header has the chosen columns' names, or usual ones. Empty if it has neither."""
-    names = [cell.strip() for cell in cells]
-    wanted = [str(each).strip() for each in chosen or () if not str(each).isdecimal()]
-    wanted = wanted or next(iter(_usual(names)), [])
-    found = len(names) > 1 and set(wanted) <= set(names)
-    return [names.index(name) for name in wanted] if found else []
-
-
 def unused(name: str, taken: Container[str], suffix: str = "_") -> str:
+    """Return `name`, with `suffix` added as often as it takes to differ from those `taken`."""
     while name in taken:
         name += suffix
     return name
 
 
+def table_of(columns: Iterable[tuple[str, pl.Series]]) -> pl.DataFrame:
+    """Build a table from named columns, adding `_` to any name that is already taken."""
+    named: dict[str, pl.Series] = {}
+    for name, column in columns:
+        named[unused(name, named)] = column
+    return pl.DataFrame(named)
+
+
+def listed(names: list[str]) -> str:
+    """Return the first few column names, quoted, for an error message."""
+    return ", ".join(f"{name!r:.40}" for name in names[:12]) + (", ..." if names[12:] else "")
+
+
 def beside_results(table: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
-    """The input's columns, then the results. An input column gives up a result column's name."""
+    """Append the result columns, adding `_input` to an input column that has one's name."""
     taken = {*table.columns, *results.columns}
     clashes = [name for name in table.columns if name in results.columns]
     return table.rename({name: unused(name, taken, "_input") for name in clashes}).hstack(results)
 
 
-def _likely(sample: pl.DataFrame, by_content: bool) -> list[str]:
-    if len(matches := _usual(sample.columns)) == 1:
+def _guess_pair(sample: pl.DataFrame, by_content: bool) -> list[str]:
+    if len(matches := _usual_pairs(sample.columns)) == 1:
         return matches[0]
     nested = nested_fields(sample)
-    if not matches and len(matches := _usual(nested, _folded_field)) == 1:
+    if not matches and len(matches := _usual_pairs(nested, _folded_field)) == 1:
         return matches[0]
     # Where half of a usual pair is there, its partner is missing and no other column will do.
     halves = {name for pair in _USUAL_NAMES for name in pair} & set(map(_folded, sample.columns))
     if by_content and not matches and not halves:
-        prose = [name for name in (*_own(sample), *nested) if _is_prose(sample, name)]
+        prose = [name for name in (*_input_columns(sample), *nested) if _is_prose(sample, name)]
         if len(prose) == 2:
             return prose
-    names = _listed([*sample.columns, *nested])
+    names = listed([*sample.columns, *nested])
     raise DataError(f"Can't tell which columns hold the sentences, of {names}. {_REMEDY}")
 
 
-def _usual(names: list[str], fold: Callable[[str], str] | None = None) -> list[list[str]]:
-    like: dict[str, list[str]] = {}
+def _usual_pairs(names: list[str], fold: Callable[[str], str] | None = None) -> list[list[str]]:
+    spellings: dict[str, list[str]] = {}
     for name in names:
-        like.setdefault((fold or _folded)(name), []).append(name)
+        spellings.setdefault((fold or _folded)(name), []).append(name)
     usual, rarer = (
-        [[one, other] for a, b in pairs for one in like.get(a, ()) for other in like.get(b, ())]
+        [[x, y] for a, b in pairs for x in spellings.get(a, ()) for y in spellings.get(b, ())]
         for pairs in (_USUAL_NAMES, _RARER_NAMES)
     )
-    # As pandas flattens nested records, and as CSV exports of them are named.
-    return usual or rarer or ([] if fold else _usual(names, _folded_field))
+    # pandas and CSV exports flatten nested records to dotted names, so try their last parts too.
+    return usual or rarer or ([] if fold else _usual_pairs(names, _folded_field))
 
 
 def _task_columns(sample: pl.DataFrame) -> list[str]:
-    """An instruction with its input, or a question with its context. Either alone is only half."""
-    texts = [name for name in _own(sample) if sample.schema[name] == pl.String]
+    """Return an instruction column with its input, or a question with its context, or []."""
+    texts = [name for name in _input_columns(sample) if sample.schema[name] == pl.String]
     asking = [name for name in texts if _folded(name) in {*_LIST_NAMES, "instruction"}]
     given = [name for name in texts if _folded(name) in ("input", "context", "passage")]
     is_task = len(asking) == 1 and _folded(asking[0]) in ("instruction", "question", "prompt")
     return asking + given if is_task and given else []
 
 
-def _own(sample: pl.DataFrame) -> list[str]:
+def _input_columns(sample: pl.DataFrame) -> list[str]:
     return [name for name in sample.columns if name not in (EXTRA_FIELDS, UNPARSED, SOURCE_FILE)]
 
 
@@ -182,7 +198,7 @@ def _folded(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def _named(sample: pl.DataFrame, choice: str | int, remedy: str) -> str:
+def _resolve(sample: pl.DataFrame, choice: str | int, remedy: str) -> str:
     names = sample.columns
     if choice in names:
         return str(choice)
@@ -192,9 +208,5 @@ def _named(sample: pl.DataFrame, choice: str | int, remedy: str) -> str:
         return padded[0]
     if field_texts(sample, str(choice)).is_not_null().any():
         return str(choice)
-    listed = _listed([*names, *nested_fields(sample)])
-    raise DataError(f"There is no column {choice!r} among {listed}. {remedy}")
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(f"{name!r:.40}" for name in names[:12]) + (", ..." if names[12:] else "")
+    known = listed([*names, *nested_fields(sample)])
+    raise DataError(f"There is no column {choice!r} among {known}. {remedy}")

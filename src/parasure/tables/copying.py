@@ -26,20 +26,24 @@ def copy_without(
     if records.unit is None:
         _copy_columnar(source, records.found[0].lower(), removed, target)
         return
-    dropped = set(_numbers_at(records, removed))
+    dropped = set(_units_at(records, removed))
     if records.unit == "row":
         from parasure.tables.readers.excel import sheet_title
         from parasure.tables.workbook_rows import delete_rows  # these are slow to import
 
-        title, remedy = sheet_title(source, options), "Save it again, or write a .csv copy."
+        title = sheet_title(source, options)
+        remedy = "Save it again, or write a .csv copy."
         with source.open() as workbook, parsing(source, "a valid Excel workbook", remedy):
             delete_rows(workbook, title, dropped, target)
         return
     file = TextFile.of(source, options.encoding)
-    pieces = _lines(file, dropped) if records.unit == "line" else _items(file, dropped)
+    in_array, pieces = json_items(file) if records.unit == "item" else (False, file.lines())
+    kept = (piece for number, piece in enumerate(pieces, 1) if number not in dropped)
     with file.open() as original:
         byte_order_mark = "\ufeff" if original.read(1) == "\ufeff" else ""
-    write_lines(chain([byte_order_mark], pieces), target, file.encoding)
+    write_lines(
+        chain([byte_order_mark], _as_array(kept) if in_array else kept), target, file.encoding
+    )
 
 
 def write_lines(lines: Iterable[str], target: Path, encoding: str) -> None:
@@ -49,8 +53,8 @@ def write_lines(lines: Iterable[str], target: Path, encoding: str) -> None:
         file.writelines(lines)
 
 
-def _numbers_at(records: Records, positions: Integers) -> Iterator[int]:
-    """The numbers of the lines, items or rows that hold these records."""
+def _units_at(records: Records, positions: Integers) -> Iterator[int]:
+    """Yield the numbers of the lines, JSON items or sheet rows that hold these records."""
     start = 0
     for chunk in records.chunks:
         first, last = np.searchsorted(positions, [start, start + chunk.table.height])
@@ -59,19 +63,10 @@ def _numbers_at(records: Records, positions: Integers) -> Iterator[int]:
         start += chunk.table.height
 
 
-def _lines(file: TextFile, dropped: set[int]) -> Iterator[str]:
-    return (line for number, line in enumerate(file.lines(), 1) if number not in dropped)
-
-
-def _items(file: TextFile, dropped: set[int]) -> Iterator[str]:
-    in_array, items = json_items(file)
-    kept = (item for number, item in enumerate(items, 1) if number not in dropped)
-    return _as_array(kept) if in_array else kept
-
-
 def _as_array(items: Iterable[str]) -> Iterator[str]:
-    """Each item brings its own indentation."""
-    separator, ending = "", "]"
+    """Yield the pieces of a JSON array of these items, each of which has its own indentation."""
+    separator = ""
+    ending = "]"
     yield "["
     for item in items:
         if not item.strip():  # what follows the closing bracket
@@ -79,26 +74,29 @@ def _as_array(items: Iterable[str]) -> Iterator[str]:
             continue
         yield separator + item.rstrip()
         line_end = next(end for end in ("\r\n", "\n", "") if item.startswith(end))
-        separator, ending = ",", f"{line_end}]"
+        separator = ","
+        ending = f"{line_end}]"
     yield ending
 
 
 def _copy_columnar(source: Location, kind: str, removed: Integers, target: Path) -> None:
-    """With the file's own Arrow types and metadata, which polars would convert."""
+    """Copy through Arrow, since polars would convert the file's types and drop its metadata."""
     import pyarrow as pa  # slow to import
     import pyarrow.parquet as pq
 
-    from parasure.tables.readers.columnar import arrow_batches, gathered
+    from parasure.tables.readers.columnar import arrow_tables
 
     with source.open() as file:
         is_stream = file.read(6) != b"ARROW1"
     open_writer = pa.ipc.new_stream if is_stream else pa.ipc.new_file
     if kind == "parquet":
         open_writer = partial(pq.ParquetWriter, compression="zstd")
-    with arrow_batches(source, kind) as (schema, batches), open_writer(target, schema) as writer:
+    tables = arrow_tables(source, kind)
+    first = next(tables)
+    with open_writer(target, first.schema) as writer:
         start = 0
-        for table in gathered(batches, schema):
-            # Slices, since Arrow can't filter every type.
+        for table in chain([first], tables):
+            # Join slices, since Arrow can't filter every type.
             gone = removed[(removed >= start) & (removed < start + len(table))] - start
             runs = pairwise([-1, *gone.tolist(), len(table)])
             kept = pa.concat_tables(table[before + 1 : after] for before, after in runs)

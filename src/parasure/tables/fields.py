@@ -23,18 +23,18 @@ def field_texts(table: pl.DataFrame, name: str, as_json: bool = False) -> pl.Ser
     of a chat, or a key of each item. Several texts are joined by line breaks, and so are the turns
     of a whole chat, each after its role. Any other list or object is text only with `as_json`.
     """
-    roots = [each for each in table.columns if f"{name}.".startswith(f"{each}.")]
+    roots = [column for column in table.columns if f"{name}.".startswith(f"{column}.")]
     if not roots:
         return pl.Series([None] * table.height, dtype=pl.String)
     root = max(roots, key=len)
     steps = name[len(root) :].split(".")[1:]
-    values = (_followed(value, steps) for value in table.get_column(root).to_list())
-    texts = [_text(each) or (_spelt(each) if as_json and each else _text(each)) for each in values]
+    values = (_follow(value, steps) for value in table.get_column(root).to_list())
+    texts = [(_text(v) or _as_string(v)) if as_json and v else _text(v) for v in values]
     return pl.Series(texts, dtype=pl.String)
 
 
 def nested_fields(table: pl.DataFrame) -> list[str]:
-    """The dotted names of the texts and the chats inside the objects of the first records."""
+    """Return the dotted names of the texts and chats inside the first records' objects."""
     names = (
         name
         for column in table.head(_SAMPLE_ROWS)
@@ -54,27 +54,28 @@ def _leaves(value: Any, name: str) -> Iterator[str]:
         yield name
 
 
-def _followed(value: Any, steps: list[str]) -> Any:
+def _follow(value: Any, steps: list[str]) -> Any:
     if not steps:
         return value
-    value, (step, *later) = _parsed(value), steps
+    value = _parsed(value)
+    step, *later = steps
     if isinstance(value, dict):
         # A key may have dots of its own.
         sizes = (size for size in range(len(steps), 0, -1) if ".".join(steps[:size]) in value)
         size = next(sizes, 0)
-        return _followed(value[".".join(steps[:size])], steps[size:]) if size else None
+        return _follow(value[".".join(steps[:size])], steps[size:]) if size else None
     if not isinstance(value, list):
         return None
     if step.removeprefix("-").isdecimal():
-        return _followed(value[int(step)], later) if -len(value) <= int(step) < len(value) else None
-    said = [content for role, content in _turns(value) if _role(role) == _role(step)]
-    if said and later:
-        return _followed(said, later)
-    return _joined(said or [_followed(item, steps) for item in value])
+        return _follow(value[int(step)], later) if -len(value) <= int(step) < len(value) else None
+    contents = [content for role, content in _turns(value) if _role(role) == _role(step)]
+    if contents and later:
+        return _follow(contents, later)
+    return _joined(contents or [_follow(item, steps) for item in value])
 
 
 def _text(value: Any) -> str | None:
-    """A number counts as its digits. NaN, objects and lists other than chats are no text."""
+    """Return a chat, string or number as text, and None for NaN and other lists or objects."""
     if turns := _turns(value):
         return _joined([f"{role}: {content}" for role, content in turns])
     return None if value is None or value != value or isinstance(value, list | dict) else str(value)
@@ -85,10 +86,10 @@ def _joined(values: list[Any]) -> str | None:
 
 
 def _turns(value: Any) -> list[tuple[str, str]]:
-    """The role and the content of each turn, or nothing if the value is no chat."""
+    """Return the role and the content of each turn, or [] if the value is not a chat."""
     if not isinstance(value, list) or not all(isinstance(turn, dict) for turn in value):
         return []
-    roles = [_first(turn, _ROLE_KEYS) for turn in value]
+    roles = [_first_present(turn, _ROLE_KEYS) for turn in value]
     has_content = any(key in turn for turn in value for key in _CONTENT_KEYS)
     if not has_content or not all(isinstance(role, str) for role in roles):
         return []
@@ -96,14 +97,17 @@ def _turns(value: Any) -> list[tuple[str, str]]:
 
 
 def _content(turn: dict[str, Any]) -> str:
-    """What is no text, such as an image or the call of a tool, counts as its JSON."""
-    content = _first(turn, _CONTENT_KEYS)
-    parts = [*(content if isinstance(content, list) else [content]), _first(turn, _CALL_KEYS)]
+    """Return a turn's text. Other parts, such as an image or a tool call, count as their JSON."""
+    content = _first_present(turn, _CONTENT_KEYS)
+    parts = [
+        *(content if isinstance(content, list) else [content]),
+        _first_present(turn, _CALL_KEYS),
+    ]
     texts = ((part.get("text") or part) if isinstance(part, dict) else part for part in parts)
-    return "\n".join(_spelt(text) for text in texts if text not in (None, "", []))
+    return "\n".join(_as_string(text) for text in texts if text not in (None, "", []))
 
 
-def _spelt(value: Any) -> str:
+def _as_string(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
@@ -111,7 +115,7 @@ def _role(name: str) -> str:
     return _ROLE_NAMES.get(name.lower(), name.lower())
 
 
-def _first(turn: dict[str, Any], keys: tuple[str, ...]) -> Any:
+def _first_present(turn: dict[str, Any], keys: tuple[str, ...]) -> Any:
     return next((turn[key] for key in keys if turn.get(key) is not None), None)
 
 

@@ -1,23 +1,11 @@
-"""The file formats, and the names and first bytes that tell them."""
-
-import os
-from typing import Literal
+"""The file formats, and how to recognise them by a file's name or first bytes."""
 
 from parasure.common.errors import DataError
 
-Format = Literal["csv", "tsv", "jsonl", "parquet", "xlsx"]
-
 SEPARATORS = {"csv": ",", "tsv": "\t"}
 GZIP = b"\x1f\x8b"
-_EXTENSIONS: dict[str, Format] = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".parquet": "parquet",
-    ".xlsx": "xlsx",
-}
-READABLE = (*_EXTENSIONS, ".json", ".txt", ".tab", ".arrow", ".feather")
+_WRITABLE = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+READABLE = (*_WRITABLE, ".json", ".txt", ".tab", ".arrow", ".feather")
 _SIGNATURES = {
     b"PAR1": "parquet",
     b"PK\x03\x04": "xlsx",
@@ -34,25 +22,28 @@ _REFUSED = {
 
 
 def extension_of(name: str) -> str:
-    """In lower case, and without `.gz`."""
+    """Return a name's extension in lower case, ignoring `.gz`, or "" if it has none."""
     _, point, extension = name.lower().removesuffix(".gz").rpartition(".")
     return point + extension if point else ""
 
 
-def format_of(path: str | os.PathLike[str]) -> Format:
-    """The format in which to write a file of this name."""
-    kind = _EXTENSIONS.get(extension_of(str(path)))
-    if kind is None or (kind in ("parquet", "xlsx") and str(path).lower().endswith(".gz")):
+def format_of(name: str) -> str:
+    """Return the format in which to write a file of this name, or raise `DataError`."""
+    extension = extension_of(name)
+    if extension not in _WRITABLE or name.lower().endswith((".parquet.gz", ".xlsx.gz")):
         raise DataError(
-            f"Can't tell the format of {path} from its name. Use one of: {', '.join(_EXTENSIONS)}. "
+            f"Can't tell the format of {name} from its name. Use one of: {', '.join(_WRITABLE)}. "
             "For a folder of Parquet parts, end the name with a slash."
         )
-    return kind
+    return "jsonl" if extension == ".ndjson" else extension[1:]
 
 
 def binary_format(name: str, start: bytes) -> str | None:
-    """`parquet`, `xlsx` or `arrow` by a file's first bytes, or None for text."""
-    for signature, what in _REFUSED.items():
+    """Return `parquet`, `xlsx` or `arrow` from a file's first bytes, or None for text.
+
+    Raises `DataError` for a known format that can't be read, such as PDF.
+    """
+    for signature, problem in _REFUSED.items():
         if start.startswith(signature):
-            raise DataError(f"{name} is {what}.")
-    return next((kind for first, kind in _SIGNATURES.items() if start.startswith(first)), None)
+            raise DataError(f"{name} is {problem}.")
+    return next((kind for magic, kind in _SIGNATURES.items() if start.startswith(magic)), None)

@@ -1,4 +1,4 @@
-"""Tables that a program holds in memory, as polars DataFrames."""
+"""Converting the tables that a program holds in memory to polars DataFrames."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -6,13 +6,16 @@ from typing import Any
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.tables.columns import unused
+from parasure.tables.columns import table_of
 from parasure.tables.records import DEEPEST_NESTING, too_deep
 from parasure.tables.values import json_column
 
 
 def as_frame(pairs: Any) -> pl.DataFrame:
-    """Pairs, or a table of polars, pandas, Arrow or `datasets`, without importing those."""
+    """Convert a sequence of pairs, or a polars, pandas, Arrow or `datasets` table.
+
+    The library is recognised from the object, so none is imported unless it is in use.
+    """
     libraries = {kind.__module__.partition(".")[0] for kind in type(pairs).__mro__}
     try:
         if isinstance(pairs, pl.DataFrame):
@@ -33,14 +36,13 @@ def as_frame(pairs: Any) -> pl.DataFrame:
 
 
 def from_arrow(table: Any) -> pl.DataFrame:
-    columns: dict[str, pl.Series] = {}
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        columns[unused(name, columns)] = _from_array(name, column.combine_chunks())
-    return pl.DataFrame(columns)
+    """Convert an Arrow table, keeping columns that share a name."""
+    columns = zip(table.column_names, table.columns, strict=True)
+    return table_of((name, _from_array(name, column.combine_chunks())) for name, column in columns)
 
 
 def _from_array(name: object, array: Any) -> pl.Series:
-    """polars has no 256-bit decimals, and no time zones such as +05:30."""
+    """Convert an Arrow array, casting the 256-bit decimals and offset zones that polars lacks."""
     import pyarrow as pa
 
     kind = array.type
@@ -60,23 +62,22 @@ def _from_array(name: object, array: Any) -> pl.Series:
 
 def _is_too_deep(kind: Any, levels: int) -> bool:
     inner = [kind.field(number).type for number in range(kind.num_fields)]
-    return bool(inner) and (not levels or any(_is_too_deep(each, levels - 1) for each in inner))
+    return bool(inner) and (not levels or any(_is_too_deep(child, levels - 1) for child in inner))
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
-    """A named index counts as a column."""
+    """Convert a pandas DataFrame. A named index becomes a column."""
     import pyarrow as pa
 
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    columns: dict[str, pl.Series] = {}
-    for name, column in frame.items():
+
+    def converted(name: object, column: Any) -> pl.Series:
         if column.dtype == object:  # it may hold anything, and NaN for what is missing
-            values = json_column(column.where(column.notna(), None).tolist())
-        else:
-            values = _from_array(name, pa.array(column))
-        columns[unused(str(name), columns)] = values
-    return pl.DataFrame(columns)
+            return json_column(column.where(column.notna(), None).tolist())
+        return _from_array(name, pa.array(column))
+
+    return table_of((str(name), converted(name, column)) for name, column in frame.items())
 
 
 def _from_datasets(dataset: Any) -> pl.DataFrame:

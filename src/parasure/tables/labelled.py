@@ -20,6 +20,7 @@ from parasure.common.labels import (
     PARAPHRASE_TYPES,
     Examples,
 )
+from parasure.tables.columns import listed
 from parasure.tables.formats import SEPARATORS, extension_of
 from parasure.tables.inputs import find_inputs
 from parasure.tables.locations import Location, PathOrUrl
@@ -43,8 +44,8 @@ _LISTED = 8
 
 
 def vocabulary(labels: Sequence[str]) -> dict[str, str]:
-    """Each label by every folded way to write it."""
-    words = {fold(label): label for label in labels}
+    """Map each accepted spelling of the labels, in folded form, to its label."""
+    words = {_fold(label): label for label in labels}
     words |= {f"{label}paraphrase": label for label in labels if label in PARAPHRASE_TYPES}
     if set(labels) == {PARAPHRASE, NOT_PARAPHRASE}:
         words |= {word: PARAPHRASE if yes else NOT_PARAPHRASE for word, yes in YES_OR_NO.items()}
@@ -53,13 +54,14 @@ def vocabulary(labels: Sequence[str]) -> dict[str, str]:
 
 
 def named_label(name: str, labels: Sequence[str]) -> str:
-    if (label := vocabulary(labels).get(fold(name))) is None:
+    """Return the label that a user means by `name`, or raise `ParameterError`."""
+    if (label := vocabulary(labels).get(_fold(name))) is None:
         raise ParameterError(f"{name!r} is no label of this file. Use: {', '.join(labels)}.")
     return label
 
 
-def fold(text: str) -> str:
-    """Without case, spaces, hyphens and underscores. A whole number is its plain digits."""
+def _fold(text: str) -> str:
+    """Drop case, spaces, hyphens and underscores, and reduce a whole number to its digits."""
     with suppress(ValueError):
         number = float(text)
         return str(int(number)) if number.is_integer() else text.strip()
@@ -73,50 +75,60 @@ def label_column(
     name: str,
     likely: Sequence[str] = (),
 ) -> str:
-    """The chosen one, else a sheet's own, else the one of `likely` that holds labels, else one with
-    a usual name."""
-    listed = ", ".join(f"{each!r:.40}" for each in table.columns[:12])
+    """Return the name of the column that holds the labels in the file called `name`.
+
+    In order of preference, that is the `chosen` one, a labelling sheet's label column if it is
+    filled in, the only one of `likely` that holds mostly `words`, the sheet's column after all, one
+    with a usual name, and the only one that holds mostly `words`.
+    """
+    names = listed(table.columns)
     remedy = "Give its name or 0-based position with --label-column."
     if chosen is not None:
         if chosen in table.columns:
             return chosen
         if chosen.isdecimal() and int(chosen) < table.width:
             return table.columns[int(chosen)]
-        raise DataError(f"{name} has no column {chosen!r}, only {listed}. {remedy}")
+        raise DataError(f"{name} has no column {chosen!r}, only {names}. {remedy}")
 
-    def holding_labels(columns: Sequence[str]) -> list[str]:
-        given = {c: [word for word in _words(table[c]) if word not in _NO_LABEL] for c in columns}
-        return [c for c in columns if 2 * sum(word in words for word in given[c]) > len(given[c])]
+    def entries(column: str) -> list[str]:
+        return [word for word in _words(table[column]) if word not in _NO_LABEL]
+
+    def holds_labels(column: str) -> bool:
+        filled = entries(column)
+        return 2 * sum(word in words for word in filled) > len(filled)
 
     # In a scored file, the input's columns come before `row`. `parasure sample` adds one after it.
     after = table.columns[table.columns.index("row") :] if "row" in table.columns else []
-    own = [each for each in after if fold(each) == LABEL_COLUMN]
-    if own and any(word not in _NO_LABEL for word in _words(table[own[0]])):
-        return own[0]
-    if len(found := holding_labels(likely)) == 1:
-        return found[0]
-    if own:
-        return own[0]
-    if usual := [each for u in LABEL_COLUMNS for each in table.columns if fold(each) == u]:
-        return (holding_labels(usual) or usual)[0]
+    of_sheet = next((column for column in after if _fold(column) == LABEL_COLUMN), None)
+    if of_sheet and entries(of_sheet):
+        return of_sheet
+    if len(candidates := list(filter(holds_labels, likely))) == 1:
+        return candidates[0]
+    if of_sheet:
+        return of_sheet
+    if usual := [c for word in LABEL_COLUMNS for c in table.columns if _fold(c) == word]:
+        return next(filter(holds_labels, usual), usual[0])
     results = result_schema(())
-    if len(found := holding_labels([each for each in table.columns if each not in results])) == 1:
-        return found[0]
-    raise DataError(f"Can't tell which column of {name} holds the labels, of {listed}. {remedy}")
+    if len(candidates := [c for c in table.columns if c not in results and holds_labels(c)]) == 1:
+        return candidates[0]
+    raise DataError(f"Can't tell which column of {name} holds the labels, of {names}. {remedy}")
 
 
 def read_answers(
     column: pl.Series, words: Mapping[str, T], name: str, known: Sequence[str]
 ) -> list[T | None]:
-    """None for a blank or -1. Any other unknown label is an error, which lists `known`."""
+    """Return what `words` maps each entry of a label column to, or None for a blank or -1.
+
+    Raises `DataError`, listing the `known` labels, if an entry is unknown or all are blank.
+    """
     folded = _words(column)
     written = zip(as_text(column), folded, strict=True)
     unknown = Counter(text for text, word in written if word not in words and word not in _NO_LABEL)
     if unknown:
-        listed = ", ".join(f"{text!r:.40} ({n:,})" for text, n in unknown.most_common(_LISTED))
+        examples = ", ".join(f"{text!r:.40} ({n:,})" for text, n in unknown.most_common(_LISTED))
         more = f" and {len(unknown) - _LISTED:,} more" if len(unknown) > _LISTED else ""
         raise DataError(
-            f"The column {column.name!r} of {name} has unknown labels: {listed}{more}. "
+            f"The column {column.name!r} of {name} has unknown labels: {examples}{more}. "
             f"Use {', '.join(known)}, or a blank to leave a row out; or give --label-column."
         )
     if all(word in _NO_LABEL for word in folded):
@@ -127,13 +139,9 @@ def read_answers(
     return [words.get(word) for word in folded]
 
 
-def count_known(column: pl.Series, words: Collection[str]) -> int:
-    return sum(word in words for word in _words(column))
-
-
 def _words(column: pl.Series) -> list[str]:
     texts = as_text(column.fill_nan(None) if column.dtype.is_float() else column).fill_null("")
-    folded = {text: fold(text) for text in texts.unique()}
+    folded = {text: _fold(text) for text in texts.unique()}
     return [folded[text] for text in texts]
 
 
@@ -144,7 +152,11 @@ def read_labelled(
     column: str | None = None,
     output: Location | None = None,
 ) -> Examples:
-    """Says how the file was read, and how many rows were left out. It must not be in `output`."""
+    """Read a file's labelled pairs, leaving out bad and unlabelled rows.
+
+    It prints how the file was read and how many rows were left out. `column` names the label
+    column. `output` is where the caller will write, which must not hold the file.
+    """
     return read_labelled_by_any(source, [labels], options, column, output)
 
 
@@ -155,15 +167,16 @@ def read_labelled_by_any(
     column: str | None = None,
     output: Location | None = None,
 ) -> Examples:
-    """By the set of labels that most of the file's labels belong to."""
-    options, name = options or ReadOptions(), shown(source)
-    tallies: dict[str, ReadSummary] = {}
+    """Read as `read_labelled` does, with the label set that fits most of the file's labels."""
+    options = options or ReadOptions()
+    name = shown(source)
+    summaries: dict[str, ReadSummary] = {}
     with tempfile.TemporaryDirectory() as scratch:
         apart = output or Location.at(Path(scratch, "none"))
         files = find_inputs([source], options.split, apart, Path(scratch))
-        chunks = list(read_pairs(files, options, tallies))
-    for how, tally in tallies.items():
-        say(tally.line(how))
+        chunks = list(read_pairs(files, options, summaries))
+    for how, summary in summaries.items():
+        say(summary.line(how))
     table = joined([table for table, _, _ in chunks])
     first, second, reasons = (
         pl.concat(getattr(sentences, part) for _, _, sentences in chunks)
@@ -172,13 +185,15 @@ def read_labelled_by_any(
     is_delimited = extension_of(files[0].place.name)[1:] in SEPARATORS
     if "row" in table.columns and is_delimited:  # a sheet from `parasure sample`
         first, second = unescaped(first), unescaped(second)
-    column = label_column(table, column, {w for each in label_sets for w in vocabulary(each)}, name)
-    labels = max(label_sets, key=lambda each: count_known(table[column], vocabulary(each)))
+    column = label_column(table, column, set().union(*map(vocabulary, label_sets)), name)
+    written = Counter(_words(table[column]))
+    labels = max(label_sets, key=lambda names: sum(written[word] for word in vocabulary(names)))
     words = vocabulary(labels)
     usable = reasons.is_null()
     if not usable.any():
         raise DataError(f"{name} has no row with two sentences. Check the file and --columns.")
-    answers = read_answers(table[column].filter(usable), words, name, _known(labels, words))
+    known = [*labels, "yes/no", "1/0", "true/false"] if "yes" in words else labels
+    answers = read_answers(table[column].filter(usable), words, name, known)
     rows = zip(first.filter(usable), second.filter(usable), answers, strict=True)
     kept = [((one, other), labels.index(answer)) for one, other, answer in rows if answer]
     truth = np.array([number for _, number in kept], dtype=np.int64)
@@ -191,10 +206,7 @@ def read_labelled_by_any(
 
 
 def shown(source: PathOrUrl) -> str:
+    """Return the name of an input for messages, without any credentials."""
     if source == "-":
         return "standard input"
     return str(source) if str(source).startswith("hf://") else str(Location.at(source))
-
-
-def _known(labels: Sequence[str], words: dict[str, str]) -> list[str]:
-    return [*labels, *(["yes/no", "1/0", "true/false"] if "yes" in words else [])]

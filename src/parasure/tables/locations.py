@@ -20,15 +20,21 @@ PathOrUrl = str | os.PathLike[str]
 
 _URL = re.compile(r"(\w+::)*[A-Za-z][\w+.-]+://")
 _CREDENTIALS = re.compile(r"(?<=://)[^/@]*:[^/@]*@|(?<=\w)\?\S*=\S*")
+_BUGS = (AssertionError, AttributeError, LookupError, NameError, TypeError)
 
 
 def is_url(location: PathOrUrl) -> bool:
+    """Tell whether a location is an fsspec URL rather than a local path."""
     return isinstance(location, str) and _URL.match(location) is not None
 
 
 @dataclass(frozen=True)
 class Location:
-    """It uses only those fsspec calls that never read a name such as `a [1].csv` as a pattern."""
+    """A file or folder that may or may not exist, with `shown` as its name in messages.
+
+    It avoids the fsspec calls that would read a name such as `a [1].csv` as a pattern. A failure of
+    remote storage raises `StorageError`.
+    """
 
     fs: fsspec.AbstractFileSystem
     path: str
@@ -36,12 +42,13 @@ class Location:
 
     @classmethod
     def at(cls, location: "PathOrUrl | Location") -> Self:
+        """Return the location of a path or URL. Its `shown` name leaves out any credentials."""
         if isinstance(location, Location):
             return cls(location.fs, location.path, location.shown)
         if not is_url(location):
             path = Path(location).expanduser()
-            whole = os.path.normpath(path.parent.resolve() / path.name)
-            return cls(LocalFileSystem(), whole, str(path))
+            absolute = os.path.normpath(path.parent.resolve() / path.name)
+            return cls(LocalFileSystem(), absolute, str(path))
         shown = _CREDENTIALS.sub("", str(location)).rstrip("/")
         try:
             fs, path = fsspec.url_to_fs(location, use_listings_cache=False)
@@ -58,46 +65,49 @@ class Location:
 
     @property
     def name(self) -> str:
+        """The last part of the path."""
         return self.shown.rpartition("/")[2]
 
     @property
     def local(self) -> Path | None:
+        """The path on this machine, or None for remote storage."""
         return Path(self.path) if isinstance(self.fs, LocalFileSystem) else None
 
     @property
     def url(self) -> str:
-        """The same from any working folder."""
+        """The absolute path or full URL, which is the same from any working folder."""
         return self.path if self.local else self.fs.unstrip_protocol(self.path)
 
     def beside(self, name: str) -> Self:
-        path, shown = ("".join(each.rpartition("/")[:2]) + name for each in (self.path, self.shown))
+        """Return the location of `name` in the same folder."""
+        path, shown = (text[: text.rfind("/") + 1] + name for text in (self.path, self.shown))
         return type(self)(self.fs, path, shown)
 
     def is_within(self, other: Self) -> bool:
-        """Also true of the place itself."""
-        ours, theirs = (each.local.resolve() if each.local else each.url for each in (self, other))
+        """Tell whether this is `other` or lies below it."""
+        ours, theirs = (side.local.resolve() if side.local else side.url for side in (self, other))
         return f"{ours}/".startswith(f"{theirs}".rstrip("/") + "/")
 
     def kind(self) -> str | None:
-        """`file`, `directory`, `other` (such as a pipe), or None if nothing is there."""
-        with self._naming_faults(), suppress(FileNotFoundError, NotADirectoryError):
+        """Return `file`, `directory`, `other` (such as a pipe), or None if nothing is there."""
+        with self._storage_errors(), suppress(FileNotFoundError, NotADirectoryError):
             return str(self.fs.info(self.path)["type"])
         return None
 
     def version(self) -> str:
-        """Changes when the file is written to."""
-        with self._naming_faults():
+        """Return a token that changes when the file is written to."""
+        with self._storage_errors():
             return str(self.fs.ukey(self.path))
 
     def age(self) -> float | None:
-        """The seconds since the file was written to, where the storage says."""
-        with self._naming_faults(), suppress(NotImplementedError):
+        """Return the seconds since the file was written to, or None if the storage can't tell."""
+        with self._storage_errors(), suppress(NotImplementedError):
             return time.time() - float(self.fs.modified(self.path).timestamp())
         return None
 
     def move_to(self, other: Self) -> None:
-        """Within one storage."""
-        with self._naming_faults():
+        """Move the file to another location in the same storage."""
+        with self._storage_errors():
             other._make_parent()
             if self.local:
                 self.local.rename(other.path)
@@ -106,57 +116,50 @@ class Location:
                 self.fs.rm_file(self.path)
 
     def files(self) -> dict[str, int]:
-        """The size of every file in or below this folder, by its relative name, sorted."""
-        with self._naming_faults():
-            found = self.fs.find(self.path, detail=True)
+        """Return the size of every file in or below this folder, by relative name, sorted."""
+        with self._storage_errors():
+            entries = self.fs.find(self.path, detail=True)
         start = len(self.fs._strip_protocol(self.path).rstrip("/")) + 1
-        return {path[start:]: found[path]["size"] for path in sorted(found) if path[start:]}
+        return {path[start:]: entries[path]["size"] for path in sorted(entries) if path[start:]}
 
     def matches(self) -> list[Self]:
-        """The files that this place names when it is read as a glob, sorted."""
-        with self._naming_faults():
-            found = self.fs.glob(self.path, detail=True)
+        """Return the files that match this location as a glob, sorted."""
+        with self._storage_errors():
+            entries = self.fs.glob(self.path, detail=True)
         return [
             type(self)(self.fs, path, path if self.local else self.fs.unstrip_protocol(path))
-            for path in sorted(found)
-            if found[path]["type"] != "directory"
+            for path in sorted(entries)
+            if entries[path]["type"] != "directory"
         ]
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with self._naming_faults():
+        """Open the file for reading bytes."""
+        with self._storage_errors():
             file = self.local.open("rb") if self.local else self.fs.open(self.path, "rb")
-            with file:
-                yield file
+        # Reading can fail in the storage too, so this has to cover the caller's block.
+        with self._storage_errors(unless=_BUGS), file:
+            yield file
 
     def read(self) -> bytes:
+        """Return the file's bytes."""
         with self.open() as file:
             return file.read()
 
     def write(self, content: bytes) -> None:
-        """The file appears whole or not at all, also if the power fails."""
-        if self.local:
-            with replacing(self.local) as aside:
-                aside.write_bytes(content)
-                _sync(aside)
-            return
-        with self._arriving() as path:
+        """Write the file so that it appears whole or not at all, even if the power fails."""
+        with self._atomic_write() as path:
             self.fs.pipe_file(path, content)
 
     def take(self, file: Path) -> None:
-        """Move a local file here. It appears whole or not at all."""
-        if self.local:
-            with replacing(self.local) as aside:
-                shutil.move(file, aside)
-                _sync(aside)
-            return
-        with self._arriving() as path:
-            self.fs.put_file(str(file), path)
-        file.unlink()
+        """Move a local file here, so that it appears whole or not at all."""
+        with self._atomic_write() as path:
+            (shutil.move if self.local else self.fs.put_file)(str(file), path)
+        file.unlink(missing_ok=True)
 
     def create(self, content: bytes) -> bool:
         """Write the file unless it exists, and say whether it was written."""
-        with self._naming_faults():
+        with self._storage_errors():
             self._make_parent()
             try:
                 self.fs.pipe_file(self.path, content, mode="create")
@@ -175,16 +178,21 @@ class Location:
             self.local.unlink()
         elif kind:
             files = [self / name for name in self.files()] if kind == "directory" else [self]
-            with self._naming_faults():
+            with self._storage_errors():
                 for file in files:
                     self.fs.rm_file(file.path)
 
     @contextmanager
-    def _arriving(self) -> Iterator[str]:
-        """Object stores show a file only once it is whole. Elsewhere it is renamed into place."""
-        with self._naming_faults():
+    def _atomic_write(self) -> Iterator[str]:
+        """Yield a path to write, whose content appears at this location only once it is whole."""
+        with self._storage_errors():
             self._make_parent()
-            if self._is_object_store():
+            if self.local:
+                with replacing(self.local) as draft:
+                    yield str(draft)
+                    with draft.open("rb") as file:  # it may be read-only, like the file it replaces
+                        os.fsync(file.fileno())
+            elif self._is_object_store():  # which shows a file only once it is whole
                 yield self.path
             else:
                 aside = self.beside(f".{self.name}.partial").path
@@ -195,23 +203,19 @@ class Location:
         return self.url.startswith(("s3://", "gs://", "gcs://", "abfs://"))
 
     def _make_parent(self) -> None:
-        if not self._is_object_store():  # there it would make a bucket of a mistyped name
+        if not self._is_object_store():  # where a mistyped name would create a bucket
             self.fs.makedirs(self.path.rpartition("/")[0], exist_ok=True)
 
     @contextmanager
-    def _naming_faults(self) -> Iterator[None]:
+    def _storage_errors(self, unless: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+        """Turn a failure of remote storage into a `StorageError` that shows no credentials."""
         try:
             yield
-        except Exception as error:
-            if self.local or isinstance(error, ParasureError) or is_full_disk(error):
+        except Exception as error:  # each file system's package has errors of its own
+            if self.local or isinstance(error, (ParasureError, *unless)) or is_full_disk(error):
                 raise
             cause = _CREDENTIALS.sub("", first_line(error))
             cause = "not found" if isinstance(error, FileNotFoundError) else cause
             raise StorageError(
                 f"Can't use {self} ({cause}). Check the URL, the connection and your credentials."
             ) from error
-
-
-def _sync(path: Path) -> None:
-    with path.open("rb") as file:  # it may be read-only, like the file that it replaces
-        os.fsync(file.fileno())

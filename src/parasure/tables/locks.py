@@ -1,4 +1,4 @@
-"""One job at a time on an output, wherever the output is."""
+"""Locking an output, local or remote, so that one job at a time writes it."""
 
 import hashlib
 import json
@@ -20,12 +20,13 @@ from parasure.tables.locations import Location
 LEASE_SECONDS = 60
 
 
-def local_scratch_path(place: Location) -> Path:
-    """A path on this machine that stands for a remote place, the same in every run."""
-    return private_folder() / hashlib.sha256(place.url.encode()).hexdigest()[:16]
+def local_scratch_path(location: Location) -> Path:
+    """Return a path on this machine that stands for a remote location, the same in every run."""
+    return private_folder() / hashlib.sha256(location.url.encode()).hexdigest()[:16]
 
 
 def private_folder() -> Path:
+    """Return this user's temporary folder, creating it with no access for others."""
     folder = Path(tempfile.gettempdir(), f"parasure-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
     if folder.lstat().st_uid != os.getuid():
@@ -35,24 +36,24 @@ def private_folder() -> Path:
 
 @contextmanager
 def locked(output: Location) -> Iterator[Callable[[], None]]:
-    """Hold the output. Yields a function that raises if another job has taken it since."""
+    """Lock the output, or raise `BusyError` if another job holds it.
+
+    Yields a function that raises `BusyError` if another job has taken the lock over since.
+    """
     lock = output.beside(f".{output.name}.lock")
     if lock.local:
         with _file_lock(lock.local, output):
             yield lambda: None
     else:
         path = local_scratch_path(lock)
-        with (
-            _file_lock(path, output),
-            _lease(lock, output, f"{socket.gethostname()}:{path}") as ask,
-        ):
-            yield ask
+        owner = f"{socket.gethostname()}:{path}"
+        with _file_lock(path, output), _lease(lock, output, owner) as check:
+            yield check
 
 
 @contextmanager
 def _file_lock(path: Path, output: Location) -> Iterator[None]:
-    """The system lets go of it when the process dies, so a killed job blocks nothing."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """Hold a lock that the system releases when the process dies, so a killed job blocks none."""
     lock = FileLock(path, blocking=False)
     try:
         lock.acquire()
@@ -67,11 +68,12 @@ def _file_lock(path: Path, output: Location) -> Iterator[None]:
 
 @contextmanager
 def _lease(lock: Location, output: Location, owner: str) -> Iterator[Callable[[], None]]:
-    """Remote storage has no locks, so the holder keeps renewing a file there.
+    """Keep renewing a lease file, which stands in for the lock that remote storage lacks.
 
     The caller holds this machine's lock, so an earlier lease of the same `owner` is a dead job's.
     """
-    job, done = uuid.uuid4().hex, threading.Event()
+    job = uuid.uuid4().hex
+    done = threading.Event()
     renewing = threading.RLock()  # S3 fails a read of a file that is replaced meanwhile
 
     def content() -> bytes:

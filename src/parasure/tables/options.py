@@ -1,4 +1,4 @@
-"""What a user may say about a file instead of having it found from the content."""
+"""The options with which a user overrides what is detected from a file's content."""
 
 import io
 from typing import Literal
@@ -12,8 +12,10 @@ SEPARATOR_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 
 
 class ReadOptions(Settings):
+    """How to read a file of pairs. What is None is detected; see docs/files.md."""
+
     columns: tuple[str | int, str | int] | None = None
-    header: int | None = None  # its line, from 1; 0 if there is none
+    header: int | None = None  # the header's line number, from 1, or 0 for no header
     separator: str | None = None
     quoting: Literal["csv", "backslash", "none"] | None = None
     encoding: str | None = None
@@ -27,16 +29,16 @@ class ReadOptions(Settings):
         if header == "none":
             return 0
         if header is not None and not str(header).isdecimal():
-            raise ValueError(f"{header!r} is no line number. Give one, from 1, or `none`")
+            raise ValueError(f"{header!r} is not a line number. Give one, from 1, or `none`")
         return header
 
     @field_validator("separator")
     @classmethod
     def _one_character(cls, separator: str | None) -> str | None:
-        named = {"\\t": "\t", **{name: mark for mark, name in SEPARATOR_NAMES.items()}}
+        named = {"\\t": "\t", **{name: character for character, name in SEPARATOR_NAMES.items()}}
         separator = named.get(separator or "", separator)
         if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
-            raise ValueError(f"{separator!r} can't be one. Give a single character, or `tab`")
+            raise ValueError(f"{separator!r} can't separate fields. Give one character, or `tab`")
         return separator
 
     @field_validator("encoding")
@@ -48,26 +50,29 @@ class ReadOptions(Settings):
             raise ValueError(f"{encoding!r} is unknown. Give one such as utf-8 or cp1251") from None
         return encoding
 
+    @property
+    def column_names(self) -> list[str]:
+        """The text columns that were chosen by name, and not by position."""
+        chosen = self.column if isinstance(self, ListOptions) else self.columns or ()
+        return [str(choice).strip() for choice in chosen if not str(choice).isdecimal()]
+
 
 class ListOptions(ReadOptions):
-    """For a list of texts. Several columns in `column` are compared together, as one text."""
+    """How to read a list of texts. Several columns in `column` are joined into one text."""
 
     column: tuple[str | int, ...] = ()
     id_column: str | int | None = None
-    for_leaks: bool = False  # then no text is too long, and a question counts without its context
+    # In a leak check no text is too long, and a question is compared without its context.
+    for_leaks: bool = False
 
     @field_validator("column", mode="before")
     @classmethod
     def _one_or_several(cls, column: object) -> object:
         return (column,) if isinstance(column, str | int) else column or ()
 
-    @property
-    def column_names(self) -> list[str]:
-        """Those that are no positions."""
-        return [str(each).strip() for each in self.column if not str(each).isdecimal()]
-
 
 def from_flags(**flags: object) -> ReadOptions:
+    """Build the options from command-line flags. A bad one raises `ParameterError`."""
     try:
         return ReadOptions.model_validate(flags)
     except ValidationError as error:

@@ -17,54 +17,58 @@ from parasure.common.files import emptied, swap_in
 from parasure.tables.formats import format_of
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.locks import local_scratch_path, locked
-from parasure.tables.writing import flattened, write_tables
+from parasure.tables.writing import check_fits_sheet, flattened, write_tables
 
 PART_ROWS = 1_000_000
-_WHOLE = "_SUCCESS"
+_SUCCESS = "_SUCCESS"
 _PART = re.compile(r"part-\d{5}\.parquet")
 
 
 @dataclass(frozen=True)
 class Output:
+    """Where a command writes its results: a file, or a folder of Parquet parts."""
+
     place: Location
     is_folder: bool
 
     @classmethod
     def at(cls, location: PathOrUrl | Location, any_format: bool = False) -> Self:
-        """Refuses before the work what would fail after it.
+        """Return the output at a location, failing now if writing it would fail after the work.
 
         Unless `any_format` is set, a file's name must give a format that `write` knows.
         """
-        place = Location.at(location)
-        if place.local:  # what a link points to is replaced, not the link
-            place = replace(place, path=str(place.local.resolve()))
-        output = cls(place, str(location).endswith("/") or place.kind() == "directory")
+        target = Location.at(location)
+        if target.local:  # what a link points to is replaced, not the link
+            target = replace(target, path=str(target.local.resolve()))
+        output = cls(target, str(location).endswith("/") or target.kind() == "directory")
         if output.is_folder:
             output._check_folder()
             return output
         if not any_format:
-            format_of(str(place))
-        if place.local:
-            place.local.parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=place.local.parent).close()
+            format_of(str(target))
+        if target.local:
+            target.local.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=target.local.parent).close()
         return output
 
     @contextmanager
     def held(self) -> Iterator[tuple[Path, Callable[[], None]]]:
-        """Lock it, and yield what `write` needs. A killed run's scratch folder is cleared."""
+        """Lock the output, and yield the `scratch` and `check_lock` arguments of `write`.
+
+        Whatever a killed run left in the scratch folder is cleared.
+        """
         beside = self.place.beside(f".{self.place.name}.scratch")
-        with (
-            locked(self.place) as check_lock,
-            emptied(beside.local or local_scratch_path(beside)) as path,
-        ):
-            yield path, check_lock
+        scratch = beside.local or local_scratch_path(beside)
+        with locked(self.place) as check_lock, emptied(scratch):
+            yield scratch, check_lock
 
     def check_fits(self, table: pl.DataFrame, start: int) -> None:
-        """`table` holds the input's records from number `start` on."""
-        if not self.is_folder and format_of(self.place.name) == "xlsx":
-            from parasure.tables.writing import check_fits
+        """Raise `DataError` if the output is a workbook that can't hold these rows.
 
-            check_fits(flattened(table), start)
+        `start` is the position of the table's first row in the whole output.
+        """
+        if not self.is_folder and format_of(self.place.name) == "xlsx":
+            check_fits_sheet(flattened(table), start)
 
     def write(
         self,
@@ -74,21 +78,24 @@ class Output:
         scratch: Path,
         check_lock: Callable[[], None],
     ) -> None:
-        """Write all into `scratch` first, and only then replace what is there."""
+        """Write the tables into `scratch`, and only then replace the output with them.
+
+        `about` and `verbatim` are those of `write_tables`.
+        """
         draft = scratch / "output"
         if self.is_folder:
             draft.mkdir()
-            for number, part in groupby(_by_part(tables), key=lambda each: each[0]):
+            for number, part in groupby(_by_part(tables), key=lambda numbered: numbered[0]):
                 path = draft / f"part-{number:05}.parquet"
                 write_tables((table for _, table in part), path, path.name, about, verbatim)
-            (draft / _WHOLE).touch()
+            (draft / _SUCCESS).touch()
         else:
             write_tables(tables, draft, self.place.name, about, verbatim)
         self._put_in_place(draft, check_lock)
 
     @contextmanager
     def drafted(self) -> Iterator[Path]:
-        """Yield a file of this name to write. It becomes the output if the block succeeds."""
+        """Yield a path with the output's name, which becomes the output if the block succeeds."""
         with self.held() as (scratch, check_lock):
             yield scratch / self.place.name
             self._put_in_place(scratch / self.place.name, check_lock)
@@ -105,20 +112,22 @@ class Output:
     def _check_folder(self) -> None:
         if self.place.kind() == "file":
             raise DataError(f"{self.place} is a file. Leave out the slash, or name a new folder.")
-        if other := next((name for name in self.place.files() if not self._is_ours(name)), None):
+        if other := next(
+            (name for name in self.place.files() if not self._is_earlier_result(name)), None
+        ):
             raise DataError(
                 f"{self.place} is a folder that holds other files, such as {other}, and the "
                 "results would replace it. Name a file or a new folder."
             )
 
-    def _is_ours(self, name: str) -> bool:
+    def _is_earlier_result(self, name: str) -> bool:
         import pyarrow as pa  # slow to import
         import pyarrow.parquet as pq
 
         if _PART.fullmatch(name):
             with (self.place / name).open() as file, suppress(pa.ArrowException):
                 return b"parasure" in (pq.read_metadata(file).metadata or {})
-        return name == _WHOLE
+        return name == _SUCCESS
 
     def _replace_folder(self, draft: Path) -> None:
         self._check_folder()
@@ -129,11 +138,11 @@ class Output:
             swap_in(Path(new.path), self.place.local)
             return
         # Remote storage can't swap folders, so the marker says when the parts are whole.
-        (self.place / _WHOLE).remove()
+        (self.place / _SUCCESS).remove()
         parts = sorted(draft.glob("part-*"))
         for name in set(self.place.files()) - {part.name for part in parts}:
             (self.place / name).remove()
-        for path in (*parts, draft / _WHOLE):
+        for path in (*parts, draft / _SUCCESS):
             (self.place / path.name).take(path)
 
 

@@ -15,53 +15,51 @@ from parasure.tables.records import EmptyFileError, Records
 from parasure.tables.schemas import CommonSchema, conformed
 
 
-def read_records(place: Location, options: ReadOptions) -> Records:
-    """What `found` says is complete once the first chunk has been read."""
-    with place.open() as opened:
+def read_records(location: Location, options: ReadOptions) -> Records:
+    """Open a file of any readable format, which is detected from its content and name."""
+    with location.open() as opened:
         start = opened.read(8)
     if not start:
-        raise EmptyFileError(place)
-    kind = binary_format(str(place), start) or extension_of(place.name)[1:]
+        raise EmptyFileError(location)
+    kind = binary_format(str(location), start) or extension_of(location.name)[1:]
     # These two bring libraries that are slow to import.
     if kind in ("parquet", "arrow", "feather"):
         from parasure.tables.readers.columnar import read_columnar
 
-        return read_columnar(place, "parquet" if kind == "parquet" else "arrow")
+        return read_columnar(location, "parquet" if kind == "parquet" else "arrow")
     if kind == "xlsx":
         from parasure.tables.readers.excel import read_workbook
 
-        return read_workbook(place, options)
-    file = TextFile.of(place, options.encoding)
+        return read_workbook(location, options)
+    file = TextFile.of(location, options.encoding)
     records = (read_json_records if is_json(file) else read_delimited)(file, options)
     records.found.insert(0, file.encoding_name)
     return records
 
 
 def read_table(path: Path, any_separator: bool = False) -> pl.DataFrame:
-    """A whole file with its header in line 1. A bad record is an error.
+    """Read a whole file that has its header in line 1. A bad record raises `DataError`.
 
     The extension gives the separator, unless `any_separator` lets the content decide.
     """
-    tables, common = [], CommonSchema()
-    for chunk in _with_header(path, any_separator).chunks:
+    if not path.is_file():
+        raise DataError(f"There is no file at {path}. Check the path.")
+    separator = None if any_separator else SEPARATORS.get(extension_of(path.name)[1:])
+    tables = []
+    common = CommonSchema()
+    for chunk in read_records(Location.at(path), ReadOptions(header=1, separator=separator)).chunks:
         for fault in chunk.faults.values():
-            raise DataError(f"In {path}, {fault}. Mend or remove it.")
+            raise DataError(f"In {path}, {fault}. Correct or remove that record.")
         tables.append(chunk.table)
         common.add(chunk.table)
     return pl.concat(conformed(table, common.schema) for table in tables)
 
 
 def read_text(path: Path) -> str:
+    """Read a UTF-8 file, or raise a `DataError` that names the first line that isn't UTF-8."""
     content = path.read_bytes()
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise DataError(f"{path}, line {line}, is not UTF-8. Save the file as UTF-8.") from error
-
-
-def _with_header(path: Path, any_separator: bool = False) -> Records:
-    if not path.is_file():
-        raise DataError(f"There is no file at {path}. Check the path.")
-    separator = None if any_separator else SEPARATORS.get(extension_of(path.name)[1:])
-    return read_records(Location.at(path), ReadOptions(header=1, separator=separator))

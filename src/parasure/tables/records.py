@@ -16,7 +16,8 @@ LONGEST_RECORD = 16_000_000  # characters
 MOST_COLUMNS = 16_000
 DEEPEST_NESTING = 32  # levels of lists and objects in a record
 # A compressed file may unpack to this many bytes, or to this many times its size if that is more.
-MOST_UNPACKED_BYTES, MOST_EXPANSION = 200_000_000, 200
+MOST_UNPACKED_BYTES = 200_000_000
+MOST_EXPANSION = 200
 
 CHUNK_ROWS = 16_384
 CHUNK_CHARACTERS = 8_000_000
@@ -24,14 +25,18 @@ CHUNK_CELLS = 1_000_000
 
 
 class EmptyFileError(DataError):
+    """A file holds no records."""
+
     def __init__(self, name: object) -> None:
         super().__init__(f"{name} is empty. Give a file with two text columns.")
 
 
 @dataclass(frozen=True)
 class Chunk:
+    """Consecutive records of a file, few enough to hold in memory."""
+
     table: pl.DataFrame
-    faults: dict[int, str] = field(default_factory=dict)  # by position in the table
+    faults: dict[int, str] = field(default_factory=dict)  # why a record is bad, by its row
     # For each record, the numbers of its lines, JSON items or sheet rows in the file, from 1.
     extents: list[range] = field(default_factory=list)
 
@@ -40,7 +45,7 @@ class Chunk:
 class Records:
     """An open file. There is always a first chunk, even if it has no rows."""
 
-    found: list[str]
+    found: list[str]  # what was detected, for the user; complete once the first chunk is read
     chunks: Iterator[Chunk]
     oddities: Counter[str] = field(default_factory=Counter)  # complete once the chunks are read
     delimited: bool = False
@@ -48,10 +53,12 @@ class Records:
 
 
 def is_full(rows: int, columns: int, characters: int) -> bool:
+    """Tell whether a chunk has reached one of its limits."""
     return rows >= CHUNK_ROWS or rows * columns >= CHUNK_CELLS or characters >= CHUNK_CHARACTERS
 
 
 def too_long(where: str) -> DataError:
+    """Return the error for a record that is longer than the limit."""
     return DataError(
         f"{where} is longer than the limit for a record, {LONGEST_RECORD:,} characters. "
         "Check that it is a table of pairs, or remove the record."
@@ -59,6 +66,7 @@ def too_long(where: str) -> DataError:
 
 
 def too_deep(where: str) -> DataError:
+    """Return the error for a value that is nested deeper than the limit."""
     return DataError(
         f"{where} has lists or objects nested more than {DEEPEST_NESTING} deep, which is the "
         "limit. Flatten that value, or remove it."
@@ -66,6 +74,7 @@ def too_deep(where: str) -> DataError:
 
 
 def check_unpacked_size(name: object, packed: int, unpacked: int) -> None:
+    """Raise `DataError` if a compressed file unpacks to more bytes than the limit."""
     if unpacked > max(MOST_UNPACKED_BYTES, MOST_EXPANSION * packed):
         raise DataError(
             f"{name} unpacks to more than {MOST_UNPACKED_BYTES // 10**6} MB and {MOST_EXPANSION} "
@@ -91,6 +100,7 @@ def parsing(name: object, expected: str, remedy: str) -> Iterator[None]:
 
 
 def check_width(name: object, columns: int) -> None:
+    """Raise `DataError` if a file has more columns than the limit."""
     if columns > MOST_COLUMNS:
         raise DataError(
             f"{name} has more than {MOST_COLUMNS:,} columns, which is the limit. "

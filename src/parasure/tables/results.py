@@ -16,6 +16,7 @@ GENERATED_SCHEMA = pl.Schema({**EXPLANATION_SCHEMA, "explained_by": pl.String()}
 
 
 def result_schema(labels: Sequence[str]) -> pl.Schema:
+    """Return the columns that scoring adds for a model with these labels."""
     return pl.Schema(
         {
             "row": pl.Int64(),
@@ -34,5 +35,6 @@ def result_schema(labels: Sequence[str]) -> pl.Schema:
 
 
 def is_result_column(name: str) -> bool:
+    """Tell whether scoring, explaining or mining adds a column of this name."""
     is_named = name in (*result_schema(()), *GENERATED_SCHEMA, *MINED_SCHEMA)
     return is_named or name.startswith(("p_", "prob_"))

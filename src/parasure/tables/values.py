@@ -1,7 +1,8 @@
-"""Keeping values that no column type can hold, and giving any value a form as text."""
+"""Keeping values that no column type can hold, and converting any value to text."""
 
 import json
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +12,7 @@ from parasure.tables.records import DEEPEST_NESTING, too_deep
 
 
 def json_column(values: list[Any]) -> pl.Series:
-    """A typed column if that changes no value, else one of Python objects.
+    """Return a typed column if that changes no value, else a column of Python objects.
 
     polars' inference would turn `1` beside `"a7"` into text, and give objects each other's keys.
     """
@@ -24,7 +25,7 @@ def json_column(values: list[Any]) -> pl.Series:
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    """Text stays as it is, bytes become hex, and what is nested becomes JSON."""
+    """Convert a column to text. Bytes become hexadecimal, and nested values become JSON."""
     column = column.alias("text")  # polars reads some names as patterns
     if isinstance(column.dtype, pl.BaseExtension):
         column = column.ext.storage()
@@ -37,19 +38,24 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
+def with_text(table: pl.DataFrame, chosen: Callable[[pl.DataType], bool]) -> pl.DataFrame:
+    """Convert the columns of the chosen types to text."""
+    return pl.DataFrame({c.name: as_text(c) if chosen(c.dtype) else c for c in table})
+
+
 def to_json(value: Any, allow_nan: bool = False) -> str:
-    """JSON has no NaN and no infinity, so unless they are allowed they become null."""
+    """Serialise any value. JSON lacks NaN and infinity, so they become null unless allowed."""
     try:
         return json.dumps(value, ensure_ascii=False, allow_nan=allow_nan, default=_text)
     except (TypeError, ValueError):  # a map's keys can be dates or bytes
-        return json.dumps(_as_json_has_it(value), ensure_ascii=False, default=_text)
+        return json.dumps(_json_safe(value), ensure_ascii=False, default=_text)
 
 
-def _as_json_has_it(value: Any) -> Any:
+def _json_safe(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_text(key): _as_json_has_it(each) for key, each in value.items()}
+        return {_text(key): _json_safe(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_as_json_has_it, value))
+        return list(map(_json_safe, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

@@ -20,14 +20,14 @@ from parasure.common.errors import DataError
 _ROW_IN_REFERENCE = re.compile(r"(\$?[A-Za-z]{1,3}\$?|\$?)(\d+)")
 _REFERENCE = re.compile(
     r"""
-    "(?:[^"]|"")*" | \[[^\]]*\]  # text and a table's column names hold none
+    "(?:[^"]|"")*" | \[[^\]]*\]  # strings and table column names hold no references
     | (?<![\w.\]!$]) (?:(?P<sheet>'(?:[^']|'')+'|[\w.]+)!)?
       (?P<area> \$?[A-Z]{1,3}\$?\d+ (?::\$?[A-Z]{1,3}\$?\d+)? | \$?\d+:\$?\d+ ) (?![\w(!])
     """,
     re.VERBOSE,
 )
 _FORMULA_TAGS = ("{*}f", "{*}formula", "{*}formula1", "{*}formula2", "{*}definedName")
-# These must not be empty, so they go with their last child.
+# These must not be empty, so each is removed with its last child.
 _LIST_TAGS = ("mergeCells", "hyperlinks", "dataValidations", "ignoredErrors")
 _NOTE_SHAPE = re.compile(rb"(?s)<(\w+):shape\b.*?</\1:shape>")
 _NOTE_ROW = re.compile(rb"(?<=:Row>)\d+")
@@ -39,15 +39,16 @@ def delete_rows(source: IO[bytes], title: str, rows: Collection[int], target: Pa
     Raises `DataError` if that would change a cell that stays, through a formula or a merged cell.
     """
     with zipfile.ZipFile(source) as archive:
-        book, deletion = _Workbook(archive), _Deletion(title, rows)
-        own = book.sheets[title]
+        book = _Workbook(archive)
+        deletion = _Deletion(title, rows)
+        edited = book.sheets[title]
         for part in book.sheets.values():
-            _spell_out_shared_formulas(book.xml(part))
-        deletion.drop_rows(book.xml(own))
+            _expand_shared_formulas(book.xml(part))
+        deletion.drop_rows(book.xml(edited))
         for part in (book.main, *book.sheets.values(), *book.named("charts/chart")):
-            deletion.move_formulas(book.xml(part), is_own_sheet=part == own)
-        deletion.move_areas(book.xml(own))
-        for kind, part in book.related(own).values():
+            deletion.move_formulas(book.xml(part), is_edited_sheet=part == edited)
+        deletion.move_areas(book.xml(edited))
+        for kind, part in book.related(edited).values():
             if kind in ("table", "comments", "threadedComment"):
                 deletion.move_areas(book.xml(part))
             elif kind == "vmlDrawing":
@@ -58,10 +59,11 @@ def delete_rows(source: IO[bytes], title: str, rows: Collection[int], target: Pa
 
 
 class _Workbook:
-    """A workbook's parts. Those that were asked for as XML are written back as they then are."""
+    """A workbook's parts. Those that were opened as XML are saved with any changes."""
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive, self._trees = archive, dict[str, Any]()
+        self._archive = archive
+        self._trees: dict[str, Any] = {}
         self.replaced: dict[str, bytes | None] = {}  # None leaves the part out
         self.main = dict(self.related("").values())["officeDocument"]
         self._parts = self.related(self.main)
@@ -71,16 +73,18 @@ class _Workbook:
         }
 
     def xml(self, part: str) -> Any:
+        """Return a part's XML tree, which is parsed once."""
         if part not in self._trees:
             parser = etree.XMLParser(resolve_entities=False)
             self._trees[part] = etree.fromstring(self._archive.read(part), parser)
         return self._trees[part]
 
     def named(self, start: str) -> list[str]:
+        """Return the parts whose names end in `start`, an optional number and `.xml`."""
         return [name for name in self._archive.namelist() if re.search(rf"{start}\d*\.xml$", name)]
 
     def related(self, part: str) -> dict[str, tuple[str, str]]:
-        """The kind and the name of each part that this one points to, by the link's id."""
+        """Return the kind and the name of each part that this one links to, by link id."""
         if _links_of(part) not in self._archive.namelist():
             return {}
         folder = f"/{posixpath.dirname(part)}"
@@ -93,7 +97,7 @@ class _Workbook:
         }
 
     def forget_calculations(self) -> None:
-        """Excel then works out the order of the formulas, and their values, when it opens."""
+        """Make Excel recalculate the formulas, and their order, when it opens the file."""
         for settings in self.xml(self.main).iter("{*}calcPr"):
             settings.set("fullCalcOnLoad", "1")
         self.replaced |= dict.fromkeys(self.named("calcChain"))
@@ -102,7 +106,7 @@ class _Workbook:
                 listing.remove(entry)
 
     def clear_unused_strings(self) -> None:
-        """Otherwise the deleted rows' text would stay in the file, unseen."""
+        """Blank the unused shared strings, so that deleted text doesn't stay in the file."""
         used = {
             cell.findtext("{*}v")
             for part in self.sheets.values()
@@ -116,6 +120,7 @@ class _Workbook:
                     etree.SubElement(string, etree.QName(etree.QName(string).namespace, "t"))
 
     def save(self, target: Path) -> None:
+        """Write the workbook with its changed parts."""
         for part, tree in self._trees.items():
             self.replaced[part] = etree.tostring(tree, encoding="UTF-8", standalone=True)
         with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as copy:
@@ -127,16 +132,18 @@ class _Workbook:
 
 
 class _Deletion:
-    """Where each reference to the sheet leads once the rows are gone."""
+    """The deletion of some rows of one sheet, and its effect on references to that sheet."""
 
     def __init__(self, title: str, rows: Collection[int]) -> None:
-        self._title, self._rows = title, sorted(rows)
+        self._title = title
+        self._rows = sorted(rows)
 
     def drop_rows(self, sheet: Any) -> None:
+        """Remove the rows, and renumber those that stay."""
         for merged in sheet.iter("{*}mergeCell"):
             area = merged.get("ref")
             if self._moved(area) and not self._moved(area.partition(":")[0]):
-                raise self._is_needed(f"the merged cell {area}")
+                raise self._row_needed_error(f"the merged cell {area}")
         number = 0
         for row in sheet.findall("{*}sheetData/{*}row"):
             number = int(row.get("r", number + 1))
@@ -148,7 +155,7 @@ class _Deletion:
                 cell.set("r", cell.get("r").rstrip("0123456789") + moved)
 
     def move_areas(self, root: Any) -> None:
-        """Of merged cells, links, tables, notes, filters, validations and conditional formats."""
+        """Move the ranges of merged cells, links, tables, notes, filters and formats."""
         for element in root.xpath("descendant-or-self::*[@ref or @sqref]"):
             name = "ref" if "ref" in element.attrib else "sqref"
             areas = " ".join(filter(None, map(self._moved, element.get(name).split())))
@@ -163,7 +170,7 @@ class _Deletion:
                     parent.getparent().remove(parent)
 
     def move_notes(self, drawing: bytes) -> bytes:
-        """The boxes of notes, whose rows count from 0. Their part is often not valid XML."""
+        """Move the boxes of notes, whose rows count from 0, in a part that may be invalid XML."""
 
         def moved_shape(shape: re.Match[bytes]) -> bytes:
             if (row := _NOTE_ROW.search(shape[0])) is None:
@@ -173,31 +180,33 @@ class _Deletion:
 
         return _NOTE_SHAPE.sub(moved_shape, drawing)
 
-    def move_formulas(self, root: Any, is_own_sheet: bool) -> None:
-        def moved_reference(found: re.Match[str]) -> str:
-            sheet, area = found["sheet"] or "", found["area"]
-            title = sheet[1:-1].replace("''", "'") if sheet.startswith("'") else sheet
-            if not area or not (title.lower() == self._title.lower() if sheet else is_own_sheet):
-                return found[0]
-            return found[0].removesuffix(area) + (self._moved(area) or "#REF!")
+    def move_formulas(self, root: Any, is_edited_sheet: bool) -> None:
+        """Rewrite the references to the sheet in formulas, defined names and links."""
 
-        for element in root.iter(*_FORMULA_TAGS, "{*}sqref"):  # the last is a sparkline's
+        def moved_reference(match: re.Match[str]) -> str:
+            sheet, area = match["sheet"] or "", match["area"]
+            title = sheet[1:-1].replace("''", "'") if sheet.startswith("'") else sheet
+            if not area or not (title.lower() == self._title.lower() if sheet else is_edited_sheet):
+                return match[0]
+            return match[0].removesuffix(area) + (self._moved(area) or "#REF!")
+
+        for element in root.iter(*_FORMULA_TAGS, "{*}sqref"):  # sqref: a sparkline's cell
             formula = element.text or ""
             element.text = _REFERENCE.sub(moved_reference, formula)
             is_in_a_cell = etree.QName(element.getparent()).localname == "c"
             if is_in_a_cell and element.text.count("#REF!") > formula.count("#REF!"):
-                raise self._is_needed(f"the formula ={formula:.60}")
+                raise self._row_needed_error(f"the formula ={formula:.60}")
         for link in root.iterfind(".//{*}hyperlink[@location]"):
             link.set("location", _REFERENCE.sub(moved_reference, link.get("location")))
 
-    def _is_needed(self, by: str) -> DataError:
+    def _row_needed_error(self, by: str) -> DataError:
         return DataError(
             f"A duplicate row of the sheet {self._title!r} can't be removed, because {by} needs "
             "it. Put plain values there, or write the copy as .csv."
         )
 
     def _moved(self, area: str) -> str | None:
-        """A row, a cell or a range in its new place, or None if all of it is deleted."""
+        """Return a row, cell or range after the deletion, or None if all of it is deleted."""
         ends = [_ROW_IN_REFERENCE.fullmatch(end) for end in area.split(":")]
         first, last = ends[0], ends[-1]
         if first is None or last is None:  # a name, or whole columns
@@ -209,11 +218,12 @@ class _Deletion:
         return f"{first[1]}{top}:{last[1]}{bottom}" if len(ends) > 1 else f"{first[1]}{top}"
 
 
-def _spell_out_shared_formulas(sheet: Any) -> None:
-    """A filled-down formula is stored in its first cell only, which may be deleted."""
+def _expand_shared_formulas(sheet: Any) -> None:
+    """Copy each filled-down formula out of its first cell, which may be deleted."""
     originals: dict[str, Translator] = {}
     for formula in sheet.findall(".//{*}f[@t='shared']"):
-        cell, key = formula.getparent().get("r"), formula.get("si")
+        cell = formula.getparent().get("r")
+        key = formula.get("si")
         if formula.text:
             originals[key] = Translator(f"={formula.text}", cell)
         else:

@@ -1,9 +1,10 @@
-"""From rows of cells, as delimited text and spreadsheets have them, to named columns."""
+"""Finding the header among rows of cells, from delimited text or a sheet, and building tables."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -14,7 +15,7 @@ from parasure.tables.options import ListOptions, ReadOptions
 from parasure.tables.records import Chunk, EmptyFileError, check_width, is_full
 from parasure.tables.values import json_column
 
-HEAD_ROWS = 200
+_HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 50
 _NOT_A_NAME = re.compile(
     r"^\s*[-+]?[\d.,]+\s*$|\w.*[.?!\u3002\uff1f\uff01]\W*$|(\S+\s+){4}\S|.{41}"
@@ -24,6 +25,8 @@ _FENCE = re.compile(r"```\w*")
 
 
 class Row(NamedTuple):
+    """One row of cells, with the number of its first line and any reason to reject it."""
+
     line: int
     cells: list[Any]
     text: str  # as it stands in the file
@@ -33,6 +36,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
+    """A table's column names, and the `cells` of the row that they come from."""
+
     line: int  # 0 if there is none
     names: list[str]
     cells: list[Any]
@@ -40,11 +45,12 @@ class Header:
     is_of_a_list: bool
 
     def describe(self, unit: str) -> str:
+        """Tell the user where the header is, counting in `unit`, which is `line` or `row`."""
         return f"header in {unit} {self.line}" if self.line else "no header"
 
 
-def is_empty(row: Row) -> bool:
-    """Nothing but spaces and separators, or a Markdown fence that was copied with the table."""
+def _is_empty(row: Row) -> bool:
+    """Tell whether a row is blank, or a Markdown fence that was copied with the table."""
     cells = row.cells
     for cell in cells:
         if cell is not None and str(cell).strip():
@@ -52,14 +58,19 @@ def is_empty(row: Row) -> bool:
     return True
 
 
+def first_rows(rows: Iterable[Row]) -> list[Row]:
+    """Return the first rows that are not empty, from which the table's layout is detected."""
+    return list(islice(filterfalse(_is_empty, rows), _HEAD_ROWS))
+
+
 def usual_width(head: Sequence[Row]) -> int:
-    """The commonest number of cells, among the rows that have more than one."""
+    """Return the commonest number of cells among the rows that have more than one, or 1."""
     widths = Counter(len(row.cells) for row in head if len(row.cells) > 1)
     return widths.most_common(1)[0][0] if widths else 1
 
 
 def named_header(head: Sequence[Row], options: ReadOptions) -> Row | None:
-    """The first row with the text columns' names. Whatever is above it is a title."""
+    """Return the first row that names the text columns, if any. Rows above it are titles."""
     # One usual word, such as `question`, can just as well be a record's value. In one column,
     # though, nothing else tells a title from the header.
     by_one_word = isinstance(options, ListOptions) and not options.column_names
@@ -72,7 +83,7 @@ def named_header(head: Sequence[Row], options: ReadOptions) -> Row | None:
 
 
 def _is_a_category(row: Row, at: int, head: Sequence[Row]) -> bool:
-    """Whether a word such as `question` is just a value in a column of single words."""
+    """Tell whether a word such as `question` is just a value in a column of single words."""
     below = [cells[at] for other in head if (cells := _texts(other)) != _texts(row) and cells[at:]]
     if 2 * sum(" " in cell.strip() or not cell.isascii() for cell in below) >= len(below):
         return False
@@ -82,20 +93,22 @@ def _is_a_category(row: Row, at: int, head: Sequence[Row]) -> bool:
 
 
 def find_header(name: object, head: Sequence[Row], options: ReadOptions) -> Header:
-    """`head` is the first rows that are not empty."""
+    """Find the header in the `first_rows` of the file `name`, and give each column a name.
+
+    Raises `DataError` if the first row could be either a header or a record.
+    """
     if not head:
         raise EmptyFileError(name)
+    row = None
     if options.header:
         row = next((row for row in head if row.line == options.header), None)
         if row is None:
             raise DataError(
                 f"{name} has no header in line {options.header}. "
-                f"Give --header one of the first {HEAD_ROWS} lines that are not empty."
+                f"Give --header one of the first {_HEAD_ROWS} lines that are not empty."
             )
     elif options.header is None:
         row = named_header(head, options) or _header_by_look(name, head)
-    else:
-        row = None
     cells = _texts(row) if row else []
     while cells and not cells[-1].strip():  # a separator at the end of each line
         cells.pop()
@@ -107,24 +120,28 @@ def find_header(name: object, head: Sequence[Row], options: ReadOptions) -> Head
         repeated_blank = cell in names and not cell.strip()
         names[unused(f"column_{position}" if repeated_blank else cell, names)] = None
     line, written = (row.line, row.cells) if row else (0, [])
-    widths = Counter(len(each.cells) for each in head if each.line > line)
-    width = max(
-        [len(names), *(width for width, count in widths.items() if 2 * count > widths.total())]
-    )
+    widths = Counter(len(record.cells) for record in head if record.line > line)
+    majority = next((width for width, count in widths.items() if 2 * count > widths.total()), 0)
+    width = max(len(names), majority)
     return Header(line, list(names), written, width, isinstance(options, ListOptions))
 
 
 def chunks(
     rows: Iterable[Row], header: Header, oddities: Counter[str], separator: str | None
 ) -> Iterator[Chunk]:
-    """The records below the header. With a `separator` every cell is text, so `007` survives."""
-    width, size = len(header.names), 0
+    """Yield the records below the header in chunks, counting what is odd in `oddities`.
+
+    With a `separator` every cell stays text, so `007` survives. A sheet has none, and its cells
+    keep their types.
+    """
+    width = len(header.names)
+    size = 0
     kept: list[list[Any]] = []
     extras: dict[int, str] = {}
     faults: dict[int, str] = {}
     extents: list[range] = []
     for row in rows:
-        if is_empty(row):
+        if _is_empty(row):
             oddities["empty rows skipped"] += row.line > header.line
         elif row.line <= header.line:
             oddities["rows above the header skipped"] += row.line < header.line
@@ -164,9 +181,10 @@ def _table(
 
 
 def _split_sentence(row: Row, header: Header, separator: str | None) -> str | None:
-    """An unquoted comma, as in `Yes, it is` or `2,000 ran`, also makes one field too many.
+    """Return a fault if the extra field seems to come from a separator inside a sentence.
 
-    In a list any such field counts, since two texts that are cut short could pass for copies.
+    That is an unquoted comma as in `Yes, it is` or `2,000 ran`. In a list any extra field counts,
+    since two texts that are cut short could pass for copies.
     """
     if separator is None:
         return None
@@ -184,7 +202,7 @@ def _split_sentence(row: Row, header: Header, separator: str | None) -> str | No
 
 
 def _lacks_first_name(header: Row, head: Sequence[Row], options: ReadOptions) -> bool:
-    """R and pandas can leave out the name of the index. Then each sentence is one field on."""
+    """Tell whether the header omits the index column's name, as R and pandas can write it."""
     named = named_texts(_texts(header), options)
     body = [_texts(row) for row in head if row.line > header.line]
     longer = [cells for cells in body if len(cells) > len(header.cells)]
@@ -197,7 +215,7 @@ def _lacks_first_name(header: Row, head: Sequence[Row], options: ReadOptions) ->
 
 
 def _header_by_look(name: object, head: Sequence[Row]) -> Row | None:
-    """The table's first row is a header if its cells look like names and the other rows' don't."""
+    """Return the table's first row if its cells look like names and the other rows' don't."""
     width = usual_width(head)
 
     def is_title(row: Row) -> bool:

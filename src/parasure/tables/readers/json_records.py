@@ -27,10 +27,10 @@ from parasure.tables.records import (
 from parasure.tables.values import json_column, to_json
 
 _STRING = r'"(?:[^"\\\r\n]++|\\.)*+"?'
-_REMARK = r"//[^\r\n]*+|```\w*+"
-_GAP = rf"(?:\s|{_REMARK})*+"
-_TOKEN = re.compile(rf"{_STRING}|{_REMARK}|[\[\]{{}},]")
-_SPARE = re.compile(rf"({_STRING})|{_REMARK}|,(?={_GAP}(?:[\]}}]|\Z))")
+_COMMENT = r"//[^\r\n]*+|```\w*+"
+_GAP = rf"(?:\s|{_COMMENT})*+"
+_TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|[\[\]{{}},]")
+_IGNORABLE = re.compile(rf"({_STRING})|{_COMMENT}|,(?={_GAP}(?:[\]}}]|\Z))")
 _OBJECT = re.compile(rf'{_GAP}\{{\s*"[^"\r\n]*"\s*:')
 _LIST = re.compile(rf'{_GAP}\[\s*"[^\r\n]*\]\s*$', re.MULTILINE)
 # Not a text that starts with a [[link]] or a [{placeholder}].
@@ -40,75 +40,83 @@ _STRINGS = re.compile(rf'{_GAP}\[\s*"(?![^\r\n]*\]\s+\[)')  # and no list on eac
 _INDENTED = re.compile(rf"{_GAP}\{{ *[\r\n]")
 _DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
 
-# With its line or item number, its length in the file, and its fault.
+# A record's fields, its line or item number, its length in the file, and why it is bad.
 _Record = tuple[dict[str, Any], int, int, str | None]
 
 
 def is_json(file: TextFile) -> bool:
+    """Tell from a text file's extension or its first characters whether it is JSON."""
     start = file.start()
-    by_name = extension_of(file.place.name) in (".json", ".jsonl", ".ndjson")
-    return by_name or any(form.match(start) for form in (_OBJECT, _LIST, _ARRAY))
+    by_name = extension_of(file.location.name) in (".json", ".jsonl", ".ndjson")
+    return by_name or any(pattern.match(start) for pattern in (_OBJECT, _LIST, _ARRAY))
 
 
 def read_json_records(file: TextFile, options: ReadOptions) -> Records:
+    """Open a file of JSON Lines, of indented objects, or of one array of records."""
     start = file.start()
     unit: Literal["line", "item"]
     if _NESTED_ARRAY.match(start) or (isinstance(options, ListOptions) and _STRINGS.match(start)):
-        found, texts, unit = "a JSON array", _values(file, in_array=True), "item"
+        layout, texts, unit = "a JSON array", _values(file, in_array=True), "item"
     elif _INDENTED.match(start):
-        found, texts, unit = "JSON objects", _values(file, in_array=False), "item"
+        layout, texts, unit = "JSON objects", _values(file, in_array=False), "item"
     else:
-        found, texts, unit = "JSON Lines", file.lines(), "line"
-    return Records([found], _chunks(file, _records(file, texts, unit, options), options), unit=unit)
+        layout, texts, unit = "JSON Lines", file.lines(), "line"
+    records = _records(file, texts, unit, options)
+    return Records([layout], _chunks(file, records, options), unit=unit)
 
 
 def json_items(file: TextFile) -> tuple[bool, Iterator[str]]:
-    """Whether a file of items is one array, and each item's text with the space before it."""
+    """Return whether a file is one array, and each item's text with the space before it."""
     in_array = re.match(rf"{_GAP}\[", file.start()) is not None
     return in_array, _values(file, in_array)
 
 
 def _values(file: TextFile, in_array: bool) -> Iterator[str]:
-    """The text of each value, found by its brackets, so that a bad one spoils no other."""
-    text, opened = "", False
+    """Yield the text of each value, delimited by its brackets so that a bad one spoils no other."""
+    text = ""
+    opened = False  # whether the array's closing bracket is still to come
     with file.open() as stream:
         while more := stream.read(BLOCK):
-            text, start, depth = (text + more).removeprefix("\ufeff"), 0, 0
+            text = (text + more).removeprefix("\ufeff")
+            start = depth = 0
             for token in _TOKEN.finditer(text):
-                mark = token[0]
-                if mark == "[" and in_array and not opened and not depth:
-                    opened, start = True, token.end()
-                elif mark in ("[", "{"):
+                symbol = token[0]
+                if symbol == "[" and in_array and not opened and not depth:
+                    opened = True
+                    start = token.end()
+                elif symbol in ("[", "{"):
                     if (depth := depth + 1) > DEEPEST_NESTING:
-                        raise too_deep(str(file.place))
-                elif mark in ("]", "}") and depth:
+                        raise too_deep(str(file.location))
+                elif symbol in ("]", "}") and depth:
                     depth -= 1
                     if not depth:
                         yield text[start : token.end()]
                         start = token.end()
-                elif mark in ("]", ",") and not depth:
+                elif symbol in ("]", ",") and not depth:
                     if text[start : token.start()].strip():
                         yield text[start : token.start()]
-                    opened, start = opened and mark == ",", token.end()
+                    opened = opened and symbol == ","
+                    start = token.end()
             text = text[start:]
             if len(text) > LONGEST_RECORD:
-                raise too_long(f"The value that starts {text.strip()[:40]!r} in {file.place}")
+                raise too_long(f"The value that starts {text.strip()[:40]!r} in {file.location}")
     if opened:
-        raise DataError(f"{file.place} is cut off or lacks a bracket. Mend it or export it again.")
+        raise DataError(f"{file.location} is cut off or lacks a bracket. Export it again.")
     yield text
 
 
 def _records(
     file: TextFile, texts: Iterable[str], unit: str, options: ReadOptions
 ) -> Iterator[_Record]:
-    shape, header = None, []
+    shape = None  # dict or list, as the first record is
+    header = []
     for number, text in enumerate(texts, 1):
         if _is_too_deep(text):
-            raise too_deep(f"{file.place}, {unit} {number:,},")
+            raise too_deep(f"{file.location}, {unit} {number:,},")
         try:
             value = _parse(text)
         except ValueError:
-            if not _SPARE.sub(r"\1", text).strip():
+            if not _IGNORABLE.sub(r"\1", text).strip():
                 continue
             value = None
         if isinstance(value, str) and isinstance(options, ListOptions):
@@ -146,21 +154,22 @@ def _chunks(file: TextFile, read: Iterable[_Record], options: ReadOptions) -> It
         records.append(record)
         extents.append(range(number, number + 1))
         names.update(record)
-        check_width(file.place, len(names))
-        size, count = size + length, count + 1
+        check_width(file.location, len(names))
+        size += length
+        count += 1
     if not count:
-        raise EmptyFileError(file.place)
+        raise EmptyFileError(file.location)
     table = _table(records, names)
     if count == 1 and _wraps_records(table, options):
         raise DataError(
-            f"{file.place} is one JSON object with the records inside it. Give an array of records "
-            "or JSON Lines, as pandas writes with orient='records'."
+            f"{file.location} is one JSON object with the records inside it. Give an array of "
+            "records or JSON Lines, as pandas writes with orient='records'."
         )
     yield Chunk(table, faults, extents)
 
 
 def _wraps_records(only: pl.DataFrame, options: ReadOptions) -> bool:
-    """Whether a file's only record has no texts of its own, but lists or objects."""
+    """Tell whether a file's only record holds lists or objects instead of texts."""
     if named_texts([c.name for c in only if c.dtype == pl.String], options):
         return False
     try:
@@ -181,9 +190,9 @@ def _parse(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except ValueError:  # perhaps only a comment, or a comma after the last item
-        return json.loads(_SPARE.sub(r"\1", text), strict=False)
+        return json.loads(_IGNORABLE.sub(r"\1", text), strict=False)
 
 
 def _table(records: list[dict[str, Any]], names: Iterable[str]) -> pl.DataFrame:
-    columns = {name: json_column([each.get(name) for each in records]) for name in names}
+    columns = {name: json_column([record.get(name) for record in records]) for name in names}
     return pl.DataFrame(columns or {UNPARSED: ["{}"] * len(records)})

@@ -1,4 +1,4 @@
-"""From a file's bytes to its lines: gzip, the encoding, and bytes that don't decode."""
+"""Reading a file's lines, through gzip, its encoding, and bytes that don't decode."""
 
 import gzip
 import io
@@ -23,46 +23,60 @@ UNDECODED = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class TextFile:
-    place: Location
+    """A text file, perhaps compressed with gzip, and its encoding."""
+
+    location: Location
     encoding: str
     errors: str  # as `open` takes it
 
     @classmethod
-    def of(cls, place: Location, encoding: str | None) -> Self:
-        """Without an `encoding`, the file must be UTF-8, or show that it is UTF-16 or UTF-32.
+    def of(cls, location: Location, encoding: str | None) -> Self:
+        """Check the file's unpacked size, and detect its encoding unless one is given.
 
-        A stray byte then refuses the file, since it may be in any code page. Once the user has
-        named the encoding, such a byte is damage, and spoils only its own record.
+        Without an `encoding`, the file must be UTF-8, or show that it is UTF-16 or UTF-32. A stray
+        byte then refuses the file, since it may be in any code page. Once the user has named the
+        encoding, such a byte is damage, and spoils only its own record.
         """
-        with _unpacked(place) as (file, packed):
+        with _unpacked(location) as (file, packed):
             start = file.read(4)
             while packed and file.read(BLOCK):
-                check_unpacked_size(place, packed.tell(), file.tell())
+                check_unpacked_size(location, packed.tell(), file.tell())
         if encoding:
-            return cls(place, encoding, "surrogateescape")
-        return cls(place, json.detect_encoding(start), "strict")
+            return cls(location, encoding, "surrogateescape")
+        return cls(location, json.detect_encoding(start), "strict")
 
     @property
     def encoding_name(self) -> str:
+        """The encoding's name for messages."""
         return self.encoding.upper().removesuffix("-SIG")
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
+        """Open the file as text, with its line ends unchanged."""
         try:
-            with _unpacked(self.place) as (file, _):
+            with _unpacked(self.location) as (file, _):
                 yield io.TextIOWrapper(file, self.encoding, self.errors, newline="")
         except UnicodeError as error:
-            raise self._in_another_encoding(error) from error
+            cause = first_line(error)
+            if isinstance(error, UnicodeDecodeError):
+                around = error.object[max(0, error.start - 20) : error.end + 20]
+                cause = f"it has the bytes {around!r}"
+            raise DataError(
+                f"{self.location} is not {self.encoding_name}: {cause}. Name its encoding with "
+                "--encoding, such as cp1252 for Excel's CSV in Western Europe and the Americas. If "
+                "it is UTF-8 with damaged records, --encoding utf-8 rejects just those."
+            ) from error
 
     def lines(self) -> Iterator[str]:
-        """With their line ends."""
+        """Yield the lines with their line ends. One that is too long raises `DataError`."""
         with self.open() as file:
             for number, line in enumerate(iter(partial(file.readline, LONGEST_RECORD + 1), ""), 1):
                 if len(line) > LONGEST_RECORD:
-                    raise too_long(f"{self.place}, line {number:,},")
-                yield line.removeprefix("\ufeff") or "\n"  # joined files have a mark in the middle
+                    raise too_long(f"{self.location}, line {number:,},")
+                yield line.removeprefix("\ufeff") or "\n"  # joined files have a BOM in the middle
 
     def start(self) -> str:
+        """Return the first block of text, without a byte-order mark."""
         with self.open() as file:
             text = file.read(BLOCK).removeprefix("\ufeff")
             if self.errors == "strict" and ("\n\0" in text or "\0\n" in text):
@@ -70,21 +84,12 @@ class TextFile:
             return text
 
     def undecoded_fault(self) -> str:
+        """Return the reason for rejecting a record whose bytes don't fit the encoding."""
         return f"is not valid {self.encoding_name} (--encoding names another)"
-
-    def _in_another_encoding(self, error: UnicodeError) -> DataError:
-        cause = first_line(error)
-        if isinstance(error, UnicodeDecodeError):
-            cause = f"it has the bytes {error.object[max(0, error.start - 20) : error.end + 20]!r}"
-        return DataError(
-            f"{self.place} is not {self.encoding_name}: {cause}. Name its encoding with "
-            "--encoding, such as cp1252 for Excel's CSV in Western Europe and the Americas. If "
-            "it is UTF-8 with damaged records, --encoding utf-8 rejects just those."
-        )
 
 
 def spelt_out(text: str) -> str:
-    r"""With each byte that didn't decode as `\xNN`, and each half character as `\uNNNN`."""
+    r"""Write each undecoded byte as `\xNN`, and each lone surrogate as `\uNNNN`."""
 
     def spell(match: re.Match[str]) -> str:
         code = ord(match[0])
@@ -94,16 +99,15 @@ def spelt_out(text: str) -> str:
 
 
 @contextmanager
-def _unpacked(place: Location) -> Iterator[tuple[IO[bytes], IO[bytes] | None]]:
-    """The file's content, and the compressed file that it comes from, if any."""
-    with place.open() as file:
+def _unpacked(location: Location) -> Iterator[tuple[IO[bytes], IO[bytes] | None]]:
+    """Yield the file's content, and the compressed file that it comes from, if any."""
+    with location.open() as file:
         is_packed = file.read(2) == GZIP
         file.seek(0)
         try:
-            yield (
-                (cast(IO[bytes], gzip.GzipFile(fileobj=file)), file) if is_packed else (file, None)
-            )
+            content = cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_packed else file
+            yield content, file if is_packed else None
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise DataError(
-                f"{place} is cut off or damaged ({first_line(error)}). Copy it again."
+                f"{location} is cut off or damaged ({first_line(error)}). Copy it again."
             ) from error

@@ -25,21 +25,21 @@ def findings(mix, trials=40, **changes):
 
 
 def test_rows_drawn_alike_seldom_raise_an_alarm():
-    assert Counter(each.finding for each in findings(OWN_MIX, 100))["none"] >= 95
+    assert Counter(drift.finding for drift in findings(OWN_MIX, 100))["none"] >= 95
 
 
 @pytest.mark.parametrize("mix", [[0.2, 0.7, 0.1], [0.1, 0.1, 0.8], [1, 0, 0]])
 def test_another_class_mix_is_told_apart_from_other_text_and_estimated(mix):
-    found = [each.mix for each in findings(mix) if each.finding == "class_mix"]
-    assert len(found) >= 38
-    assert np.mean(found, axis=0) == pytest.approx(mix, abs=0.03)
+    results = [drift.mix for drift in findings(mix) if drift.finding == "class_mix"]
+    assert len(results) >= 38
+    assert np.mean(results, axis=0) == pytest.approx(mix, abs=0.03)
 
 
 @pytest.mark.parametrize("mix", [OWN_MIX, [0.1, 0.1, 0.8]])
 @pytest.mark.parametrize(("changes", "feature"), [({"longer": 1}, 1), ({"sharpness": 1}, None)])
 def test_other_text_is_found_under_any_mix_and_what_differs_is_named(mix, changes, feature):
-    found = findings(mix, 10, **changes)
-    assert {(each.finding, each.feature) for each in found} == {("text", feature)}
+    results = findings(mix, 10, **changes)
+    assert {(drift.finding, drift.feature) for drift in results} == {("text", feature)}
 
 
 def test_too_few_rows_are_not_called_free_of_drift():

@@ -14,8 +14,8 @@ from parasure.conformal.predictors import (
     Calibration,
     forced_predictions,
     prediction_sets,
-    rows_needed,
 )
+from parasure.conformal.significance import rows_needed
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -35,11 +35,11 @@ def labelled_logits(seed, rows, classes):
 def test_p_values_equal_those_of_crepes(classes, predictor, measure):
     logits, truth = labelled_logits(0, 300, classes)
     scores = MEASURES[measure](logits)
-    own, new = scores[np.arange(200), truth[:200]], scores[200:]
+    of_truth, new = scores[np.arange(200), truth[:200]], scores[200:]
     if predictor == "inductive":
-        expected = ConformalClassifier().fit(own).predict_p(new, smoothing=False)
+        expected = ConformalClassifier().fit(of_truth).predict_p(new, smoothing=False)
     else:
-        peer = ConformalClassifier().fit(own, bins=truth[:200])
+        peer = ConformalClassifier().fit(of_truth, bins=truth[:200])
         by_label = [
             peer.predict_p(new, bins=np.full(100, label), smoothing=False)[:, label]
             for label in range(classes)
@@ -58,14 +58,14 @@ def test_errors_never_exceed_the_significance_over_every_choice_of_test_row(
     scores = MEASURES[measure](logits)
     cases = {"inductive": [truth >= 0], "mondrian": [truth == label for label in range(classes)]}
     for predictor, populations in cases.items():
-        own = np.empty(rows)
+        of_truth = np.empty(rows)
         for row in range(rows):
             others = np.arange(rows) != row
             calibration = Calibration.fit(scores[others], truth[others], predictor)
-            own[row] = calibration.p_values(scores[[row]])[0, truth[row]]
+            of_truth[row] = calibration.p_values(scores[[row]])[0, truth[row]]
         for significance in (0.05, 0.1, 0.25, 0.5):
             for members in populations:
-                assert np.mean(~prediction_sets(own[members], significance)) <= significance
+                assert np.mean(~prediction_sets(of_truth[members], significance)) <= significance
 
 
 @pytest.mark.parametrize("significance", ["0.01", "0.05", "0.1", "0.2", "0.3", "0.35"])

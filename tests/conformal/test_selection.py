@@ -24,15 +24,15 @@ def test_counting_selects_what_scipys_benjamini_hochberg_does(seed, fdr):
 
 @pytest.mark.parametrize("share", [0.6, 0.2, 0.05])
 def test_the_false_discovery_rate_holds_on_average(share):
-    generator, mistakes, found = np.random.default_rng(0), [], []
+    generator, mistakes, recalls = np.random.default_rng(0), [], []
     for _ in range(600):
         selector = Selector.fit(*drawn(generator, 500, share))
         scores, wanted = drawn(generator, 1000, share)
         chosen = selector.select(scores, 0.1)
         mistakes.append((chosen & ~wanted).sum() / max(1, chosen.sum()))
-        found.append(chosen[wanted].mean())
+        recalls.append(chosen[wanted].mean())
     assert np.mean(mistakes) <= 0.1
-    assert np.mean(found) > 0.1
+    assert np.mean(recalls) > 0.1
 
 
 @pytest.mark.parametrize(("fdr", "needed"), [(0.05, 99), (0.1, 49), (0.03, 166)])

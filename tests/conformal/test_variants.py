@@ -16,16 +16,16 @@ LABELS = ("precise", "relevant", "contradiction")
 
 def test_a_smoothed_p_value_counts_a_share_of_the_ties_and_of_the_row_itself():
     calibration = Calibration((np.array([1.0, 2, 2, 3]),))
-    found = calibration.p_values(np.array([[2.0], [2.0], [9.0]]), np.array([0.5, 1, 0.25]))
-    assert found[:, 0].tolist() == [(1 + 0.5 * 3) / 5, 4 / 5, 0.25 / 5]
+    p_values = calibration.p_values(np.array([[2.0], [2.0], [9.0]]), np.array([0.5, 1, 0.25]))
+    assert p_values[:, 0].tolist() == [(1 + 0.5 * 3) / 5, 4 / 5, 0.25 / 5]
 
 
 @given(st.lists(st.integers(0, 4), min_size=2, max_size=20), st.sampled_from([0.03, 0.1, 0.5]))
 def test_smoothing_makes_the_error_exact_despite_ties(values, significance):
     scores, grid = np.array(values, dtype=float), (np.arange(1000) + 0.5) / 1000
     p_values = [
-        Calibration((np.sort(np.delete(scores, row)),)).p_values(np.full((1000, 1), own), grid)
-        for row, own in enumerate(scores)
+        Calibration((np.sort(np.delete(scores, row)),)).p_values(np.full((1000, 1), score), grid)
+        for row, score in enumerate(scores)
     ]
     assert np.mean(np.array(p_values) <= significance) == pytest.approx(significance, abs=1e-3)
 

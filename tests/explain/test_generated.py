@@ -64,8 +64,8 @@ def explainer(small_t5, tmp_path_factory):
 
 
 def test_it_explains_the_label_that_it_is_given(explainer):
-    found = Generator(explainer).write([BUS] * 5, LABELS["spt"])
-    assert found == [(label, f"The bus is {label}.") for label in LABELS["spt"]]
+    result = Generator(explainer).write([BUS] * 5, LABELS["spt"])
+    assert result == [(label, f"The bus is {label}.") for label in LABELS["spt"]]
 
 
 def test_its_figures_are_of_its_own_labels_and_texts(explainer):
@@ -78,12 +78,12 @@ def test_its_figures_are_of_its_own_labels_and_texts(explainer):
 
 def test_an_invention_gets_the_grounded_text_and_the_rest_is_as_without_it(explainer, scorer):
     pairs = [BUS, TRAM, ("", "Blank."), (BUS[0], BUS[1] + " " * 600)]
-    grounded, found = scorer.score(pairs, explain=True), scorer.score(pairs, explainer=explainer)
-    assert found["explained_by"].to_list() == ["generated", "grounded", None, "grounded"]
-    assert found["explanation"][0].startswith(f"The bus is {found['prediction'][0]}.")
-    assert found.drop("explained_by")[1:].equals(grounded[1:])
-    assert found["evidence"].equals(grounded["evidence"])
-    assert scorer.score([], explainer=explainer).schema == found.schema
+    grounded, result = scorer.score(pairs, explain=True), scorer.score(pairs, explainer=explainer)
+    assert result["explained_by"].to_list() == ["generated", "grounded", None, "grounded"]
+    assert result["explanation"][0].startswith(f"The bus is {result['prediction'][0]}.")
+    assert result.drop("explained_by")[1:].equals(grounded[1:])
+    assert result["evidence"].equals(grounded["evidence"])
+    assert scorer.score([], explainer=explainer).schema == result.schema
     assert scorer.score(pairs, explainer="grounded").equals(grounded)
 
 
@@ -155,5 +155,5 @@ def test_a_corrected_or_swapped_pair_has_no_explanation_to_learn():
     rows = starter.drop("explanation").with_columns(origin=pl.lit("corpus"))
     corrected = rows[1].with_columns(label=pl.lit("irrelevant"))
     swapped = rows[2].with_columns(sentence1="sentence2", sentence2="sentence1")
-    found = explained(pl.concat([rows[0], corrected, swapped]), None, ROOT / "data/annotations")
-    assert found["explanation"].to_list() == [starter["explanation"][0]]
+    result = explained(pl.concat([rows[0], corrected, swapped]), None, ROOT / "data/annotations")
+    assert result["explanation"].to_list() == [starter["explanation"][0]]

@@ -14,8 +14,8 @@ ANY_LABEL = [*LABELS["spt"], *LABELS["binary"], "duplicate"]
 
 
 def deciding(explanation):
-    found = [each for each in explanation.evidence if each["kind"] != "shared"]
-    return [(each["kind"], each["sentence"], each["text"]) for each in found]
+    reasons = [passage for passage in explanation.evidence if passage["kind"] != "shared"]
+    return [(passage["kind"], passage["sentence"], passage["text"]) for passage in reasons]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,9 @@ def test_other_wording_is_not_offered_beside_a_real_detail():
     first = "The co-op will mend the pier, said Ana Reyes."
     second = "The coop will repair the pier."
     evidence = explain(first, second, "imprecise").evidence
-    assert [each["text"] for each in evidence if each["kind"] != "shared"] == ["said Ana Reyes"]
+    assert [passage["text"] for passage in evidence if passage["kind"] != "shared"] == [
+        "said Ana Reyes"
+    ]
 
 
 def test_doubts_name_the_set():
@@ -164,10 +166,12 @@ TEXT = st.text("ab 1.,'$-\u0301\u00a0\n\x1b😀é字", max_size=30) | st.text(ma
 @given(TEXT, TEXT, st.sampled_from(ANY_LABEL))
 def test_evidence_is_the_users_own_text_in_either_order(first, second, label):
     explanation, swapped = explain(first, second, label), explain(second, first, label)
-    for each in explanation.evidence:
-        assert (first, second)[each["sentence"] - 1][each["start"] : each["end"]] == each["text"]
+    for passage in explanation.evidence:
+        assert (first, second)[passage["sentence"] - 1][
+            passage["start"] : passage["end"]
+        ] == passage["text"]
     assert explanation.text.isprintable()
-    mirrored = [{**each, "sentence": 3 - each["sentence"]} for each in swapped.evidence]
+    mirrored = [{**passage, "sentence": 3 - passage["sentence"]} for passage in swapped.evidence]
     assert sorted(map(str, mirrored)) == sorted(map(str, explanation.evidence))
 
 

@@ -32,8 +32,8 @@ HERE = Path(__file__).parent
     ],
 )
 def test_a_mark_follows_both_quantities(one, other, mark):
-    found = marked(f"It was {one} at last.", f"In the end it was {other}.")
-    assert found == (f"It was {one}{mark} at last.", f"In the end it was {other}{mark}.")
+    texts = marked(f"It was {one} at last.", f"In the end it was {other}.")
+    assert texts == (f"It was {one}{mark} at last.", f"In the end it was {other}{mark}.")
 
 
 def cases():
@@ -111,11 +111,11 @@ TEXTS = st.lists(st.sampled_from([*PIECES.split(), *MORE]), max_size=12).map(" "
 
 @given(TEXTS, TEXTS)
 def test_marks_come_in_pairs_and_leave_the_text_as_it_was(first, second):
-    found = marked(first, second)
-    assert found[0].count("[") == found[1].count("[")
+    texts = marked(first, second)
+    assert texts[0].count("[") == texts[1].count("[")
     for mark in (" [same]", " [near]", " [conflict]", " [time]"):
-        found = tuple(text.replace(mark, "") for text in found)
-    assert found == (first, second)
+        texts = tuple(text.replace(mark, "") for text in texts)
+    assert texts == (first, second)
 
 
 def test_the_marks_change_only_with_their_version():
@@ -123,8 +123,8 @@ def test_the_marks_change_only_with_their_version():
     lines = (ROOT / "data/annotations/starter_pairs.jsonl").read_text("utf-8").splitlines()
     pairs = [(row["sentence1"], row["sentence2"]) for row in map(json.loads, lines)]
     pairs += pairs_of(read_suite(ROOT / "studies/rule_pairs.tsv"))
-    found = json.dumps([marked(*canonical_pair(*pair)) for pair in pairs])
-    assert (MARKS_VERSION, hashlib.sha256(found.encode()).hexdigest()[:16]) == (
+    texts = json.dumps([marked(*canonical_pair(*pair)) for pair in pairs])
+    assert (MARKS_VERSION, hashlib.sha256(texts.encode()).hexdigest()[:16]) == (
         2,
         "b3799cba74577288",
     )

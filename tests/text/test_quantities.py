@@ -8,11 +8,11 @@ from parasure.text.quantities.units import convert, unit_at
 from parasure.text.words import Sentence
 
 
-def found(text):
+def read(text):
     sentence = Sentence(text)
     return [
-        (sentence.written(each.span), pytest.approx(each.value), each.unit.dimension)
-        for each in quantities(sentence)
+        (sentence.written(q.span), pytest.approx(q.value), q.unit.dimension)
+        for q in quantities(sentence)
     ]
 
 
@@ -55,18 +55,18 @@ def relations(one, other):
     ],
 )
 def test_a_quantity_is_read_whole(text, value, dimension):
-    assert found(f"It was {text} then") == [(text, value, dimension)]
+    assert read(f"It was {text} then") == [(text, value, dimension)]
 
 
 @pytest.mark.parametrize("text", ["We may march in the hall.", "Jan saw hundreds of the seconds."])
 def test_words_that_only_look_like_quantities_are_left(text):
-    assert found(text) == []
+    assert read(text) == []
 
 
 def test_a_range_and_a_rate_are_one_quantity_each_but_a_change_is_two():
-    assert found("5 to 8 km") == [("5 to 8 km", 5, "meter")]
-    assert found("$5 a day") == [("$5 a day", 5, "dollar second^-1")]
-    assert found("It grew from 5 to 8 km") == [("5", 5, "meter"), ("8 km", 8, "meter")]
+    assert read("5 to 8 km") == [("5 to 8 km", 5, "meter")]
+    assert read("$5 a day") == [("$5 a day", 5, "dollar second^-1")]
+    assert read("It grew from 5 to 8 km") == [("5", 5, "meter"), ("8 km", 8, "meter")]
 
 
 @pytest.mark.parametrize(
@@ -168,5 +168,5 @@ PIECES = "a half of and - / $ % . 0 1 07 2.5 3rd 1e9 ½ 9:30 pm past quarter min
 @given(st.lists(st.sampled_from([*PIECES.split(), "May", "s", "in", "9" * 400]), max_size=12))
 def test_any_run_of_numbers_and_units_gives_spans_in_order(pieces):
     sentence = Sentence(" ".join(pieces))
-    places = [place for each in quantities(sentence) for place in each.span.places]
+    places = [place for q in quantities(sentence) for place in q.span.places]
     assert places == sorted(set(places) & set(range(len(sentence))))

@@ -69,7 +69,7 @@ def test_encoding_and_truncation_match_transformers(model, sizes, request):
 
 @pytest.mark.parametrize("model", ["small_bert", "small_deberta", None])
 def test_tokenising_by_word_gives_the_tokenizers_own_ids(model, request, tmp_path, monkeypatch):
-    monkeypatch.setattr("parasure.text.tokens._MOST_CHARACTERS", 50)
+    monkeypatch.setattr("parasure.text.tokens._MAX_CACHED_CHARACTERS", 50)
     if model is None:  # like RoBERTa's, which tells a first word from a later one
         other = ByteLevelBPETokenizer()
         other.train_from_iterator(["a red a red"] * 9, show_progress=False)
@@ -81,7 +81,7 @@ def test_tokenising_by_word_gives_the_tokenizers_own_ids(model, request, tmp_pat
     whole.no_padding()
     whole.no_truncation()
     whole.encode_special_tokens = True
-    assert tokens.WordTokenizer(whole).by_word == (model is not None)
+    assert tokens._treats_words_apart(whole) == (model is not None)
     pieces = [*"aB.'1 \u0301\u00a8\u2581\u200d\u0600\ufffd你é", " ", " ", "red", "[UNK]", "x" * 101]
     sentences = st.lists(st.sampled_from(pieces), max_size=12).map("".join)
 

@@ -11,7 +11,10 @@ from parasure.conformal.predictors import AnyPredictor, Calibration
 
 @dataclass(frozen=True)
 class Validity:
-    """One value for each significance. A class without rows has an error of NaN."""
+    """Error rates and mean set sizes, with one value for each significance.
+
+    A class without rows has an error of NaN.
+    """
 
     error: Floats
     class_errors: Floats  # labels by significances
@@ -19,17 +22,20 @@ class Validity:
 
 
 def mean_p_value(p_values: Floats) -> float:
-    """The criterion S. Smaller is better."""
+    """Return the mean of all p-values, which is the efficiency criterion S. Smaller is better."""
     return float(p_values.mean())
 
 
 def observed_fuzziness(p_values: Floats, truth: Integers) -> float:
-    """The criterion OF: the mean sum of the false labels' p-values. Smaller is better."""
+    """Return the mean sum of the false labels' p-values, the criterion OF. Smaller is better."""
     return float((p_values.sum(axis=1) - p_values[np.arange(len(truth)), truth]).mean())
 
 
 def validity(p_values: Floats, truth: Integers, significances: Sequence[float]) -> Validity:
-    """The share of sets that miss the true label, and the mean set size."""
+    """Measure the share of sets that miss the true label, and the mean set size.
+
+    These are observations on the given rows, so an error can exceed its significance by chance.
+    """
     kept = p_values[:, :, None] > np.asarray(significances)
     missed = ~kept[np.arange(len(truth)), truth]
     class_errors = np.full(kept.shape[1:], np.nan)
@@ -50,23 +56,23 @@ def redrawn_validity(
     seed: int,
     smoothing: Floats | None = None,
 ) -> Validity:
-    """Validity averaged over random divisions of held-out groups into calibration and test.
+    """Average the validity over random divisions of held-out groups into calibration and test.
 
-    The guarantee is about this average. On one test split, the error of a small class swings by
-    several points around it. `groups` numbers each row's group from 0, without gaps.
-    `smoothing` has each row's draw for smoothed p-values.
+    The guarantee, which assumes exchangeable rows, is about this average. On one test split, the
+    error of a small class swings by several points around it. `groups` numbers each row's group
+    from 0, without gaps. `smoothing` has each row's draw for smoothed p-values.
     """
     generator = np.random.default_rng(seed)
-    draws = []
+    trials = []
     for _ in range(redraws):
         calibrates = (generator.permutation(groups.max() + 1) < calibration_groups)[groups]
         calibration = Calibration.fit(scores[calibrates], truth[calibrates], predictor)
-        own = None if smoothing is None else smoothing[~calibrates]
-        p_values = calibration.p_values(scores[~calibrates], own)
-        draws.append(validity(p_values, truth[~calibrates], significances))
-    class_errors = np.ma.masked_invalid([draw.class_errors for draw in draws])
+        test_draws = None if smoothing is None else smoothing[~calibrates]
+        p_values = calibration.p_values(scores[~calibrates], test_draws)
+        trials.append(validity(p_values, truth[~calibrates], significances))
+    class_errors = np.ma.masked_invalid([trial.class_errors for trial in trials])
     return Validity(
-        error=np.mean([draw.error for draw in draws], axis=0),
+        error=np.mean([trial.error for trial in trials], axis=0),
         class_errors=class_errors.mean(axis=0).filled(np.nan),
-        set_size=np.mean([draw.set_size for draw in draws], axis=0),
+        set_size=np.mean([trial.set_size for trial in trials], axis=0),
     )

@@ -28,6 +28,8 @@ _ROUNDS, _TRIES = 12, 200
 
 @dataclass(frozen=True)
 class Drift:
+    """The result of a drift test, and the number of new rows that it saw."""
+
     finding: DriftKind
     rows: int
     mix: Floats | None = None  # the estimated class shares, if the mix alone has changed
@@ -36,78 +38,93 @@ class Drift:
 
 @dataclass(frozen=True)
 class Rows:
+    """The model's logits for some rows, and optionally the traits of their texts."""
+
     logits: Floats
     traits: Floats | None = None  # any numbers that describe each row's text
 
 
 def find_drift(calibration: Rows, truth: Integers, new: Rows) -> Drift:
-    """Traits count only if both sides have them."""
+    """Test whether the new rows differ from the calibration rows, whose labels are `truth`.
+
+    If the rows are independent and only their class mix differs, the finding is "text" with a
+    probability of about 1% at most. Traits are compared only if both sides have them. With fewer
+    than `FEWEST_ROWS` rows on either side, the finding is "untested".
+    """
     rows, classes = new.logits.shape
     if min(rows, len(truth)) < FEWEST_ROWS:
         return Drift("untested", rows)
     both = (calibration, new)
-    old_values, new_values = (softmax_scores(each.logits) for each in both)
+    old_values, new_values = (softmax_scores(side.logits) for side in both)
     if calibration.traits is not None and new.traits is not None:
         old_values = np.hstack([old_values, calibration.traits])
         new_values = np.hstack([new_values, new.traits])
     cuts = [np.unique(np.quantile(column, _QUANTILES)) for column in old_values.T]
     feature = np.repeat(np.arange(len(cuts)), list(map(len, cuts)))
-    above = (each[:, feature] > np.concatenate(cuts) for each in (old_values, new_values))
-    predicted = [each.logits.argmax(axis=1)[:, None] == np.arange(classes) for each in both]
-    old, fresh = (np.hstack(parts) for parts in zip(predicted, above, strict=True))
+    above = (values[:, feature] > np.concatenate(cuts) for values in (old_values, new_values))
+    predicted = [side.logits.argmax(axis=1)[:, None] == np.arange(classes) for side in both]
+    old_flags, new_flags = (np.hstack(parts) for parts in zip(predicted, above, strict=True))
     feature = np.concatenate([np.arange(classes), feature])
 
     present, counts = np.unique(truth, return_counts=True)
-    by_class = np.array([old[truth == label].mean(axis=0) for label in present])
+    by_class = np.array([old_flags[truth == label].mean(axis=0) for label in present])
 
     def misfit(mixes: Floats) -> Floats:
-        """Mixes by cuts. A mix that leans on a small class is known less well.
+        """Return the G statistic for each mix (rows) at each cut (columns).
 
-        Without the floor, a class of one or two rows could explain any text.
+        A mix that leans on a small class is known less well. Without the floor on a class's count,
+        a class of one or two rows could explain any text.
         """
-        worth = 1 / (mixes**2 / np.maximum(counts, FEWEST_ROWS)).sum(axis=1, keepdims=True)
-        return g_statistic(mixes @ by_class, worth, fresh.mean(axis=0), rows)
+        effective_rows = 1 / (mixes**2 / np.maximum(counts, FEWEST_ROWS)).sum(axis=1, keepdims=True)
+        return g_statistic(mixes @ by_class, effective_rows, new_flags.mean(axis=0), rows)
 
-    own = counts / counts.sum()
-    closest = _lowest(lambda mixes: misfit(mixes).max(axis=1), own)
+    old_mix = counts / counts.sum()
+    closest = _best_mix(lambda mixes: misfit(mixes).max(axis=1), old_mix)
     if misfit(closest[None]).max() > g_limit(len(feature)):
-        # That mix spreads one feature's misfit over the others. This one leaves it where it is.
-        usual = _lowest(lambda mixes: np.sqrt(np.abs(misfit(mixes))).sum(axis=1), own)
-        trait = int(feature[misfit(usual[None]).argmax()]) - classes
+        # The closest mix spreads one feature's misfit over the rest. A robust fit doesn't.
+        robust = _best_mix(lambda mixes: np.sqrt(np.abs(misfit(mixes))).sum(axis=1), old_mix)
+        trait = int(feature[misfit(robust[None]).argmax()]) - classes
         return Drift("text", rows, feature=trait if trait >= 0 else None)
-    unmixed = misfit(own[None])[0]
+    unmixed = misfit(old_mix[None])[0]
     if unmixed[:classes].max() <= g_limit(classes) and unmixed.max() <= g_limit(len(feature)):
         return Drift("none", rows)
-    mix, of_model = np.zeros(classes), feature < classes
-    expected, found = by_class[:, of_model], fresh[:, of_model].mean(axis=0)
-    mix[present] = _lowest(lambda mixes: ((mixes @ expected - found) ** 2).sum(axis=1), own)
+    mix = np.zeros(classes)
+    of_model = feature < classes
+    expected = by_class[:, of_model]
+    seen = new_flags[:, of_model].mean(axis=0)
+    mix[present] = _best_mix(lambda mixes: ((mixes @ expected - seen) ** 2).sum(axis=1), old_mix)
     return Drift("class_mix", rows, mix)
 
 
 def g_statistic(one: Floats, one_rows: Floats | int, other: Floats, other_rows: int) -> Floats:
-    """The likelihood-ratio statistic for two shares being the same.
+    """Return the likelihood-ratio (G) statistic for two shares being the same.
 
     Unlike a z-score, it doesn't overstate a gap where a share is near 0 or 1.
     """
     pooled = (one * one_rows + other * other_rows) / (one_rows + other_rows)
-    found: Floats = 2 * (one_rows * _apart(one, pooled) + other_rows * _apart(other, pooled))
-    return found
+    g: Floats = 2 * (one_rows * _divergence(one, pooled) + other_rows * _divergence(other, pooled))
+    return g
 
 
 def g_limit(tests: int, level: float = _LEVEL) -> float:
-    """What the largest of that many statistics exceeds with a probability of at most `level`."""
+    """Return the critical value for the largest of `tests` G statistics.
+
+    If no shares truly differ, it is exceeded with a probability of about `level` at most
+    (Bonferroni's bound, with the chi-squared approximation).
+    """
     return NormalDist().inv_cdf(level / tests / 2) ** 2
 
 
-def _apart(share: Floats, pooled: Floats) -> Floats:
-    p, q = (np.clip(each, 1e-12, 1 - 1e-12) for each in (share, pooled))
+def _divergence(share: Floats, pooled: Floats) -> Floats:
+    p, q = (np.clip(x, 1e-12, 1 - 1e-12) for x in (share, pooled))
     divergence: Floats = p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
     return divergence
 
 
-def _lowest(cost: Callable[[Floats], Floats], start: Floats) -> Floats:
-    """The best mix of a seeded random search that narrows round by round."""
-    generator, best = np.random.default_rng(0), start
+def _best_mix(cost: Callable[[Floats], Floats], start: Floats) -> Floats:
+    """Return the class mix of lowest cost, by a seeded random search that narrows each round."""
+    generator = np.random.default_rng(0)
+    best = start
     for step in 0.65 ** np.arange(_ROUNDS):
         towards = generator.dirichlet(np.full(len(start), 0.3), _TRIES)
         mixes = np.vstack([best, best + step * generator.random((_TRIES, 1)) * (towards - best)])

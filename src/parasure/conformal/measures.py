@@ -10,16 +10,16 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Measure = Literal["logit", "softmax"]
 
-
-_LOWEST, _HIGHEST = 0.05, 20.0
+_TEMPERATURE_RANGE = (0.05, 20.0)
 
 
 def logit_scores(logits: Floats) -> Floats:
+    """Return each label's negated logit as its nonconformity score."""
     return -np.asarray(logits, dtype=np.float64)
 
 
 def softmax_scores(logits: Floats) -> Floats:
-    """The log-odds against each label.
+    """Return the log-odds against each label as its nonconformity score.
 
     They rank rows exactly as `1 - softmax` does, but confident rows don't all round to 0 and tie.
     """
@@ -39,19 +39,20 @@ MEASURES: dict[Measure, Callable[[Floats], Floats]] = {
 
 
 def probabilities(logits: Floats, temperature: float) -> Floats:
+    """Return the softmax of the logits at this temperature. It carries no conformal guarantee."""
     scaled = logits / temperature
     shares: Floats = np.exp(scaled - np.logaddexp.reduce(scaled, axis=1, keepdims=True))
     return shares
 
 
 def fit_temperature(logits: Floats, truth: Integers) -> float:
-    """The temperature with the lowest log loss on these rows, which must not be training rows."""
+    """Return the temperature with the lowest log loss on rows that the model didn't train on."""
     from scipy.optimize import minimize_scalar  # slow to import, and scoring doesn't need it
 
     def log_loss(log_temperature: float) -> float:
         scaled = logits / np.exp(log_temperature)
-        own = scaled[np.arange(len(truth)), truth]
-        return float(np.mean(np.logaddexp.reduce(scaled, axis=1) - own))
+        true_logits = scaled[np.arange(len(truth)), truth]
+        return float(np.mean(np.logaddexp.reduce(scaled, axis=1) - true_logits))
 
-    best = minimize_scalar(log_loss, bounds=np.log([_LOWEST, _HIGHEST]), method="bounded")
+    best = minimize_scalar(log_loss, bounds=np.log(_TEMPERATURE_RANGE), method="bounded")
     return float(np.exp(best.x))

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parasure.conformal.measures import Floats, Integers
-from parasure.conformal.significance import check_significance as check_significance
-from parasure.conformal.significance import rows_needed as rows_needed
+from parasure.conformal.significance import check_significance
 
 Predictor = Literal["inductive", "mondrian"]
 CrossPredictor = Literal["cross", "mondrian_cross"]
@@ -17,31 +16,38 @@ AnyPredictor = Literal[Predictor, CrossPredictor]
 
 
 def is_cross(predictor: AnyPredictor) -> bool:
+    """Return whether the predictor is cross-conformal, and so has a model for each fold."""
     return predictor in ("cross", "mondrian_cross")
 
 
 def for_one_model(predictor: AnyPredictor) -> Predictor:
-    """What a cross-conformal predictor does with each fold."""
+    """Return how each model is calibrated. A cross-conformal predictor does that for each fold."""
     return "mondrian" if predictor in ("mondrian", "mondrian_cross") else "inductive"
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """For each label, the sorted calibration scores that a new row's score is ranked among."""
+    """One model's calibration: for each label, the sorted scores that new rows are ranked among."""
 
     references: tuple[Floats, ...]
 
     @classmethod
     def fit(cls, scores: Floats, truth: Integers, predictor: AnyPredictor) -> Self:
-        """`scores` has a row for each calibration row and a column for each label."""
-        own = scores[np.arange(len(truth)), truth]
+        """Calibrate on the nonconformity scores (rows by labels) of rows with known labels.
+
+        The guarantee of `p_values` assumes that these rows were not used to train or choose the
+        model.
+        """
+        true_scores = scores[np.arange(len(truth)), truth]
         labels = range(scores.shape[1])
         if for_one_model(predictor) == "mondrian":
-            return cls(tuple(np.sort(own[truth == label]) for label in labels))
-        return cls((np.sort(own),) * len(labels))
+            return cls(tuple(np.sort(true_scores[truth == label]) for label in labels))
+        return cls((np.sort(true_scores),) * len(labels))
 
     def p_values(self, scores: Floats, draws: Floats | None = None) -> Floats:
-        """(Reference scores at least as high, plus 1) / (reference scores, plus 1).
+        """Return a p-value for each of these nonconformity scores (rows by labels).
+
+        It is (reference scores at least as high + 1) / (reference scores + 1).
 
         If the calibration rows and a new row are exchangeable, its true label's p-value is at
         most `e` with probability at most `e`. Mondrian calibration gives that within each class,
@@ -52,17 +58,17 @@ class Calibration:
         """
         p_values = np.empty(scores.shape)
         for label, reference in enumerate(self.references):
-            own = scores[:, label]
-            counted = len(reference) + 1 - np.searchsorted(reference, own, side="left")
+            column = scores[:, label]
+            counted = len(reference) + 1 - np.searchsorted(reference, column, side="left")
             if draws is not None and len(reference):
-                above = len(reference) - np.searchsorted(reference, own, side="right")
+                above = len(reference) - np.searchsorted(reference, column, side="right")
                 counted = above + draws * (counted - above)
             # One division of two integers: 2 / 20 is then exactly the float that 0.1 is.
             p_values[:, label] = counted / (len(reference) + 1)
         return p_values
 
     def lowest_p_values(self) -> Floats:
-        """What each label gets, unsmoothed, when it fits a row worst."""
+        """Return the lowest p-value that each label can get without smoothing."""
         return np.array([1 / (len(reference) + 1) for reference in self.references])
 
 
@@ -76,21 +82,22 @@ class CrossCalibration:
     def fit(
         cls, scores: Sequence[Floats], truth: Sequence[Integers], predictor: AnyPredictor
     ) -> Self:
-        """Each model's scores of its own fold, and that fold's labels."""
+        """Calibrate each model on its scores for its held-out fold, and that fold's labels."""
         folds = zip(scores, truth, strict=True)
         return cls(tuple(Calibration.fit(*fold, predictor) for fold in folds))
 
     def p_values(self, scores: Floats, draws: Floats | None = None) -> Floats:
-        """The mean of the K p-values. `scores` is rows by models by labels.
+        """Return the mean of the K models' p-values. `scores` is rows by models by labels.
 
         If the training rows and a new row are exchangeable, its true label's p-value is at most
         `e` with probability at most `2e` (Vovk and Wang, 2020). It is usually near or under `e`,
         but nothing guarantees that.
         """
-        each = (fold.p_values(scores[:, k], draws) for k, fold in enumerate(self.folds))
-        return self._mean(sum(each, np.zeros(scores[:, 0].shape)))
+        by_fold = (fold.p_values(scores[:, k], draws) for k, fold in enumerate(self.folds))
+        return self._mean(sum(by_fold, np.zeros(scores[:, 0].shape)))
 
     def lowest_p_values(self) -> Floats:
+        """Return the lowest mean p-value that each label can get without smoothing."""
         return self._mean(np.sum([fold.lowest_p_values() for fold in self.folds], axis=0))
 
     def _mean(self, total: Floats) -> Floats:
@@ -99,11 +106,11 @@ class CrossCalibration:
 
 
 def prediction_sets(p_values: Floats, significance: float | Floats) -> NDArray[np.bool_]:
-    """Which labels are in each row's set. `significance` may have a value for each label.
+    """Return which labels are in each row's set. `significance` may have a value for each label.
 
-    Over calibration sets and new rows drawn alike, a share of at most `significance` of the sets
-    misses the true label. That promises nothing about any one row. A label's own significance
-    bounds its error only with Mondrian calibration.
+    If the calibration rows and the new rows are exchangeable, then on average over both, a share of
+    at most `significance` of the sets misses the true label. That promises nothing about any one
+    row. A label's own significance bounds its error only with Mondrian calibration.
     """
     for level in np.atleast_1d(significance).tolist():
         check_significance(level)
@@ -111,7 +118,10 @@ def prediction_sets(p_values: Floats, significance: float | Floats) -> NDArray[n
 
 
 def forced_predictions(p_values: Floats, tie_breaker: Floats) -> Integers:
-    """The label with the largest p-value; among equals, the one with the largest tie-breaker."""
+    """Return each row's label with the largest p-value, or among equals the largest tie-breaker.
+
+    Unlike a prediction set, a single label has no guaranteed error rate.
+    """
     largest = p_values == p_values.max(axis=1, keepdims=True)
     forced: Integers = np.where(largest, tie_breaker, -np.inf).argmax(axis=1)
     return forced

@@ -19,22 +19,28 @@ from parasure.conformal.measures import Floats, Integers
 
 @dataclass(frozen=True)
 class Selector:
+    """Conformal selection of the wanted rows among candidates, calibrated on labelled rows."""
+
     unwanted: Floats  # the sorted scores of the unwanted labelled rows
-    labelled: int
+    labelled: int  # the number of labelled rows, wanted or not
 
     @classmethod
     def fit(cls, scores: Floats, wanted: NDArray[np.bool_]) -> Self:
-        """A higher score says that a row is more likely to be wanted."""
+        """Calibrate on labelled rows, where a higher score means more likely to be wanted."""
         return cls(np.sort(scores[~wanted]), len(scores))
 
     def ranks(self, scores: Floats) -> Integers:
-        """How many unwanted rows score at least as high. The p-value is `(rank + 1) / (n + 1)`."""
+        """Count, for each score, the unwanted labelled rows that score at least as high.
+
+        Its p-value is `(rank + 1) / (labelled + 1)`.
+        """
         return len(self.unwanted) - np.searchsorted(self.unwanted, scores, side="left")
 
     def worst_rank(self, candidates: Iterable[Floats], fdr: float) -> int:
-        """The highest rank that Benjamini and Hochberg's rule selects, or -1 if it selects none.
+        """Return the highest rank that Benjamini and Hochberg's rule selects, or -1 for none.
 
-        There are few distinct p-values, so counting them takes the place of sorting the rows.
+        `candidates` yields the scores in chunks. There are few distinct p-values, so counting them
+        takes the place of sorting the rows. The guarantee is that of `select`.
         """
         check_fdr(fdr)
         counts = np.zeros(len(self.unwanted) + 1, dtype=np.int64)
@@ -46,15 +52,21 @@ class Selector:
         return int(np.flatnonzero(passes)[-1]) if passes.any() else -1
 
     def select(self, scores: Floats, fdr: float) -> NDArray[np.bool_]:
+        """Return which candidates are selected at the false discovery rate `fdr`.
+
+        If the labelled rows and the candidates are exchangeable, class mix included, then on
+        average at most a share `fdr` of the selected rows is unwanted.
+        """
         return self.ranks(scores) <= self.worst_rank([scores], fdr)
 
 
 def labelled_rows_needed(fdr: float, share: float) -> int:
-    """With fewer, no selection of that share of the candidates passes, whatever the scores."""
+    """Return the fewest labelled rows with which that share of the candidates can be selected."""
     return max(1, math.ceil(round(1 / (fdr * share), 9)) - 1)
 
 
 def check_fdr(fdr: float) -> None:
+    """Raise `ParameterError` unless the false discovery rate is between 0 and 1."""
     if not 1e-12 < fdr < 1:
         raise ParameterError(
             f"The false discovery rate is {fdr}, but it must be between 0 and 1. For 5%, give 0.05."

@@ -15,7 +15,10 @@ OTHERS = "default"  # the key for the labels that a mapping doesn't name
 
 
 def parse_significance(text: str) -> Significance:
-    """From `0.1`, `contradiction=0.02` or `0.05,contradiction=0.02`."""
+    """Parse `0.1`, `contradiction=0.02` or `0.05,contradiction=0.02`.
+
+    Raises `ParameterError` for any other text. `by_label` checks the labels and the ranges.
+    """
     levels: dict[str, float] = {}
     for item in text.split(","):
         name, _, number = item.rpartition("=")
@@ -26,14 +29,17 @@ def parse_significance(text: str) -> Significance:
             levels[name] = float(number)
         except ValueError:
             raise ParameterError(
-                f"The significance is {text!r}. Give a number such as 0.1, or one for a label as "
-                "well, as in 0.1,contradiction=0.02."
+                f"Can't read {text!r} as a significance. Give a number such as 0.1, and at most "
+                "one more for each label, as in 0.1,contradiction=0.02."
             ) from None
     return levels[OTHERS] if list(levels) == [OTHERS] else levels
 
 
 def by_label(significance: Significance, labels: Sequence[str]) -> Floats:
-    """Each label's significance, checked."""
+    """Return each label's significance, in the order of `labels`.
+
+    Raises `ParameterError` for an unknown label, or for a value that is not between 0 and 1.
+    """
     named = significance if isinstance(significance, Mapping) else {OTHERS: significance}
     for name, level in named.items():
         if name not in (OTHERS, *labels):
@@ -46,6 +52,7 @@ def by_label(significance: Significance, labels: Sequence[str]) -> Floats:
 
 
 def spelt(significance: Significance) -> str:
+    """Return the significance as the text that `parse_significance` reads."""
     if not isinstance(significance, Mapping):
         return str(significance)
     named = (f"{name}={level}" for name, level in significance.items() if name != OTHERS)
@@ -53,22 +60,25 @@ def spelt(significance: Significance) -> str:
 
 
 def rows_needed(significance: float) -> int:
-    """The fewest calibration rows with which a label can ever be left out of a set."""
+    """Return the fewest calibration rows with which a label can ever be left out of a set."""
     check_significance(significance)
     estimate = max(1, math.floor(1 / significance) - 1)
     return estimate if 1 / (estimate + 1) <= significance else estimate + 1
 
 
 def rows_advised(significance: float) -> int:
-    """With about this many, 19 of 20 calibration sets err at most 1.5 times the significance.
+    """Return how many calibration rows keep the error near the significance.
 
-    By the normal approximation to the error's beta distribution (Vovk, 2012).
+    With about this many, 19 of 20 calibration sets give an error of at most 1.5 times the
+    significance. That assumes independent rows, and uses the normal approximation to the error's
+    beta distribution (Vovk, 2012).
     """
     enough = math.ceil((1.645 / 0.5) ** 2 * (1 - significance) / significance)
     return max(enough, rows_needed(significance))
 
 
 def check_significance(significance: float) -> None:
+    """Raise `ParameterError` unless the significance is between 0 and 1."""
     if not 0 < significance < 1 or math.isinf(1 / significance):
         raise ParameterError(
             f"The significance is {significance}, but it must be between 0 and 1. "

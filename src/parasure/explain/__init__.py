@@ -1,1 +1,1 @@
-"""Saying why a pair got its label, in its own words."""
+"""Explanations of a pair's label, either quoted from the pair or written by a model."""

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from parasure.explain.alignment import Alignment
-from parasure.text.quantities.matching import match_quantities
+from parasure.text.quantities.matching import Match, match_quantities
 from parasure.text.quantities.quantity import RANK, TIMES, Quantity
 from parasure.text.quantities.units import PLAIN
 from parasure.text.words import Sentence, Span
@@ -25,59 +25,62 @@ Kind = Literal[
     "added",
     "replaced",
 ]
-_SLIGHT = 2  # less weight than one name, or two other words
-_OPENING_MARKS, _CLOSING_MARKS = frozenset("$€£¥₹#"), frozenset("%")
+_MIN_WEIGHT = 2  # of a main difference: one name, or two other words
+_SIGNS_BEFORE, _SIGNS_AFTER = frozenset("$€£¥₹#"), frozenset("%")
 
 
 class Finding(NamedTuple):
+    """Something that two sentences share or differ in, and where it is in each."""
+
     kind: Kind
-    spans: tuple[Span | None, ...]  # in each sentence
+    spans: tuple[Span | None, ...]  # None for a sentence that lacks it
 
 
 class Comparison:
+    """Two sentences with their quantities matched and their words aligned.
+
+    A `side` is 0 for the first sentence and 1 for the second.
+    """
+
     def __init__(self, one: str, other: str) -> None:
         self.sentences = Sentence(one), Sentence(other)
         self.matches = match_quantities(*self.sentences)
-        # A value in other words is no added detail. The same words are left to the runs.
-        same = [
-            (each.one.span, each.other.span)
-            for each in self.matches
-            if each.relation != "equal" or not self._is_literal(each.one.span, each.other.span)
-        ]
+        self._reworded = [match for match in self.matches if not self._is_verbatim(match)]
+        # Aligning these keeps a reworded value from counting as an added detail.
+        same = [(match.one.span, match.other.span) for match in self._reworded]
         self.alignment = Alignment.of(*self.sentences, same)
         self.stems = [frozenset(sentence.stems) for sentence in self.sentences]
 
     def shared(self) -> Iterator[Finding]:
-        """The longest first."""
+        """Yield the runs of words that both sentences have, the longest first."""
         for left, right in self.alignment.shared:
-            start, stop = trimmed(self.sentences[0], left, keep_opening=False)
+            start, stop = _trimmed(self.sentences[0], left, keep_opening=False)
             shift = right.start - left.start
             yield Finding("shared", (Span(start, stop), Span(start + shift, stop + shift)))
 
     def values(self) -> Iterator[Finding]:
-        """All matched quantities but those that are written alike."""
-        for relation, one, other in self.matches:
-            if relation == "equal" and self._is_literal(one.span, other.span):
-                continue
+        """Yield the matched quantities, except those that are written alike."""
+        for relation, one, other in self._reworded:
             is_time = one.unit.dimension in TIMES
             assert relation != "unclear"
             kind = relation if relation != "conflicting" else "time" if is_time else "value"
             yield Finding(kind, (self._with_noun(0, one), self._with_noun(1, other)))
 
     def novel(self, side: int, span: Span) -> list[int]:
-        """The places of its content words that the other sentence lacks."""
-        sentence, others = self.sentences[side], self.stems[1 - side]
-        return [at for at in sentence.content(span) if sentence.stems[at] not in others]
+        """Return the places of the span's content words that the other sentence lacks."""
+        sentence = self.sentences[side]
+        other_stems = self.stems[1 - side]
+        return [at for at in sentence.content(span) if sentence.stems[at] not in other_stems]
 
     def main_differences(self) -> list[Finding]:
-        """Without the slight ones, which are mostly other wording, unless there is no other."""
+        """Return the weighty differences, or else the first. Slight ones are mostly rewording."""
         ranked = self.differences
-        enough = max([_SLIGHT, *(0.3 * weight for weight in ranked.values())])
+        enough = max([_MIN_WEIGHT, *(0.3 * weight for weight in ranked.values())])
         return [finding for finding, weight in ranked.items() if weight >= enough] or [*ranked][:1]
 
     @cached_property
     def differences(self) -> dict[Finding, float]:
-        """Words that one sentence adds, or has in place of the other's. The weightiest first."""
+        """Return the added and replaced words with their weights, the heaviest first."""
         left, right = (
             {
                 gap: weight
@@ -86,7 +89,7 @@ class Comparison:
             }
             for side in (0, 1)
         )
-        found: list[tuple[float, Finding]] = []
+        weighted: list[tuple[float, Finding]] = []
         slots = [(self.alignment.same_slot(a, b), a, b) for a in left for b in right]
         for sides, a, b in sorted(slots, key=lambda slot: -slot[0]):
             if sides and a in left and b in right:
@@ -96,21 +99,21 @@ class Comparison:
                 # Each side's words may be synonyms of the other's, and so count for less.
                 one, other = one - 0.6 * min(one, other), other - 0.6 * min(one, other)
                 if sides == 2:
-                    found.append((max(one, other), self.finding("replaced", a, b)))
+                    weighted.append((max(one, other), self.finding("replaced", a, b)))
                 else:
-                    found.append((one, self.finding("added", a, None)))
-                    found.append((other, self.finding("added", None, b)))
-        found += [(weight, self.finding("added", gap, None)) for gap, weight in left.items()]
-        found += [(weight, self.finding("added", None, gap)) for gap, weight in right.items()]
-        return {finding: weight for weight, finding in sorted(found, key=lambda each: -each[0])}
+                    weighted.append((one, self.finding("added", a, None)))
+                    weighted.append((other, self.finding("added", None, b)))
+        weighted += [(weight, self.finding("added", gap, None)) for gap, weight in left.items()]
+        weighted += [(weight, self.finding("added", None, gap)) for gap, weight in right.items()]
+        return {finding: weight for weight, finding in sorted(weighted, key=lambda item: -item[0])}
 
     def _letters(self, side: int, gap: Span) -> str:
         sentence = self.sentences[side]
-        words = sentence.written(trimmed(sentence, gap, keep_opening=False)).lower()
+        words = sentence.written(_trimmed(sentence, gap, keep_opening=False)).lower()
         return words if any(map(str.isdigit, words)) else "".join(filter(str.isalpha, words))
 
     def _weight(self, side: int, gap: Span) -> float:
-        """A name or a number is a fact, while another word may be a synonym."""
+        """Weigh a gap's new words. A name or a number counts double, as it can't be a synonym."""
         words = [(at, self.sentences[side].words[at]) for at in self.novel(side, gap)]
         return sum(
             1 + bool((at and word.is_capital and word.plain[1:]) or word.plain[0].isdigit())
@@ -118,30 +121,37 @@ class Comparison:
         )
 
     def finding(self, kind: Kind, *spans: Span | None) -> Finding:
+        """Return a finding for a span of each sentence, trimmed to the words worth quoting."""
         one, other = (
-            span and trimmed(sentence, span, keep_opening=True)
+            span and _trimmed(sentence, span, keep_opening=True)
             for sentence, span in zip(self.sentences, spans, strict=True)
         )
         return Finding(kind, (one, other))
 
-    def _is_literal(self, left: Span, right: Span) -> bool:
-        return self.sentences[0].plain[slice(*left)] == self.sentences[1].plain[slice(*right)]
+    def _is_verbatim(self, match: Match) -> bool:
+        one, other = self.sentences
+        words = one.plain[slice(*match.one.span)], other.plain[slice(*match.other.span)]
+        return match.relation == "equal" and words[0] == words[1]
 
     def _with_noun(self, side: int, quantity: Quantity) -> Span:
-        """With what it counts."""
-        (start, stop), sentence = quantity.span, self.sentences[side]
+        """Return the quantity's span, including the noun that a bare number counts."""
+        start, stop = quantity.span
+        sentence = self.sentences[side]
         if quantity.unit in (PLAIN, RANK) and sentence.at(stop).isalpha():
             return Span(start, stop + sentence.words[stop].is_content)
         return quantity.span
 
 
-def trimmed(sentence: Sentence, span: Span, keep_opening: bool) -> Span:
-    """From its first to its last content word, or from the "on" of "on Monday"."""
+def _trimmed(sentence: Sentence, span: Span, keep_opening: bool) -> Span:
+    """Trim a span to its first and last content words, keeping a currency or percent sign.
+
+    `keep_opening` also keeps leading function words, such as the "on" of "on Monday".
+    """
     content = sentence.content(span)
     start, stop = content[0], content[-1] + 1
     while start > span.start and (
-        sentence.plain[start - 1] in _OPENING_MARKS
+        sentence.plain[start - 1] in _SIGNS_BEFORE
         or (keep_opening and sentence.plain[start - 1][0].isalpha())
     ):
         start -= 1
-    return Span(start, stop + (stop < span.stop and sentence.plain[stop] in _CLOSING_MARKS))
+    return Span(start, stop + (stop < span.stop and sentence.plain[stop] in _SIGNS_AFTER))

@@ -1,11 +1,12 @@
 """An explanation made of fixed phrases and the pair's own words.
 
-It says what in the text bears on a label. It can't say what the model went by.
+It shows what in the text bears on a label. It doesn't show what the model relied on.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from typing import NamedTuple, TypedDict
 
 from parasure.common.console import printable
@@ -15,7 +16,7 @@ from parasure.explain.findings import Comparison, Finding, Kind
 
 LONGEST_TEXT = 2000  # characters of each sentence
 _LONGEST_QUOTE = 120
-_MOST_SHARED, _MOST_REASONS = 3, 3
+_MAX_SHARED, _MAX_REASONS = 3, 3
 
 # No phrase may hold a name or a number.
 _VERDICTS = {
@@ -27,17 +28,17 @@ _VERDICTS = {
     PARAPHRASE: "The main statement is the same.",
     NOT_PARAPHRASE: "They don't say the same thing.",
 }
-_EACH = "{0} in the first sentence and {1} in the second"
+_IN_BOTH = "{0} in the first sentence and {1} in the second"
 _PHRASES: dict[Kind, str] = {
-    "equal": f"The same value is written as {_EACH}.",
-    "rounded": f"The figures agree after rounding: {_EACH}.",
-    "converted": f"The figures agree in other units: {_EACH}.",
-    "bounded": f"The figures can both hold, by a bound: {_EACH}.",
-    "value": f"The values differ: {_EACH}.",
-    "time": f"The times differ: {_EACH}.",
-    "opposite": f"The words are opposites: {_EACH}.",
-    "roles": f"The roles are swapped: {_EACH}.",
-    "name": f"The names differ: {_EACH}.",
+    "equal": f"The same value is written as {_IN_BOTH}.",
+    "rounded": f"The figures agree after rounding: {_IN_BOTH}.",
+    "converted": f"The figures agree in other units: {_IN_BOTH}.",
+    "bounded": f"The figures can both hold, by a bound: {_IN_BOTH}.",
+    "value": f"The values differ: {_IN_BOTH}.",
+    "time": f"The times differ: {_IN_BOTH}.",
+    "opposite": f"The words are opposites: {_IN_BOTH}.",
+    "roles": f"The roles are swapped: {_IN_BOTH}.",
+    "name": f"The names differ: {_IN_BOTH}.",
     "negation": "Only the {side} sentence has the negation {0}.",
     "added": "Only the {side} sentence has {0}.",
     "replaced": "Where the first sentence has {0}, the second has {1}.",
@@ -47,6 +48,8 @@ _CONFLICTING, _COMPATIBLE = ("value", "time"), ("rounded", "converted", "bounded
 
 
 class Evidence(TypedDict):
+    """A passage of one sentence that an explanation rests on."""
+
     sentence: int  # 1 or 2
     start: int  # in characters, as Python counts them
     end: int
@@ -55,16 +58,22 @@ class Evidence(TypedDict):
 
 
 class Explanation(NamedTuple):
+    """An explanation's text, and the passages that it quotes."""
+
     text: str
     evidence: list[Evidence]
 
 
 def explain(first: str, second: str, label: str) -> Explanation:
-    """With the sentences swapped, it has the same evidence, and the sides changed."""
+    """Explain a label by quoting what the two sentences share and how they differ.
+
+    Only the first `LONGEST_TEXT` characters of each are compared. Swapping the sentences gives the
+    same evidence with the sides exchanged.
+    """
     texts = _start_of(first), _start_of(second)
     order = -1 if texts[1] < texts[0] else 1
     pair = Comparison(*texts[::order])
-    shared = list(islice(pair.shared(), _MOST_SHARED))
+    shared = list(islice(pair.shared(), _MAX_SHARED))
     reasons, missing, against = _reasons(pair, label, bool(shared))
     sentences = pair.sentences[::order]
 
@@ -78,12 +87,12 @@ def explain(first: str, second: str, label: str) -> Explanation:
                 )
 
     def phrase(finding: Finding) -> str:
-        own = list(spans(finding))
-        quotes = (_quoted(each["text"]) for each in own)
-        return _PHRASES[finding.kind].format(*quotes, side=_SIDES[own[0]["sentence"]])
+        passages = list(spans(finding))
+        quotes = (_quoted(passage["text"]) for passage in passages)
+        return _PHRASES[finding.kind].format(*quotes, side=_SIDES[passages[0]["sentence"]])
 
-    common = sorted((next(spans(each)) for each in shared), key=lambda each: each["start"])
-    quotes = _listed([*dict.fromkeys(_quoted(each["text"]) for each in common)])
+    common = sorted((next(spans(finding)) for finding in shared), key=itemgetter("start"))
+    quotes = _listed([*dict.fromkeys(_quoted(passage["text"]) for passage in common)])
     parts = [
         f"The sentences share {quotes}." if shared else "The sentences share no content word.",
         _VERDICTS.get(label, ""),
@@ -98,7 +107,7 @@ def explain(first: str, second: str, label: str) -> Explanation:
 
 
 def caveats(status: str, prediction: str, prediction_set: Sequence[str], truncated: bool) -> str:
-    """What to add to the explanation of a row that is not decided."""
+    """Return the sentences to append to the explanation of a row that is not decided."""
     parts = []
     if status == "outlier":
         parts.append("No label fits this pair well: the prediction set is empty.")
@@ -115,61 +124,62 @@ def caveats(status: str, prediction: str, prediction_set: Sequence[str], truncat
 def _reasons(
     pair: Comparison, label: str, shares: bool
 ) -> tuple[list[Finding], str, list[Finding]]:
-    """What supports the label; a phrase if nothing does; and what speaks against it."""
+    """Return the findings for the label, a sentence if there are none, and those against it."""
     values = list(pair.values())
     conflicting, compatible, equal = (
-        [each for each in values if each.kind in kinds]
+        [finding for finding in values if finding.kind in kinds]
         for kinds in (_CONFLICTING, _COMPATIBLE, ("equal",))
     )
-    none_found = "No evidence for that was found in their words."
+    no_evidence = "No evidence for that was found in their words."
     if label in ("contradiction", NOT_PARAPHRASE):
-        plain = (conflicts.negations(pair, True), conflicts.opposites(pair))
-        found = _first(chain(conflicting, *(islice(each, 1) for each in plain)))
-        found = found or list(conflicts.swapped_roles(pair))
+        strong = (conflicts.negations(pair, True), conflicts.opposites(pair))
+        reasons = _top_reasons(chain(conflicting, *(islice(findings, 1) for findings in strong)))
+        reasons = reasons or list(conflicts.swapped_roles(pair))
         if label == NOT_PARAPHRASE:
-            found = found or _first(pair.main_differences())
-            return found, "" if found else none_found, []
+            reasons = reasons or _top_reasons(pair.main_differences())
+            return reasons, "" if reasons else no_evidence, []
         # These are common in paraphrases too, so they count only when nothing else does.
         weaker = chain(
             conflicts.changed_names(pair),
             conflicts.negations(pair, False),
             conflicts.swapped_roles(pair, any_names=True),
         )
-        if found := found or list(islice(weaker, 1)):
-            return found, "", []
+        if reasons := reasons or list(islice(weaker, 1)):
+            return reasons, "", []
         missing = "No evidence for that was found: no conflicting value, negation, name or role."
-        return _first(chain(compatible, pair.main_differences())), missing, []
+        return _top_reasons(chain(compatible, pair.main_differences())), missing, []
     if label == IRRELEVANT:
-        return _first(_of_each_side(pair)), "", []
+        return _top_reasons(_longest_differences(pair)), "", []
     if label == "relevant":
-        times = [each for each in conflicting if each.kind == "time"][:1]
-        found = _first(chain(times, _of_each_side(pair), conflicting))
-        return found, "" if found and shares else none_found, []
+        times = [finding for finding in conflicting if finding.kind == "time"][:1]
+        reasons = _top_reasons(chain(times, _longest_differences(pair), conflicting))
+        return reasons, "" if reasons and shares else no_evidence, []
     if label == "precise":
-        reworded = [each for each in pair.differences if each.kind == "replaced"]
-        found = _first(chain(equal, compatible, reworded or pair.differences))
-        return found, "" if shares or found else none_found, conflicting[:1]
+        reworded = [finding for finding in pair.differences if finding.kind == "replaced"]
+        reasons = _top_reasons(chain(equal, compatible, reworded or pair.differences))
+        return reasons, "" if shares or reasons else no_evidence, conflicting[:1]
     if label not in _VERDICTS:  # a user's own label
-        return _first(chain(conflicting, compatible, pair.main_differences())), "", []
-    found = _first(chain(compatible, pair.main_differences()))
-    return found, "" if found or (shares and label == PARAPHRASE) else none_found, conflicting[:1]
+        return _top_reasons(chain(conflicting, compatible, pair.main_differences())), "", []
+    reasons = _top_reasons(chain(compatible, pair.main_differences()))
+    is_supported = reasons or (shares and label == PARAPHRASE)
+    return reasons, "" if is_supported else no_evidence, conflicting[:1]
 
 
-def _of_each_side(pair: Comparison) -> list[Finding]:
-    """The longest difference in each sentence."""
-    tops = []
+def _longest_differences(pair: Comparison) -> list[Finding]:
+    """Return the difference with the most new words in each sentence."""
+    longest = []
     for side in (0, 1):
-        own = {f: len(pair.novel(side, span)) for f in pair.differences if (span := f.spans[side])}
-        tops += sorted(own, key=lambda finding: -own[finding])[:1]
-    return tops
+        size = {f: len(pair.novel(side, span)) for f in pair.differences if (span := f.spans[side])}
+        longest += sorted(size, key=lambda finding: -size[finding])[:1]
+    return longest
 
 
-def _first(findings: Iterable[Finding]) -> list[Finding]:
-    return list(islice(dict.fromkeys(findings), _MOST_REASONS))
+def _top_reasons(findings: Iterable[Finding]) -> list[Finding]:
+    return list(islice(dict.fromkeys(findings), _MAX_REASONS))
 
 
 def _start_of(text: str) -> str:
-    """Without the last word, which the limit may have cut."""
+    """Cut a long text to `LONGEST_TEXT`, without the last word, which may be incomplete."""
     return text if len(text) <= LONGEST_TEXT else re.sub(r"\S{0,100}$", "", text[:LONGEST_TEXT])
 
 
@@ -183,4 +193,5 @@ def _quoted(text: str) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
+    """Join names as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

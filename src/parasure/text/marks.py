@@ -1,7 +1,8 @@
-"""Writing into two sentences how their quantities agree, as an encoder does no arithmetic.
+"""Quantity marks, which tell a model how the numbers in two sentences agree.
 
-A bundle is calibrated on this exact function, with all of this package that it calls. A change to
-its results needs a new `MARKS_VERSION`, by which a bundle knows to calibrate again.
+An encoder does no arithmetic, so the comparison is written into its input. A bundle is calibrated
+on the exact results of `marked`. Any change to them, here or in the code that it calls, needs a
+new `MARKS_VERSION`, which tells a bundle that it must be calibrated again.
 """
 
 import re
@@ -14,18 +15,25 @@ from parasure.text.words import Sentence
 SAME, NEAR, CONFLICT, OTHER_TIME = "[same]", "[near]", "[conflict]", "[time]"
 
 _PERIODS = frozenset((*MONTHS, "day", "week", "month", "quarter", "half", "year", "season", "term"))
-_SEEN = 4000  # characters of each sentence, which is more than 512 tokens hold
+_MAX_CHARACTERS = 4000  # of each sentence, which is more than 512 tokens hold
 _LIKE_A_MARK = re.compile(r"\[(same|near|conflict|time)\]", re.IGNORECASE)
 
 
 def marked(first: str, second: str) -> tuple[str, str]:
-    """A mark follows each quantity that the other sentence gives in other words."""
+    """Return both sentences with a mark after each quantity that they write differently.
+
+    Text that already looks like a mark gets round brackets, so that it can't pass for one.
+
+    Example:
+        >>> marked("It took twelve days.", "It took 12 days.")
+        ('It took twelve days [same].', 'It took 12 days [same].')
+    """
     first, second = (_LIKE_A_MARK.sub(r"(\1)", text) for text in (first, second))
-    one, other = Sentence(first[:_SEEN]), Sentence(second[:_SEEN])
-    found = [(m, mark) for m in match_quantities(one, other) if (mark := _mark(m, one, other))]
+    one, other = Sentence(first[:_MAX_CHARACTERS]), Sentence(second[:_MAX_CHARACTERS])
+    marks = [(m, mark) for m in match_quantities(one, other) if (mark := _mark(m, one, other))]
     return (
-        _with_marks(first, one, [(match.one, mark) for match, mark in found]),
-        _with_marks(second, other, [(match.other, mark) for match, mark in found]),
+        _with_marks(first, one, [(match.one, mark) for match, mark in marks]),
+        _with_marks(second, other, [(match.other, mark) for match, mark in marks]),
     )
 
 

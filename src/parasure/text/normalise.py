@@ -13,12 +13,10 @@ from typing import Literal
 
 import regex
 
-_MANY_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30}(?=[\p{M}\uff9e\uff9f])")
-
-
 VERSION = 1
 
-_CHARACTERS = str.maketrans(
+_LONG_COMBINING_RUN = regex.compile(r"[\p{M}\uff9e\uff9f]{30}(?=[\p{M}\uff9e\uff9f])")
+_PLAIN_CHARACTERS = str.maketrans(
     {
         **dict.fromkeys("\u2018\u2019\u201a\u201b", "'"),
         **dict.fromkeys("\u201c\u201d\u201e\u201f", '"'),
@@ -30,8 +28,8 @@ _CHARACTERS = str.maketrans(
 _TYPED_QUOTE = re.compile(r"``|''|(?<!\S)' '(?!\S)")
 # What follows a quotation that has just ended: nothing, `he added` or `Okafor said`.
 _AFTER_A_QUOTATION = re.compile(r"\s*($|[a-z]|(\S+ ){1,3}(said|says|told|wrote)\b)")
-# Each rule starts with text that it can't match without, since looking for that is far quicker.
-_SPACING = [
+# (text that any match contains, pattern, replacement). Testing for the text first is far quicker.
+_SPACING_RULES = [
     ("'", re.compile(r"(?<=[\w.]) ?' ?(?=(?:s|t|d|m|re|ve|ll)(?![\w'-]))"), "'"),
     (" '", re.compile(r"(?<=[A-Z]) (?='[ST](?![\w'-]))"), ""),
     ("'", re.compile(r" (?<=\w )(?=n't\b)", re.IGNORECASE), ""),
@@ -50,33 +48,34 @@ _SPACING = [
 ]
 
 
-def composed(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
-    """The text in that normal form.
-
-    Sorting a run of combining marks takes quadratic time. So a run of more than 30, which no
-    language has, is first broken up as Unicode's stream-safe format (UAX #15) prescribes.
-    """
-    if text.isascii():
-        return text
-    return unicodedata.normalize(form, _MANY_MARKS.sub("\\g<0>\u034f", text))
-
-
 def normalise(text: str) -> str:
+    """Return the text with plain quotes, no invisible characters, and ordinary typed spacing."""
     if not (text.isascii() and text.isprintable()):
-        text = composed(text.translate(_CHARACTERS))
+        text = composed(text.translate(_PLAIN_CHARACTERS))
     if "'" in text or "`" in text:
         text = _TYPED_QUOTE.sub('"', text)
     text = _space_quotes(_single_spaced(text))
-    for needed, pattern, replacement in _SPACING:
+    for needed, pattern, replacement in _SPACING_RULES:
         if needed in text:
             text = pattern.sub(replacement, text)
     return _single_spaced(text)
 
 
 def canonical_pair(first: str, second: str) -> tuple[str, str]:
-    """Both sentences normalised, the shorter first, so that their order can't change a result."""
+    """Normalise both sentences and put the shorter first, so that their order has no effect."""
     one, other = normalise(first), normalise(second)
     return (one, other) if (len(one), one) <= (len(other), other) else (other, one)
+
+
+def composed(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+    """Return the text in a composed Unicode normal form.
+
+    Sorting a run of combining characters takes quadratic time. So a run of more than 30, which no
+    language has, is first broken up as Unicode's stream-safe format (UAX #15) prescribes.
+    """
+    if text.isascii():
+        return text
+    return unicodedata.normalize(form, _LONG_COMBINING_RUN.sub("\\g<0>\u034f", text))
 
 
 def _single_spaced(text: str) -> str:

@@ -27,12 +27,12 @@ _NOT_LATIN = regex.compile(
 )
 _PICTURE = regex.compile(r"[[\p{So}--[\x00-\u22ff]]\p{Emoji_Modifier}\ufe0f\u200d]", regex.V1)
 # An English vocabulary has single letters of many scripts, but next to no parts of their words.
-_FEWEST_WORD_PIECES = 1000
-_LEAST_SHARE = 0.1  # of a vocabulary that holds each character apart, as BERT's does for Chinese
+_MIN_WORD_PIECES = 1000
+_MIN_VOCABULARY_SHARE = 0.1  # for a script with a token per character, as Chinese has in BERT
 
 
 class Readability:
-    """What one model can read, judged by its tokenizer's vocabulary."""
+    """A test of which texts a model can read, judged by its tokenizer's vocabulary."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -50,7 +50,7 @@ class Readability:
             return UNKNOWN_SCRIPT
         if unread1 == unread2:
             return None
-        # Where the rest differs too, what is unread is likely to be the point only on both sides.
+        # If the readable parts differ too, the rest matters only if each side has some of its own.
         nothing_else = _letters(read1).lower() == _letters(read2).lower()
         no_words = not (_letters(read1) and _letters(read2))
         on_both_sides = bool(set(unread1) - set(unread2) and set(unread2) - set(unread1))
@@ -58,17 +58,17 @@ class Readability:
 
     def _divide(self, text: str) -> tuple[str, str]:
         """Return the characters that the model can read, and those that it can't."""
-        spans = [found.span() for found in _PICTURE.finditer(text)]
+        spans = [match.span() for match in _PICTURE.finditer(text)]
         spans += [
-            found.span()
-            for found in _NOT_LATIN.finditer(text)
-            if _script(found[0][0]) not in self._scripts
+            match.span()
+            for match in _NOT_LATIN.finditer(text)
+            if _script(match[0][0]) not in self._scripts
         ]
         tokens = self._tokenizer.encode(text, add_special_tokens=False)
         spans += [
             span
-            for number, span in zip(tokens.ids, tokens.offsets, strict=True)
-            if number in self._unknown_ids
+            for token_id, span in zip(tokens.ids, tokens.offsets, strict=True)
+            if token_id in self._unknown_ids
         ]
         unread = {place for start, stop in spans for place in range(start, stop)}
         return (
@@ -78,19 +78,20 @@ class Readability:
 
     @cached_property
     def _scripts(self) -> set[str]:
-        """The scripts, other than Latin, to which the vocabulary gives real room."""
+        """Return the scripts, other than Latin, that the vocabulary covers well."""
         vocabulary = self._tokenizer.get_vocab()
         # A byte-level vocabulary spells every script in Latin letters until it is decoded.
         pieces = self._tokenizer.decode_batch(
-            [[number] for token, number in vocabulary.items() if not token.isascii()]
+            [[token_id] for token, token_id in vocabulary.items() if not token.isascii()]
         )
-        runs = [found[0] for piece in pieces if (found := _NOT_LATIN.search(piece))]
+        runs = [match[0] for piece in pieces if (match := _NOT_LATIN.search(piece))]
         tokens = _count_scripts(runs)
         word_pieces = _count_scripts(run for run in runs if len(run) > 1)
         return {
             script
             for script, count in tokens.items()
-            if word_pieces[script] >= _FEWEST_WORD_PIECES or count >= _LEAST_SHARE * len(vocabulary)
+            if word_pieces[script] >= _MIN_WORD_PIECES
+            or count >= _MIN_VOCABULARY_SHARE * len(vocabulary)
         }
 
 
@@ -99,7 +100,7 @@ def _count_scripts(runs: Iterable[str]) -> Counter[str]:
 
 
 def _script(letter: str) -> str:
-    """The first word of a letter's Unicode name, such as CYRILLIC, THAI or CJK."""
+    """Return the first word of a letter's Unicode name, such as CYRILLIC, THAI or CJK."""
     return unicodedata.name(letter, "").partition(" ")[0]
 
 

@@ -1,4 +1,4 @@
-"""Numbers that follow from a pair's text alone, whichever sentence comes first."""
+"""Measurements of a pair's text that need no model and don't depend on the sentences' order."""
 
 import re
 from collections.abc import Sequence
@@ -22,25 +22,15 @@ TRAITS = (
     "letters outside ASCII",
 )
 _WORD = re.compile(r"\w+")
-_SEEN = 2000  # characters of each sentence
+_LONGEST = 2000  # characters of each sentence
 
 
 def traits(pairs: Sequence[Pair]) -> Floats:
-    """Pairs by `TRAITS`, for the test of drift."""
-    rows = [_traits(*canonical_pair(first[:_SEEN], second[:_SEEN])) for first, second in pairs]
+    """Measure the pairs for the drift test, with a row per pair and a column per `TRAITS` entry."""
+    rows = [
+        _traits(*canonical_pair(first[:_LONGEST], second[:_LONGEST])) for first, second in pairs
+    ]
     return np.array(rows, dtype=np.float64).reshape(len(pairs), len(TRAITS))
-
-
-def overlap(first: str, second: str) -> float:
-    """Twice the number of shared distinct words, over the words of both sentences together."""
-    one, other = (_WORD.findall(sentence.lower()) for sentence in (first, second))
-    return 2 * len(set(one) & set(other)) / max(1, len(one) + len(other))
-
-
-def draws(pairs: Sequence[Pair]) -> Floats:
-    """For smoothing: as if uniform from 0 to 1, but the same for a pair in every run."""
-    texts = ("\t".join(canonical_pair(*pair)).encode(errors="replace") for pair in pairs)
-    return np.array([((xxhash.xxh3_64_intdigest(text) >> 11) + 1) / 2**53 for text in texts])
 
 
 def _traits(shorter: str, longer: str) -> list[float]:
@@ -60,3 +50,18 @@ def _traits(shorter: str, longer: str) -> list[float]:
         in_words / max(1, len(words)),
         *(count / len(text) for count in counts),
     ]
+
+
+def overlap(first: str, second: str) -> float:
+    """Return twice the number of shared distinct words, divided by the number of all words."""
+    one, other = (_WORD.findall(sentence.lower()) for sentence in (first, second))
+    return 2 * len(set(one) & set(other)) / max(1, len(one) + len(other))
+
+
+def draws(pairs: Sequence[Pair]) -> Floats:
+    """Return a pseudo-random number in (0, 1] for each pair, with which to smooth its p-values.
+
+    It is a hash of the text, so a pair gets the same number in every run.
+    """
+    texts = ("\t".join(canonical_pair(*pair)).encode(errors="replace") for pair in pairs)
+    return np.array([((xxhash.xxh3_64_intdigest(text) >> 11) + 1) / 2**53 for text in texts])

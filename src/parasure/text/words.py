@@ -1,4 +1,4 @@
-"""A sentence as words that know their offsets, and the closed classes of English words."""
+"""Sentences split into words with their offsets, and lists of English words that rules use."""
 
 from bisect import bisect_left
 from functools import lru_cache
@@ -6,9 +6,6 @@ from typing import NamedTuple
 
 import regex
 from Stemmer import Stemmer
-
-NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
-
 
 _TOKEN = regex.compile(
     r"""
@@ -27,18 +24,14 @@ _TOKEN = regex.compile(
 )
 
 
-def _words(text: str) -> frozenset[str]:
+def _word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _parts(text: str, separator: str) -> list[str]:
-    return text.split(separator)
-
-
-AUXILIARIES = _words(
+AUXILIARIES = _word_set(
     "am is are was were has have had do does did will would shall should can could may might must"
 )
-FUNCTION_WORDS = AUXILIARIES | _words(
+FUNCTION_WORDS = AUXILIARIES | _word_set(
     """
     a an the this that these those such some any each other another own same
     i me my we us our you your he him his she her it its they them their there here
@@ -50,16 +43,17 @@ FUNCTION_WORDS = AUXILIARIES | _words(
     just now still even not no nor mr mrs ms dr inc corp co ltd
     """
 )
-NEGATIONS = _words("not no never none nobody nothing nowhere neither without cannot unable")
+NEGATIONS = _word_set("not no never none nobody nothing nowhere neither without cannot unable")
+NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
 # These negate only before "to".
-NEGATING_VERBS = _words(
+NEGATING_VERBS = _word_set(
     "fail fails failed failing refuse refuses refused refusing decline declines declined yet"
 )
 
+# Each irregular form with its base form, which a stemmer can't find.
 IRREGULAR = {
     form: forms.split()[0]
-    for forms in _parts(
-        """
+    for forms in """
     say said, tell told, rise rose risen, fall fell fallen, grow grew grown, shrink shrank shrunk,
     win won, lose lost, buy bought, sell sold, pay paid, make made, take took taken,
     give gave given, go went gone, come came, find found, hold held, keep kept, lead led,
@@ -70,17 +64,14 @@ IRREGULAR = {
     forbid forbade forbidden, withdraw withdrew withdrawn, leave left, strike struck,
     throw threw thrown, beat beaten, bite bitten, man men, woman women, child children,
     person people, foot feet, die died dies dying
-    """,
-        ",",
-    )
+    """.split(",")  # noqa: SIM905
     for form in forms.split()
 }
 
-# Any word on one side is the opposite of any on the other.
+# Any word before a bar is the opposite of any word after it.
 OPPOSITES = [
     tuple(side.split() for side in line.split("|"))
-    for line in _parts(
-        """
+    for line in """
     up rise gain climb increase grow jump soar surge raise higher boost advance rally expand |
         down fall lose drop decrease decline shrink slip slide plunge lower cut reduce dip sink;
     approve accept pass uphold grant back support allow permit agree legal |
@@ -104,9 +95,7 @@ OPPOSITES = [
     always | never; on | off; for | against; with | without; public | private;
     mandatory compulsory require | optional voluntary; permanent | temporary; present | absent;
     benign | malignant; promote | demote relegate; upgrade | downgrade; keep | cancel scrap
-    """,
-        ";",
-    )
+    """.split(";")  # noqa: SIM905
 ]
 RISING, FALLING = OPPOSITES[0]
 
@@ -114,12 +103,9 @@ _PAST = {form for form, verb in IRREGULAR.items() if form != verb} - {"men", "wo
 _PAST = _PAST - {"people", "feet", "dies", "dying"} | {"was", "were", "had", "beat", "cost", "hit"}
 
 
-def is_past(word: str) -> bool:
-    """Whether a word in lower case looks like a verb in the past tense."""
-    return word.endswith("ed") or word in _PAST
-
-
 class Word(NamedTuple):
+    """A word, number or punctuation character of a sentence."""
+
     plain: str  # in lower case
     stem: str
     is_content: bool  # neither punctuation nor a function word
@@ -127,24 +113,28 @@ class Word(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Of words, from `start` up to but not including `stop`."""
+    """A run of words, from the place `start` up to but not including the place `stop`."""
 
     start: int
     stop: int
 
     @property
     def places(self) -> range:
+        """Return the place of each word in the span."""
         return range(self.start, self.stop)
 
 
 class Sentence:
-    """Punctuation marks and numbers are words too."""
+    """A text split into words, among which are its numbers and punctuation.
+
+    A word's "place" is its index in `words`, `plain`, `stems` and `offsets`.
+    """
 
     def __init__(self, text: str) -> None:
-        found = list(_TOKEN.finditer(text))
+        matches = list(_TOKEN.finditer(text))
         self.text = text
-        self.offsets = [match.span() for match in found]
-        self.words = [_word(match[0]) for match in found]
+        self.offsets = [match.span() for match in matches]
+        self.words = [_analyse_word(match[0]) for match in matches]
         self.plain = [word.plain for word in self.words]
         self.stems = [word.stem for word in self.words]
 
@@ -152,38 +142,62 @@ class Sentence:
         return len(self.words)
 
     def at(self, place: int) -> str:
-        """The word in lower case, or nothing outside the sentence."""
+        """Return the word at this place in lower case, or "" outside the sentence."""
         return self.plain[place] if 0 <= place < len(self.plain) else ""
 
     def characters(self, span: Span) -> tuple[int, int]:
+        """Return the character offsets at which the span starts and ends."""
         return self.offsets[span.start][0], self.offsets[span.stop - 1][1]
 
     def written(self, span: Span) -> str:
+        """Return the span's text as it was written."""
         start, stop = self.characters(span)
         return self.text[start:stop]
 
+    def written_at(self, place: int) -> str:
+        """Return the word at this place as it was written. It must be inside the sentence."""
+        return self.text[slice(*self.offsets[place])]
+
     def place_after(self, character: int) -> int | None:
-        """The place after the word that ends at this character, if one does."""
+        """Return the place after the word that ends at this offset, or None if none ends there."""
         place = bisect_left(self.offsets, (character, 0))
         return place if place and self.offsets[place - 1][1] == character else None
 
     def touches_previous(self, place: int) -> bool:
+        """Return whether this word follows the one before it without a space."""
         return 0 < place < len(self) and self.offsets[place - 1][1] == self.offsets[place][0]
 
     def is_content(self, place: int) -> bool:
+        """Return whether this place holds a word other than punctuation or a function word."""
         return 0 <= place < len(self) and self.words[place].is_content
 
+    def is_plural(self, place: int) -> bool:
+        """Return whether the word at this place looks like a plural noun."""
+        return self.at(place).endswith("s") and self.is_content(place)
+
     def content(self, span: Span) -> list[int]:
+        """Return the places of the span's content words."""
         return [place for place in span.places if self.words[place].is_content]
 
 
+def is_past(word: str) -> bool:
+    """Return whether a word in lower case looks like a verb in the past tense."""
+    return word.endswith("ed") or word in _PAST
+
+
+def is_negation(word: str) -> bool:
+    """Return whether a word in lower case negates, as "never" and "doesn't" do."""
+    return word in NEGATIONS or word.endswith("n't")
+
+
 def stem(plain: str) -> str:
+    """Return the stem of a word in lower case, so that "rose" and "rising" compare equal."""
     # A stemmer must not be shared between threads, and a new one costs next to nothing.
     return str(Stemmer("english", 0).stemWord(IRREGULAR.get(plain, plain)))
 
 
 @lru_cache(maxsize=50_000)
-def _word(text: str) -> Word:
+def _analyse_word(text: str) -> Word:
     plain = text.lower().replace("\u2019", "'").replace(" ", "")
     if text[0].isalpha():
         plain = plain.replace(".", "")

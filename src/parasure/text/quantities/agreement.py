@@ -22,9 +22,9 @@ from parasure.text.quantities.units import (
 # they agree. They get no mark, and an explanation claims nothing about them.
 Relation = Literal["equal", "converted", "rounded", "bounded", "conflicting", "unclear"]
 
-# The largest gaps that pass, as shares of the value.
+# The largest gaps that still count as agreement, as shares of the value.
 _UNHEDGED_ROUNDING = 0.051  # 1,240 as "1,200", but not 12 as "10" or 0.5 as "1"
-_ABOUT, _ROUGHEST = 0.1, 0.2
+_ABOUT_SHARE, _ROUGHEST_SHARE = 0.1, 0.2
 _LOOSE_CONVERSION = 0.03
 _ROUGHEST_DEGREES = 2
 _ABOUT_MINUTES = 20
@@ -35,24 +35,25 @@ _NUMBER_WORDS = ({"year", "decayear"}, {"year", "century"}, {"week", "fortnight"
 
 
 def relation(one: Quantity, other: Quantity) -> Relation | None:
-    """How the two agree, or None if they measure other things.
+    """Return how two quantities agree, or None if they measure different things.
 
     Where their readings give different answers, the relation is `unclear`. But a conversion that
     is right for one reading counts, as it shows which gallon or ton was meant.
     """
     pairs: Iterable[tuple[Quantity, Quantity]] = product(one.readings, other.readings)
-    units = [[reading.unit for reading in each.readings] for each in (one, other)]
+    units = [[reading.unit for reading in quantity.readings] for quantity in (one, other)]
     if units[0] == units[1] and one.unit != DATE:  # written alike, and so meant alike
         pairs = zip(one.readings, other.readings, strict=True)
-    found = {_relation(a, b) for a, b in pairs if a.unit.dimension == b.unit.dimension}
-    if len(found) == 1:
-        return found.pop()
-    if found:
-        return "converted" if found - {"conflicting", "unclear"} == {"converted"} else "unclear"
-    return _across_dimensions(one, other)
+    relations = {_relate_readings(a, b) for a, b in pairs if a.unit.dimension == b.unit.dimension}
+    if len(relations) == 1:
+        return relations.pop()
+    if relations:
+        return "converted" if relations - {"conflicting", "unclear"} == {"converted"} else "unclear"
+    return _relate_across_dimensions(one, other)
 
 
-def _across_dimensions(one: Quantity, other: Quantity) -> Relation | None:
+def _relate_across_dimensions(one: Quantity, other: Quantity) -> Relation | None:
+    """Relate amounts in two currencies, or a bare number and a quantity that has a unit."""
     if {one.unit.dimension, other.unit.dimension} <= CURRENCIES:
         return "conflicting" if one.value == other.value else None
     plain, named = (one, other) if one.unit == PLAIN else (other, one)
@@ -69,19 +70,20 @@ def _across_dimensions(one: Quantity, other: Quantity) -> Relation | None:
     return "equal" if is_only_respelt else "unclear"
 
 
-def _relation(one: Quantity, other: Quantity) -> Relation:
+def _relate_readings(one: Quantity, other: Quantity) -> Relation:
     if one.unit.dimension in POINTS:
-        return _of_points(one, other)
+        return _relate_points(one, other)
     if one.is_qualified != other.is_qualified or one.lean * other.lean < 0:
         return "unclear"
     if one.top is not None or other.top is not None:
-        return _of_ranges(one, other)
+        return _relate_ranges(one, other)
     if {one.hedge, other.hedge} <= {"exact", "about"}:
-        return _of_values(one, other)
-    return _of_bounds(one, other)
+        return _relate_values(one, other)
+    return _relate_bounds(one, other)
 
 
-def _of_values(one: Quantity, other: Quantity) -> Relation:
+def _relate_values(one: Quantity, other: Quantity) -> Relation:
+    """Relate two single values, each of which is exact or approximate."""
     value = convert(other.value, other.unit, one.unit)
     is_converted = one.unit != other.unit and one.unit.dimension != WHOLE.dimension
     is_same = value == one.value or (one.unit != other.unit and isclose(value, one.value))
@@ -110,37 +112,44 @@ def _of_values(one: Quantity, other: Quantity) -> Relation:
 
 
 def _may_be_rounded(quantity: Quantity) -> bool:
-    """Reports and large figures are rounded without a hedge. Doses, prices and sizes are not."""
+    """Return whether a figure without a hedge may still be rounded.
+
+    News reports and large figures often are. Doses, prices and sizes are not.
+    """
     is_large = abs(quantity.value) >= (1e3 if quantity.unit == PLAIN else 1e4)
     return not quantity.may_be_code and (is_large or quantity.is_reported)
 
 
 def _is_close_conversion(one: Quantity, other: Quantity) -> bool:
-    """Rounding can explain more, but 39 °C is a fever that 100 °F hardly is."""
-    a, b = (each.value * each.unit.size + each.unit.offset for each in (one, other))
+    """Return whether two values in different units are close enough to mean the same.
+
+    This is stricter than rounding, since 39 °C is a fever and 100 °F hardly is.
+    """
+    a, b = (q.value * q.unit.size + q.unit.offset for q in (one, other))
     if one.unit.dimension == TEMPERATURE:
         return abs(a - b) <= (0.6 if a < _BOILING else _LOOSE_CONVERSION * (a - _FREEZING))
     is_rule = one.is_limit or other.is_limit
-    return isclose(a, b, rel_tol=_LOOSE_CONVERSION if is_rule else _ABOUT)
+    return isclose(a, b, rel_tol=_LOOSE_CONVERSION if is_rule else _ABOUT_SHARE)
 
 
 def _tolerance(one: Quantity, other: Quantity) -> float:
-    """The largest gap that rounding explains, in the unit of `one`."""
+    """Return the largest gap that rounding explains, in the unit of `one`."""
     size = max(abs(one.value), abs(convert(other.value, other.unit, one.unit)))
     step = other.step * other.unit.size / one.unit.size
-    half_step, is_about = max(one.step, step) / 2, "about" in (one.hedge, other.hedge)
+    half_step = max(one.step, step) / 2
+    is_about = "about" in (one.hedge, other.hedge)
     is_inexact = _is_inexact(one.unit, other.unit)
     if is_inexact and one.unit.dimension == TEMPERATURE:
         roughest = max(_ROUGHEST_DEGREES, _LOOSE_CONVERSION * size)  # an oven's dial is coarse
         return min(max(half_step, 0.6), roughest) * (2 if is_about else 1)
     if is_inexact or (is_about and not (one.hedge == other.hedge and isclose(one.step, step))):
-        least = _ABOUT if is_about else _LOOSE_CONVERSION
-        return max(least * size, min(half_step, _ROUGHEST * size))
+        least = _ABOUT_SHARE if is_about else _LOOSE_CONVERSION
+        return max(least * size, min(half_step, _ROUGHEST_SHARE * size))
     return 0 if isclose(one.step, step) else min(half_step, _UNHEDGED_ROUNDING * size)
 
 
 def _is_inexact(unit: Unit, other: Unit) -> bool:
-    """Whether a conversion has to be rounded, unlike that of grams to kilograms."""
+    """Return whether a conversion has to be rounded, unlike that of grams to kilograms."""
     if unit.offset != other.offset:
         return True
     ratio = max(unit.size / other.size, other.size / unit.size)
@@ -150,15 +159,18 @@ def _is_inexact(unit: Unit, other: Unit) -> bool:
     return is_binary or not isclose(log10(ratio), round(log10(ratio)), abs_tol=1e-9)
 
 
-def _of_bounds(one: Quantity, other: Quantity) -> Relation:
-    """Two reports of a toll can both hold. Two limits in a rule are two different rules."""
-    as_values = _of_values(*(replace(each, hedge="exact", is_limit=True) for each in (one, other)))
+def _relate_bounds(one: Quantity, other: Quantity) -> Relation:
+    """Relate two values of which at least one is a bound, such as "more than 100".
+
+    Two reports of a rising toll can both hold. Two limits in a rule are two different rules.
+    """
+    as_values = _relate_values(*(replace(q, hedge="exact", is_limit=True) for q in (one, other)))
     if as_values == "unclear" and _is_inexact(one.unit, other.unit):
         return as_values
     is_same_value = as_values in ("equal", "converted")
     if one.hedge == other.hedge and is_same_value:
         return as_values
-    sides = [(each.hedge in _LOWER_BOUNDS) - (each.hedge in _UPPER_BOUNDS) for each in (one, other)]
+    sides = [(q.hedge in _LOWER_BOUNDS) - (q.hedge in _UPPER_BOUNDS) for q in (one, other)]
     is_rule = one.is_limit or other.is_limit
     if sides[0] == sides[1]:
         if is_rule:
@@ -175,7 +187,7 @@ def _of_bounds(one: Quantity, other: Quantity) -> Relation:
     return "unclear" if is_open else "bounded"
 
 
-def _of_ranges(one: Quantity, other: Quantity) -> Relation:
+def _relate_ranges(one: Quantity, other: Quantity) -> Relation:
     if not _overlap(one, other):
         return "unclear" if one.is_qualified or other.is_qualified else "conflicting"
     if one.top is None or other.top is None:
@@ -184,7 +196,7 @@ def _of_ranges(one: Quantity, other: Quantity) -> Relation:
         is_open = is_an_end or (one.is_limit and other.is_limit)
         return "bounded" if single.hedge in ("exact", "about") and not is_open else "unclear"
     tops = replace(one, value=one.top), replace(other, value=other.top)
-    ends = {_of_values(one, other), _of_values(*tops)}
+    ends = {_relate_values(one, other), _relate_values(*tops)}
     if ends <= {"equal", "converted"}:
         return "converted" if "converted" in ends else "equal"
     is_one_end_moved = ends == {"equal", "conflicting"}
@@ -192,7 +204,7 @@ def _of_ranges(one: Quantity, other: Quantity) -> Relation:
 
 
 def _overlap(one: Quantity, other: Quantity) -> bool:
-    """Whether some value fits both, allowing for a conversion's rounding and for "about"."""
+    """Return whether some value fits both, allowing for a conversion's rounding and for "about"."""
     is_loose = _is_inexact(one.unit, other.unit) or "about" in (one.hedge, other.hedge)
     low, high = _interval(one, one.unit)
     other_low, other_high = _interval(other, one.unit)
@@ -201,12 +213,12 @@ def _overlap(one: Quantity, other: Quantity) -> bool:
 
 def _interval(quantity: Quantity, unit: Unit) -> tuple[float, float]:
     top = quantity.value if quantity.top is None else quantity.top
-    low, high = (convert(each, quantity.unit, unit) for each in (quantity.value, top))
+    low, high = (convert(end, quantity.unit, unit) for end in (quantity.value, top))
     hedge = quantity.hedge
     return -inf if hedge in _UPPER_BOUNDS else low, inf if hedge in _LOWER_BOUNDS else high
 
 
-def _of_points(one: Quantity, other: Quantity) -> Relation:
+def _relate_points(one: Quantity, other: Quantity) -> Relation:
     is_same: bool | None = one.value == other.value
     if one.unit == CODE:
         is_same = compare_codes(one.code, other.code)
@@ -215,24 +227,24 @@ def _of_points(one: Quantity, other: Quantity) -> Relation:
     elif one.unit == DECADE and not is_same and min(one.value, other.value) < 100:
         is_same = None if one.value % 100 == other.value % 100 else False
     elif one.unit.dimension == CLOCK.dimension:
-        return _of_clocks(one, other)
+        return _relate_clocks(one, other)
     return "unclear" if is_same is None else "equal" if is_same else "conflicting"
 
 
 def _compare_dates(one: Quantity, other: Quantity) -> bool | None:
-    """None if one date is only less exact than the other."""
+    """Return whether two dates are the same, or None if one is only less exact than the other."""
     if (one.top is None) != (other.top is None):
         years, single = (one, other) if other.top is None else (other, one)
         year = single.date[0]
         return None if year is None or years.value <= year <= (years.top or 0) else False
     parts = zip((*one.date, one.top), (*other.date, other.top), strict=True)
-    differing = [(own, theirs) for own, theirs in parts if own != theirs]
+    differing = [(a, b) for a, b in parts if a != b]
     if differing == [(one.date[0], other.date[0])] and all((*one.date, *other.date)):
         return None if abs((one.date[0] or 0) - (other.date[0] or 0)) == 100 else False  # 1/2/30
     return all(None in pair for pair in differing) and (None if differing else True)
 
 
-def _of_clocks(one: Quantity, other: Quantity) -> Relation:
+def _relate_clocks(one: Quantity, other: Quantity) -> Relation:
     if one.code != other.code:  # their zones
         return "unclear"
     day = 60 * min(one.unit.size, other.unit.size)

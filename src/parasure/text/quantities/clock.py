@@ -19,7 +19,7 @@ _ZONE = re.compile(r"[A-Z]{1,3}T|UTC|Z|Eastern|Central|Mountain|Pacific")
 
 
 def time_at(sentence: Sentence, start: int) -> Quantity | None:
-    """The time of day that starts at this word, in minutes after midnight."""
+    """Return the time of day that starts at this word, in minutes after midnight, or None."""
     word = sentence.at(start)
     if word in NAMED_TIMES:
         return _with_zone(sentence, Span(start, start + 1), NAMED_TIMES[word], is_whole_day=True)
@@ -29,33 +29,33 @@ def time_at(sentence: Sentence, start: int) -> Quantity | None:
         return _with_zone(sentence, Span(start, place + 1), minutes, is_whole_day=True)
     if (reading := _hour_and_minutes(sentence, place)) is None:
         return None
-    hour, own_minutes, stop = reading
+    hour, minutes_after, stop = reading
     suffix = sentence.at(stop) if sentence.at(stop) in _SUFFIXES else ""
-    is_spoken = bool(minutes or (own_minutes and word.isalpha()))
-    is_led = sentence.at(start - 1) in _BEFORE_A_TIME and not _counts_something(sentence, stop)
-    half, end = _part_of_the_day(sentence, stop + bool(suffix), hour)
-    if not (suffix or is_sure or ":" in word or (is_led and (is_spoken or half))):
+    is_spoken = bool(minutes or (minutes_after and word.isalpha()))
+    has_cue = sentence.at(start - 1) in _BEFORE_A_TIME and not _counts_something(sentence, stop)
+    am_or_pm, end = _part_of_the_day(sentence, stop + bool(suffix), hour)
+    if not (suffix or is_sure or ":" in word or (has_cue and (is_spoken or am_or_pm))):
         return None
-    goes_on = sentence.at(stop) == ":" and sentence.touches_previous(stop + 1)  # with seconds
-    if goes_on or hour > (12 if suffix or is_spoken or half else 24):
+    has_seconds = sentence.at(stop) == ":" and sentence.touches_previous(stop + 1)
+    if has_seconds or hour > (12 if suffix or is_spoken or am_or_pm else 24):
         return None
-    suffix, stop = half or suffix, end
-    if half and minutes < 0:  # "ten to twelve in the morning" is in the hour from eleven
+    suffix = am_or_pm or suffix
+    if am_or_pm and minutes < 0:  # "ten to twelve in the morning" is 11:50 am
         hour, minutes = hour - 1, minutes + 60
     is_whole_day = suffix not in ("", "o'clock") or hour > 12 or word[0] == "0"
     if suffix not in ("", "o'clock"):
         hour = hour % 12 + 12 * (suffix in ("pm", "noon", "midday"))
-    return _with_zone(sentence, Span(start, stop), 60 * hour + minutes + own_minutes, is_whole_day)
+    return _with_zone(sentence, Span(start, end), 60 * hour + minutes + minutes_after, is_whole_day)
 
 
 def is_offset(sentence: Sentence, place: int) -> bool:
-    """Whether this word is the number of a time zone, as in `UTC+1`."""
+    """Return whether this word is the number of a time zone, as in `UTC+1`."""
     is_signed = sentence.at(place - 1) in ("+", *DASHES) and sentence.at(place)[:1].isdigit()
     return is_signed and sentence.at(place - 2) in ("utc", "gmt")
 
 
 def _part_of_the_day(sentence: Sentence, place: int, hour: int) -> tuple[str, int]:
-    """The am or pm that "in the evening" or "at night" stands for, and the place after it."""
+    """Return the am or pm that "in the evening" or "at night" means, and the place after it."""
     words = sentence.plain[place : place + 2]
     if words == ["at", "night"]:
         return "pm" if 6 <= hour < 12 else "am", place + 2
@@ -65,7 +65,10 @@ def _part_of_the_day(sentence: Sentence, place: int, hour: int) -> tuple[str, in
 
 
 def _minutes_before_the_hour(sentence: Sentence, start: int) -> tuple[int, int, bool]:
-    """Those of "ten past" or "quarter to", the hour's place, and whether it must be a time."""
+    """Read the minutes that are spoken before the hour, as in "ten past" and "quarter to".
+
+    Returns the signed minutes, the hour's place, and whether the words can only be a time.
+    """
     place = start + (sentence.at(start) == "a")
     word = sentence.at(place)
     if word in NAMED_MINUTES:
@@ -85,7 +88,7 @@ def _minutes_before_the_hour(sentence: Sentence, start: int) -> tuple[int, int, 
 
 
 def _hour_and_minutes(sentence: Sentence, place: int) -> tuple[int, int, int] | None:
-    """With the place after them, as for "8:10", "eight" and "eight thirty"."""
+    """Return the hour and minutes of "8:10" or "eight thirty", and the place after them."""
     if digits := _DIGITS.fullmatch(sentence.at(place)):
         return int(digits[1]), int(digits[2] or 0), place + 1
     if (hour := spelt_at(sentence, place)) is None or hour.kind != "cardinal" or hour.value % 1:
@@ -98,16 +101,15 @@ def _hour_and_minutes(sentence: Sentence, place: int) -> tuple[int, int, int] | 
 
 
 def _counts_something(sentence: Sentence, place: int) -> bool:
-    """As in "at five to ten percent" and "by five to ten points"."""
-    is_plural = sentence.at(place).endswith("s") and sentence.words[place].is_content
-    return is_plural or bool(unit_at(sentence, place)[0])
+    """Return whether a plural or a unit is at this place, as in "by five to ten points"."""
+    return sentence.is_plural(place) or bool(unit_at(sentence, place)[0])
 
 
 def _with_zone(sentence: Sentence, span: Span, minutes: int, is_whole_day: bool) -> Quantity:
-    stop, zone = span.stop, ""
-    place = stop + (sentence.at(stop) == "(")
+    zone = ""
+    place = span.stop + (sentence.at(span.stop) == "(")
     if sentence.at(place):
-        written = sentence.written(Span(place, place + 1))
+        written = sentence.written_at(place)
         is_named = sentence.at(place + 1) == "time" and sentence.at(place).isalpha()
         zone = written if is_named or _ZONE.fullmatch(written) else ""
         if is_offset(sentence, place + 2):

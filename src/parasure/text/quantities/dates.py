@@ -32,7 +32,8 @@ _DATE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-# Two leap years and two long months, so that any day fits. What differs was not given.
+# A date is parsed with both defaults, and a part that then differs was not in the text. Both are
+# in a leap year and a long month, so that any day fits.
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 2)
 _BEFORE_A_DATE = frozenset(
     "in of since until from to last next early late for by during before after".split()  # noqa: SIM905
@@ -42,13 +43,14 @@ _BEFORE_A_DECADE = frozenset("the his her their my your our early late mid ' -".
 
 class _English(parserinfo):
     def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """dateutil's own rule for two digits moves with today's date."""
+        """Expand a two-digit year by a fixed rule, since dateutil's moves with today's date."""
         return year if century_specified or year >= 100 else year + (1900 if year >= 50 else 2000)
 
 
 def date_at(sentence: Sentence, start: int) -> Quantity | None:
-    """The date, month, weekday, quarter or decade that starts at this word."""
-    word, span = sentence.at(start), Span(start, start + 1)
+    """Return the date, month, weekday, quarter or decade that starts at this word, or None."""
+    word = sentence.at(start)
+    span = Span(start, start + 1)
     if word.removesuffix("s") in WEEKDAYS:
         return Quantity(span, WEEKDAYS.index(word.removesuffix("s")), unit=WEEKDAY)
     if word in ("q1", "q2", "q3", "q4"):
@@ -64,9 +66,9 @@ def date_at(sentence: Sentence, start: int) -> Quantity | None:
 
 
 def year_at(sentence: Sentence, span: Span, year: float) -> Quantity | None:
-    """The number as a year, or as the start of a range such as 2016-17, if it can be one."""
+    """Return the number as a year or a range such as 2016-17, or None if that is unlikely."""
     before, after = sentence.at(span.start - 1), sentence.at(span.stop)
-    is_counted = after == "people" or (after.endswith("s") and sentence.words[span.stop].is_content)
+    is_counted = after == "people" or sentence.is_plural(span.stop)
     is_likely = before in _BEFORE_A_DATE - {"to", "of", "for", "by"} or (
         year >= 1900 and not is_counted and before not in ("is", "are", "=")
     )
@@ -83,7 +85,7 @@ def year_at(sentence: Sentence, span: Span, year: float) -> Quantity | None:
 
 
 def spoken_day(sentence: Sentence, span: Span, day: float) -> Quantity | None:
-    """The date for an ordinal in words that is followed by a month, as in "fourth of July"."""
+    """Return the date if a month follows this ordinal, as in "fourth of July", or else None."""
     place = span.stop + 1
     if sentence.at(span.stop) != "of" or sentence.at(place) not in MONTHS or day > 31:
         return None
@@ -93,28 +95,28 @@ def spoken_day(sentence: Sentence, span: Span, day: float) -> Quantity | None:
 
 
 def _written_date(sentence: Sentence, start: int) -> Quantity | None:
-    found = _DATE.match(sentence.text, sentence.offsets[start][0])
-    if found is None or re.search(r"\b(may|march)\b", found[0]):
+    match = _DATE.match(sentence.text, sentence.offsets[start][0])
+    if match is None or re.search(r"\b(may|march)\b", match[0]):
         return None
-    text = found[0].rstrip(".")
-    stop = sentence.place_after(found.start() + len(text))
-    is_year_first = bool(found["iso"] or found["dotted"])
+    text = match[0].rstrip(".")
+    stop = sentence.place_after(match.start() + len(text))
+    is_year_first = bool(match["iso"] or match["dotted"])
     readings = _readings(re.sub(" (the|day) ", " ", text), is_year_first)
     if stop is None or not readings:
         return None
-    first, *others = (Quantity(Span(start, stop), 0, unit=DATE, date=each) for each in readings)
+    first, *others = (Quantity(Span(start, stop), 0, unit=DATE, date=parts) for parts in readings)
     return replace(first, alternatives=tuple(others))
 
 
 @lru_cache(maxsize=10_000)
 def _readings(text: str, is_year_first: bool) -> list[DateParts]:
-    """With the month first, and with the day first if that gives another date."""
+    """Parse a date with the month first, and with the day first if that gives another date."""
     readings: list[DateParts] = []
     for dayfirst in (False,) if is_year_first else (False, True):
         with suppress(ValueError, OverflowError):
-            one, other = (parse(text, _English(dayfirst), default=each) for each in _DEFAULTS)
+            one, other = (parse(text, _English(dayfirst), default=date) for date in _DEFAULTS)
             pairs = zip(one.timetuple()[:3], other.timetuple()[:3], strict=True)
-            year, month, day = (own if own == theirs else None for own, theirs in pairs)
+            year, month, day = (a if a == b else None for a, b in pairs)
             readings.append((year, month, day))
     return list(dict.fromkeys(readings))
 
@@ -144,7 +146,7 @@ def _decade(sentence: Sentence, start: int) -> Quantity | None:
 
 
 def _spoken_year(sentence: Sentence, start: int) -> Quantity | None:
-    """As in "nineteen seventy-four", "twenty twenty" and "nineteen oh five"."""
+    """Read a year such as "nineteen seventy-four", "twenty twenty" or "nineteen oh five"."""
     century = spelt_at(sentence, start)
     if century is None or century.kind != "cardinal" or not 10 <= century.value <= 20:
         return None

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from parasure.text.quantities.quantity import CLOCK, POINTS, Hedge, Quantity
 from parasure.text.quantities.units import PLAIN
-from parasure.text.words import NEGATIONS, Sentence, Span, is_past
+from parasure.text.words import Sentence, Span, is_negation, is_past
 
 _BEFORE: dict[Hedge, str] = {
     "about": "about, around, roughly, approximately, approx, approx ., some, nearly, almost, circa,"
@@ -34,33 +34,36 @@ _HEDGES_BEFORE, _HEDGES_AFTER = (
 )
 _LEANS = {"over": 1, "above": 1, "under": -1, "below": -1, "nearly": -1, "almost": -1}
 _QUALIFIERS = (["±"], ["\u2260"], ["!", "="], ["+", "/", "-"], ["plus", "or", "minus"])
-_LONGEST_HEDGE, _REACH = 5, 14  # words
-_LIMITS = frozenset(
+_LONGEST_HEDGE, _CLAUSE_REACH = 5, 14  # words
+_LIMIT_STEMS = frozenset(
     "limit maximum minimum max min cap capac quota threshold deadlin timeout must shall".split()  # noqa: SIM905
-)  # as stems
-_RULES = frozenset(
+)
+_RULE_STEMS = frozenset(
     """
     may should can cannot can't requir need allow permit elig qualifi if unless onli never don't do
     within
     """.split()  # noqa: SIM905
-)  # which make a limit of a bound
+)  # near one of these, a bound is the limit in a rule
 _MOVES = ("go", "rise", "climb", "move", "push", "bring", "edg")  # "went up to 50" is no bound
 
 
-def hedged(sentence: Sentence, quantity: Quantity, free: int) -> Quantity:
-    """The quantity with its hedge. `free` is the first place after the quantity before it."""
+def hedged(sentence: Sentence, quantity: Quantity, last_stop: int) -> Quantity:
+    """Return the quantity with its hedge, and with what its clause says about how exact it is.
+
+    `last_stop` is the place after the sentence's previous quantity, or 0 if there is none.
+    """
     dimension = quantity.unit.dimension
     if dimension in POINTS - {CLOCK.dimension}:
         return quantity
-    span, hedge = _hedge(sentence, quantity, free)
+    span, hedge = _hedge(sentence, quantity, last_stop)
     if dimension == CLOCK.dimension:
         return replace(quantity, span=span, hedge=hedge) if hedge == "about" else quantity
     clause = _clause_around(sentence, quantity.span)
     stems = {sentence.stems[at] for at in clause.places if at not in quantity.span.places}
     is_bound = hedge not in ("exact", "about")
     before = sentence.plain[max(0, clause.start - 1) : span.start]
-    is_negated = is_bound and any(word in NEGATIONS or word.endswith("n't") for word in before)
-    is_qualified = is_negated or any(before[-len(each) :] == each for each in _QUALIFIERS)
+    is_negated = is_bound and any(map(is_negation, before))
+    is_qualified = is_negated or any(before[-len(words) :] == words for words in _QUALIFIERS)
     is_reported = any(map(is_past, sentence.plain[slice(*clause)]))
     lean = _LEANS.get(sentence.at(quantity.span.start - 1), 0) if hedge == "about" else 0
 
@@ -70,7 +73,7 @@ def hedged(sentence: Sentence, quantity: Quantity, free: int) -> Quantity:
             span=span,
             hedge=hedge if reading.top is None else "exact",
             is_doubtful=reading.is_doubtful and hedge == "exact",
-            is_limit=bool(stems & _LIMITS or (is_bound and stems & _RULES)),
+            is_limit=bool(stems & _LIMIT_STEMS or (is_bound and stems & _RULE_STEMS)),
             is_qualified=is_qualified,
             is_reported=is_reported,
             lean=lean,
@@ -81,7 +84,7 @@ def hedged(sentence: Sentence, quantity: Quantity, free: int) -> Quantity:
 
 
 def hedge_after(sentence: Sentence, place: int) -> tuple[Hedge, int]:
-    """The hedge of any "+", "or more" or "maximum" that starts there, and the place after it."""
+    """Return the hedge of a "+", "or more" or "maximum" at this place, and the place after it."""
     if sentence.at(place) == "+" and sentence.touches_previous(place):
         is_sum = sentence.touches_previous(place + 1) and sentence.at(place + 1)[0].isalnum()
         return ("exact", place) if is_sum else ("least", place + 1)
@@ -92,7 +95,8 @@ def hedge_after(sentence: Sentence, place: int) -> tuple[Hedge, int]:
     return "exact", place
 
 
-def _hedge(sentence: Sentence, quantity: Quantity, free: int) -> tuple[Span, Hedge]:
+def _hedge(sentence: Sentence, quantity: Quantity, last_stop: int) -> tuple[Span, Hedge]:
+    """Return the quantity's span, widened to include its hedge, and that hedge."""
     span = start, stop = quantity.span
     if quantity.hedge != "exact":  # "5 or more years"
         return span, quantity.hedge
@@ -105,7 +109,7 @@ def _hedge(sentence: Sentence, quantity: Quantity, free: int) -> tuple[Span, Hed
         hedge, end = hedge_after(sentence, stop + 1)
         if hedge != "exact" and sentence.at(end) != "than":
             return span, hedge
-    for first in range(max(free, start - _LONGEST_HEDGE), start):
+    for first in range(max(last_stop, start - _LONGEST_HEDGE), start):
         hedge = _HEDGES_BEFORE.get(tuple(sentence.plain[first:start]))
         is_a_move = sentence.at(first) == "up" and first and sentence.stems[first - 1] in _MOVES
         is_an_arrow = ">" in sentence.plain[first:start] and sentence.at(start - 2) in ("-", "=")
@@ -116,8 +120,8 @@ def _hedge(sentence: Sentence, quantity: Quantity, free: int) -> tuple[Span, Hed
 
 def _clause_around(sentence: Sentence, span: Span) -> Span:
     start, stop = span
-    while start > max(0, span.start - _REACH) and sentence.at(start - 1) not in ".;!?":
+    while start > max(0, span.start - _CLAUSE_REACH) and sentence.at(start - 1) not in ".;!?":
         start -= 1
-    while stop < min(len(sentence), span.stop + _REACH) and sentence.at(stop) not in ".;!?":
+    while stop < min(len(sentence), span.stop + _CLAUSE_REACH) and sentence.at(stop) not in ".;!?":
         stop += 1
     return Span(start, stop)

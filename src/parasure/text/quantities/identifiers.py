@@ -20,16 +20,17 @@ _NAMED_IN_LISTS = frozenset(("chapter", "page", "port", "room", "section", "vers
 _TELEPHONE = re.compile(
     r"(?:\+\d{1,3} ?)?(?:\(\d{1,5}\) ?)?\d{1,5}(?:[ -]\d{2,8}){1,4}\b", re.ASCII
 )
-_TELEPHONE_DIGITS = 9  # at least
+_MIN_TELEPHONE_DIGITS = 9
 
 
 def is_joined(sentence: Sentence, place: int) -> bool:
-    """Whether a run of letters and digits, such as `MW-7` or `1.2.3`, goes on across this place."""
+    """Return whether an identifier, such as `MW-7` or `1.2.3`, goes on across this place."""
     if not sentence.touches_previous(place):
         return False
     before, after = sentence.at(place - 1), sentence.at(place)
     if after in _JOINTS:
-        before, place = after if before[-1].isalnum() else "", place + 1
+        before = after if before[-1].isalnum() else ""
+        place += 1
     elif before in _JOINTS:
         is_tied = sentence.touches_previous(place - 1) and sentence.at(place - 2)[-1].isalnum()
         before = before if is_tied else ""
@@ -41,10 +42,10 @@ def is_joined(sentence: Sentence, place: int) -> bool:
     return bool(before) and (after[:1].isalnum() or after[:1] == "." != after)
 
 
-def code_around(sentence: Sentence, place: int, free: int) -> Quantity:
-    """The whole run of letters and digits that this word is part of, from the place `free` on."""
+def code_around(sentence: Sentence, place: int, last_stop: int) -> Quantity:
+    """Return the identifier that this word is part of, starting no earlier than `last_stop`."""
     start, stop = place, place + 1
-    while start > free and is_joined(sentence, start):
+    while start > last_stop and is_joined(sentence, start):
         start -= 1
     while is_joined(sentence, stop):
         stop += 1
@@ -52,30 +53,32 @@ def code_around(sentence: Sentence, place: int, free: int) -> Quantity:
 
 
 def code_of(sentence: Sentence, span: Span) -> Quantity:
+    """Return the span as an identifier, with plain hyphens and without the "v" of a version."""
     code = re.sub(r"^[vV](?=\d)", "", sentence.written(span))
     return Quantity(span, 0, unit=CODE, code=re.sub(f"[{''.join(DASHES)}]", "-", code))
 
 
 def telephone_at(sentence: Sentence, start: int) -> Quantity | None:
-    found = _TELEPHONE.match(sentence.text, sentence.offsets[start][0])
-    if found is None or sum(map(str.isdigit, found[0])) < _TELEPHONE_DIGITS:
+    """Return the telephone number that starts at this word, or None if none does."""
+    match = _TELEPHONE.match(sentence.text, sentence.offsets[start][0])
+    if match is None or sum(map(str.isdigit, match[0])) < _MIN_TELEPHONE_DIGITS:
         return None
-    is_amount = re.fullmatch(r"[1-9]\d{0,2}( \d{3})+|[1-9]\d*0-\d+0", found[0])
-    stop = sentence.place_after(found.end())
+    is_amount = re.fullmatch(r"[1-9]\d{0,2}( \d{3})+|[1-9]\d*0-\d+0", match[0])
+    stop = sentence.place_after(match.end())
     if is_amount or stop is None or is_joined(sentence, stop):
         return None
     return code_of(sentence, Span(start, stop))
 
 
 def is_label(sentence: Sentence, span: Span) -> bool:
-    """Whether the words before a number show that it names something, as in "port 8080"."""
+    """Return whether the words before a number show that it names something, as in "port 8080"."""
     place = span.start - 1
     if sentence.at(place) == "#" or sentence.plain[max(0, place - 1) : span.start] == ["no", "."]:
         return True
     noun = sentence.at(place - (sentence.at(place) in (":", "=", "is", "was")))
     if "." in sentence.written(span) and (noun in _MEASURED_TOO or is_code_word(sentence, place)):
         return False  # "the level is 2.5" and "CHF 12.50", unlike "version 2.5"
-    counts = sentence.at(span.stop).endswith("s") and sentence.words[span.stop].is_content
+    counts = sentence.is_plural(span.stop)
     if noun in _NAMED_BY_A_NUMBER or (sentence.at(place)[:-1] in _NAMED_IN_LISTS and not counts):
         return True
     is_name = place > 0 and sentence.words[place].is_capital and sentence.words[place].is_content
@@ -83,26 +86,26 @@ def is_label(sentence: Sentence, span: Span) -> bool:
 
 
 def is_code_word(sentence: Sentence, place: int) -> bool:
-    """Whether this word is three capitals, as a currency's code is."""
-    return len(sentence.at(place)) == 3 and sentence.written(Span(place, place + 1)).isupper()
+    """Return whether this word is three capitals, as a currency's code is."""
+    return len(sentence.at(place)) == 3 and sentence.written_at(place).isupper()
 
 
 def compare_codes(one: str, other: str) -> bool | None:
-    """Whether two identifiers are the same, or None if their spelling leaves that open."""
+    """Return whether two identifiers are the same, or None if their spelling leaves that open."""
     if one == other:
         return True
     short, long = sorted((one.lower(), other.lower()), key=len)
-    bare_short, bare_long = (re.sub(r"[-+() _/:]", "", each) for each in (short, long))
-    if (bare_short + bare_long).isdigit() and len(bare_short) >= _TELEPHONE_DIGITS:
+    bare_short, bare_long = (re.sub(r"[-+() _/:]", "", code) for code in (short, long))
+    if (bare_short + bare_long).isdigit() and len(bare_short) >= _MIN_TELEPHONE_DIGITS:
         if bare_short == bare_long:
             return True
         return None if bare_long.endswith(bare_short.lstrip("0")) else False  # a country's code
     is_part = any(long.startswith(short + joint) for joint in _JOINTS)  # 3.1 and 3.1.4
     is_padded = len(long) < 4 and long.lstrip("0") == short.lstrip("0")
-    is_turned = short.split("-") == long.split("-")[::-1]  # a score, told from the other side
+    is_reversed = short.split("-") == long.split("-")[::-1]  # a score, told from the other side
     if (
         bare_short == bare_long
-        or is_turned
+        or is_reversed
         or is_part
         or is_padded
         or re.sub(r"(?<=[a-z])20(?=\d\d$)", "", long) == short  # FY2024 and FY24
@@ -113,5 +116,8 @@ def compare_codes(one: str, other: str) -> bool | None:
 
 
 def _shape(code: str) -> str:
-    """Identifiers of other shapes, such as `COVID-19` and `SARS-CoV-2`, may name one thing."""
+    """Return an identifier's pattern of letters and digits.
+
+    Identifiers of different shapes, such as `COVID-19` and `SARS-CoV-2`, may name one thing.
+    """
     return re.sub(r"[\d.]+", "9", re.sub(r"[^\W\d]+", "a", code))

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from text_to_num import Token, find_numbers
 
 from parasure.text.quantities.units import is_currency_at
-from parasure.text.words import Sentence, Span
+from parasure.text.words import Sentence
 
 ARTICLES = ("a", "an")
 DASHES = ("-", "\u2212", "\u2013", "\u2010", "\u2011", "\u2012")
@@ -23,7 +23,7 @@ _MONEY_SUFFIXES = {"k": 1e3, "m": 1e6, "mm": 1e6, "b": 1e9, "t": 1e12}  # in eit
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "eighth": 8, "tenth": 10}
 _BINARY_PARTS = (16, 32, 64)  # of inches and of bond prices, while "9/11" is a date
 _SLASHES = ("/", "\u2044")
-_MOST_DIGITS, _MOST_WORDS = 15, 12
+_MAX_DIGITS, _MAX_WORDS = 15, 12
 
 _DIGITS = re.compile(
     r"""
@@ -47,27 +47,29 @@ Kind = Literal["cardinal", "ordinal", "fraction"]
 
 
 class Number(NamedTuple):
+    """A number as it was read from a sentence, without a unit."""
+
     value: float
-    step: float  # of its last digit that counts: 0.1 for 2.5, and 100 for 1,200
+    step: float  # the size of its last significant digit: 0.1 for 2.5, and 100 for 1,200
     stop: int  # the place after its last word
     kind: Kind = "cardinal"
-    scale: float = 1  # that a word or a suffix has multiplied it by
+    scale: float = 1  # what a word or a suffix has multiplied it by
 
     def times(self, factor: float) -> "Number":
-        """Without the error of binary arithmetic, so that 1.1 million is exactly 1,100,000."""
-        value, step = (float(f"{each * factor:.15g}") for each in (self.value, self.step))
+        """Multiply without binary rounding error, so that 1.1 million is exactly 1,100,000."""
+        value, step = (float(f"{x * factor:.15g}") for x in (self.value, self.step))
         return self._replace(value=value, step=step, scale=self.scale * factor)
 
 
 def number_at(sentence: Sentence, start: int, is_money: bool = False) -> Number | None:
-    """The number that starts at this word, with its sign and its scale."""
+    """Return the number that starts at this word, with its sign and its scale, or None."""
     sign = sign_at(sentence, start)
     number = _unsigned(sentence, start + abs(sign), is_money)
     return number._replace(value=-number.value) if number and sign < 0 else number
 
 
 def sign_at(sentence: Sentence, place: int) -> int:
-    """-1 for a minus sign, 1 for a plus sign, and 0 for a hyphen or any other word."""
+    """Return -1 for a minus sign, 1 for a plus sign, and 0 for a hyphen or any other word."""
     word, before = sentence.at(place), sentence.at(place - 1)
     if word in ("minus", "negative"):
         return 0 if before[-1:].isdigit() or before in ("or", ",") else -1
@@ -78,7 +80,7 @@ def sign_at(sentence: Sentence, place: int) -> int:
 
 
 def may_start_a_number(word: str) -> bool:
-    """Whether `number_at` can find anything at this word, which is in lower case."""
+    """Return whether `number_at` can find anything at this word, which is in lower case."""
     if any(char.isnumeric() for char in word[:2]):
         return True
     return (
@@ -87,7 +89,7 @@ def may_start_a_number(word: str) -> bool:
 
 
 def after_joint(sentence: Sentence, number: Number) -> int:
-    """The place after the number, and after the "of a" in "a quarter of a mile"."""
+    """Return the place after the number, and after the "of a" in "a quarter of a mile"."""
     place = number.stop
     if number.kind == "fraction":
         place += sentence.at(place) in ("of", "-")
@@ -96,20 +98,21 @@ def after_joint(sentence: Sentence, number: Number) -> int:
 
 
 def and_a_half(sentence: Sentence, number: Number) -> Number:
+    """Return the number plus any fraction that follows it, as in "two and a half" and "2½"."""
     place = number.stop + (sentence.at(number.stop) == "and")
     follows = place > number.stop or not sentence.at(place).isalpha()
     if number.kind == "cardinal" and follows and (part := _fraction(sentence, place)):
-        value, step = (each * number.scale for each in (part.value, part.step))
+        value, step = part.value * number.scale, part.step * number.scale
         return Number(number.value + value, step, part.stop)  # also "a million and a half"
     return number
 
 
 def spelt_at(sentence: Sentence, start: int) -> Number | None:
-    """The number in words that starts there, as text2num reads it."""
+    """Return the number in words that starts at this word, as text2num reads it, or None."""
     word = sentence.at(start)
     if not _in_words((word,))[1] or word == "o" or word.endswith("s"):  # "hundreds"
         return None
-    places = range(start, min(len(sentence), start + _MOST_WORDS))
+    places = range(start, min(len(sentence), start + _MAX_WORDS))
     kept = [at for at in places if not _is_inside_a_number(sentence, at)]
     words = tuple(sentence.plain[place] for place in kept)
     value, count, is_ordinal = _in_words(words)
@@ -122,7 +125,7 @@ def spelt_at(sentence: Sentence, start: int) -> Number | None:
 
 
 def _is_inside_a_number(sentence: Sentence, place: int) -> bool:
-    """The hyphen of "forty-two", or the comma of "seven thousand, four hundred"."""
+    """Return whether this is a hyphen or a comma within a number in words, as in "forty-two"."""
     if sentence.plain[place] == ",":
         return _SCALES.get(sentence.at(place - 1), 0) > _SCALES.get(sentence.at(place + 2), 1e99)
     return sentence.plain[place] == "-" and sentence.touches_previous(place)
@@ -158,12 +161,12 @@ def _scale_at(sentence: Sentence, place: int, start: int) -> float | None:
 
 
 def _suffix(sentence: Sentence, place: int, is_money: bool) -> float | None:
-    """As in 40k and $5m. Without a currency, `m` is left to be read as a unit too."""
+    """Return the factor of a suffix, as in 40k and $5m. Without a currency, `m` may be a unit."""
     is_money |= sentence.at(place) in _MONEY_SUFFIXES and is_currency_at(sentence, place + 1)
     if is_money and (sentence.touches_previous(place) or len(sentence.at(place)) == 1):
         return _MONEY_SUFFIXES.get(sentence.at(place))
     if sentence.touches_previous(place):
-        return _SUFFIXES.get(sentence.written(Span(place, place + 1)))
+        return _SUFFIXES.get(sentence.written_at(place))
     return None
 
 
@@ -176,12 +179,11 @@ def _fraction(sentence: Sentence, start: int) -> Number | None:
     place = start + 1 + (sentence.at(start + 1) in ("-", *_SLASHES))
     around = sentence.at(start - 1), sentence.at(place + 1)
     if sentence.at(start + 1) in _SLASHES and "/" not in around:
-        above, below = (_small(each) for each in (word, sentence.at(place)))
+        above, below = _small_integer(word), _small_integer(sentence.at(place))
         below *= below < 10 or below in _BINARY_PARTS
     elif (below := _PARTS.get(sentence.at(place).removesuffix("s"), 0)) and word.isalpha():
         above = 1 if word in ARTICLES else int(_in_words((word,))[0])
-        follows = sentence.words[place + 1 : place + 2]
-        if word in ARTICLES and below != 2 and follows and follows[0].is_content:
+        if word in ARTICLES and below != 2 and sentence.is_content(place + 1):
             below *= sentence.at(place + 1) in _SCALES  # "a third day"
     else:
         return None
@@ -190,7 +192,7 @@ def _fraction(sentence: Sentence, start: int) -> Number | None:
     return Number(above / below, 0.2 / below, place + 1, "fraction")
 
 
-def _small(word: str) -> int:
+def _small_integer(word: str) -> int:
     return int(word) if word.isascii() and word.isdigit() and len(word) <= 2 else 0
 
 
@@ -200,27 +202,25 @@ def _digits(sentence: Sentence, start: int) -> Number | None:
         return None
     if ordinal := re.fullmatch(r"([0-9,]{1,15})(?:st|nd|rd|th)", word):
         return Number(float(ordinal[1].replace(",", "")), 1, start + 1, "ordinal")
-    found = _DIGITS.match(sentence.text, sentence.offsets[start][0])
-    if found is None or (stop := sentence.place_after(found.end())) is None:
+    match = _DIGITS.match(sentence.text, sentence.offsets[start][0])
+    if match is None or (stop := sentence.place_after(match.end())) is None:
         return None
     whole = re.sub(
-        r"\D", "", found["english"] or found["spaced"] or found["dotted"] or found["plain"]
+        r"\D", "", match["english"] or match["spaced"] or match["dotted"] or match["plain"]
     )
-    decimals = found["decimals"] or found["comma_decimals"] or ""
-    if (
-        len((whole + decimals).strip("0")) > _MOST_DIGITS
-        or len(whole + decimals) > 2 * _MOST_DIGITS
-    ):
+    decimals = match["decimals"] or match["comma_decimals"] or ""
+    digits = whole + decimals
+    if len(digits.strip("0")) > _MAX_DIGITS or len(digits) > 2 * _MAX_DIGITS:
         return None
     value = float(f"{whole}.{decimals}")
     number = Number(value, 10 ** -len(decimals) if decimals else _step(whole), stop)
-    power = unicodedata.normalize("NFKC", found["exponent"] or found["power"] or "")
+    power = unicodedata.normalize("NFKC", match["exponent"] or match["power"] or "")
     if not power:
         return number
     exponent = int(power.lstrip("^*").replace("\u2212", "-").replace("\u2013", "-"))
-    if found["exponent"] or found["times"]:
+    if match["exponent"] or match["times"]:
         return number.times(10.0**exponent)
-    is_usual_base = value in (2, 10) and not decimals  # and no number with a footnote
+    is_usual_base = value in (2, 10) and not decimals  # else the power is a footnote
     return Number(1, 1, stop).times(value**exponent) if is_usual_base else None
 
 
@@ -229,17 +229,20 @@ def _step(whole: str) -> float:
 
 
 class _Word(Token):  # type: ignore[misc]  # text2num has no type stubs
+    """A word, wrapped as text2num expects its tokens."""
+
     def __init__(self, word: str) -> None:
         self.word = word
 
     def text(self) -> str:
+        """Return the word."""
         return self.word
 
 
 @lru_cache(maxsize=50_000)
 def _in_words(words: tuple[str, ...]) -> tuple[float, int, bool]:
-    """The number that these start with, how many words it takes, and whether it is an ordinal."""
-    for found in find_numbers([_Word(word) for word in words], "en", 0):
-        if found.start == 0:
-            return found.value, found.end, found.is_ordinal
+    """Return the leading number's value, its length in words, and whether it is an ordinal."""
+    for number in find_numbers([_Word(word) for word in words], "en", 0):
+        if number.start == 0:
+            return number.value, number.end, number.is_ordinal
     return 0, 0, False

@@ -14,36 +14,36 @@ from parasure.text.quantities.quantity import POINTS, Quantity
 from parasure.text.quantities.units import PLAIN, TEMPERATURE, WHOLE, convert
 from parasure.text.words import FALLING, RISING, Sentence, Span, stem
 
-_CHANGES = frozenset(map(stem, (*RISING, *FALLING, "by", "add", "from")))
-_SPANS = frozenset(map(stem, ("range", "vary", "take", "last", "cost", "aged", "anywhere")))
+_CHANGE_STEMS = frozenset(map(stem, (*RISING, *FALLING, "by", "add", "from")))
+_RANGE_STEMS = frozenset(map(stem, ("range", "vary", "take", "last", "cost", "aged", "anywhere")))
 _VAGUE = ("several", "few", "many", "couple")  # as before "thousand"
 _RANGE_JOINTS = (*DASHES, "\u2014", "~", "to", "through")
 _LARGEST_RATIO = 1000  # of a range's ends
 
 
 def quantities(sentence: Sentence) -> list[Quantity]:
-    """The sentence's quantities, in order. Their spans don't overlap."""
+    """Return the sentence's quantities in order. Their spans don't overlap."""
     bare: list[Quantity] = []
     for place in compress(range(len(sentence)), map(_may_start, sentence.plain)):
-        free = bare[-1].span.stop if bare else 0
-        if place < free or (quantity := _quantity_at(sentence, place, free)) is None:
+        last_stop = bare[-1].span.stop if bare else 0
+        if place < last_stop or (quantity := _quantity_at(sentence, place, last_stop)) is None:
             continue
-        if bare and (whole := _together(sentence, bare[-1], quantity)):
+        if bare and (whole := _combined(sentence, bare[-1], quantity)):
             bare[-1] = whole
         elif bare:
-            bare[-1:] = _completed(sentence, bare[-1], quantity), quantity
+            bare[-1:] = _with_shared_unit(sentence, bare[-1], quantity), quantity
         else:
             bare.append(quantity)
-    found: list[Quantity] = []
+    result: list[Quantity] = []
     for quantity in bare:
-        found.append(hedged(sentence, quantity, found[-1].span.stop if found else 0))
-    return found
+        result.append(hedged(sentence, quantity, result[-1].span.stop if result else 0))
+    return result
 
 
 @lru_cache(maxsize=50_000)
 def _may_start(word: str) -> bool:
-    """Most words can't, and this spares them every rule."""
-    is_named = any(word in each for each in (NAMED_TIMES, NAMED_MINUTES, MULTIPLES, MONTHS))
+    """Return whether a quantity can start with this word. Most can't, and skip every rule."""
+    is_named = any(word in names for names in (NAMED_TIMES, NAMED_MINUTES, MULTIPLES, MONTHS))
     is_named = is_named or word.removesuffix("s") in WEEKDAYS or is_currency(word) or word == "("
     return is_named or _has_digits(word) or may_start_a_number(word)
 
@@ -52,32 +52,32 @@ def _has_digits(word: str) -> bool:
     return any(char in "0123456789" for char in word)
 
 
-def _quantity_at(sentence: Sentence, place: int, free: int) -> Quantity | None:
+def _quantity_at(sentence: Sentence, place: int, last_stop: int) -> Quantity | None:
     has_digits = _has_digits(sentence.at(place))
     word, following = sentence.at(place), sentence.at(place + 1)
     if word in (*ARTICLES, *DASHES, "(", "+") and not _may_start(following):
-        return amount_at(sentence, place, free) if word in ARTICLES else None  # "an hour"
+        return amount_at(sentence, place, last_stop) if word in ARTICLES else None  # "an hour"
     if word == "(":
         return telephone_at(sentence, place)
     is_vague = word.isalpha() and sentence.at(place - 1) in _VAGUE
     is_spelt_power = "to the power" in " ".join(sentence.plain[max(0, place - 4) : place + 4])
     if is_vague or is_spelt_power or is_offset(sentence, place) or is_offset(sentence, place + 1):
         return None
-    if has_digits and place > free + (free > 0) and is_joined(sentence, place):
-        return code_around(sentence, place, free)
+    if has_digits and place > last_stop + (last_stop > 0) and is_joined(sentence, place):
+        return code_around(sentence, place, last_stop)
     quantity = (
         time_at(sentence, place)
         or date_at(sentence, place)
         or telephone_at(sentence, place)
-        or amount_at(sentence, place, free)
+        or amount_at(sentence, place, last_stop)
     )
     if quantity and not _runs_on(sentence, quantity):
         return quantity
-    return code_around(sentence, place, free) if has_digits else None
+    return code_around(sentence, place, last_stop) if has_digits else None
 
 
 def _runs_on(sentence: Sentence, quantity: Quantity) -> bool:
-    """Whether more of an identifier follows, as in `5G` and `3-2`, unlike `5-10` and `5-year`."""
+    """Return whether more of an identifier follows, as in `5G` and `3-2` but not in `5-10`."""
     stop = quantity.span.stop
     if sentence.touches_previous(stop) and (sentence.at(stop), sentence.at(stop + 2)) == ("(", ")"):
         return True  # "401(k)"
@@ -100,8 +100,8 @@ def _runs_on(sentence: Sentence, quantity: Quantity) -> bool:
     return not (are_times or _range(sentence, quantity, following))
 
 
-def _together(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity | None:
-    """Two amounts that are one quantity: "5 to 8 km", "5 feet 11 inches" or "one in five"."""
+def _combined(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity | None:
+    """Join two amounts that are one quantity: "5 to 8 km", "5 feet 11 inches" or "one in five"."""
     between = sentence.plain[first.span.stop : second.span.start]
     span = Span(first.span.start, second.span.stop)
     if len(between) > 2 or first.top is not None or first.unit.dimension in POINTS:
@@ -127,14 +127,14 @@ def _together(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity
 
 
 def _range(sentence: Sentence, low: Quantity, high: Quantity) -> Quantity | None:
-    """But "rose 5 to 80" and "went from 4 to 9" tell of a change."""
-    (start, stop), end = low.span, high.span.stop
-    joint, before = sentence.plain[stop : high.span.start], sentence.at(start - 1)
-    word = " ".join(joint)
-    is_a_span = before == "from" and stem(sentence.at(start - 2)) in _SPANS
-    if (word == "and" and before == "between") or (word == "to" and is_a_span):
+    """Join two amounts into a range, unless they tell of a change, as "went from 4 to 9" does."""
+    start, end = low.span.start, high.span.stop
+    joint = " ".join(sentence.plain[low.span.stop : high.span.start])
+    before = sentence.at(start - 1)
+    is_a_span = before == "from" and stem(sentence.at(start - 2)) in _RANGE_STEMS
+    if (joint == "and" and before == "between") or (joint == "to" and is_a_span):
         start -= 1
-    elif word not in _RANGE_JOINTS or (word == "to" and stem(before) in _CHANGES):
+    elif joint not in _RANGE_JOINTS or (joint == "to" and stem(before) in _CHANGE_STEMS):
         return None
     if low.unit != PLAIN and high.unit == PLAIN and is_currency(sentence.at(low.span.start)):
         high = replace(high, unit=low.unit, alternatives=())  # "$5-10"
@@ -147,21 +147,21 @@ def _range(sentence: Sentence, low: Quantity, high: Quantity) -> Quantity | None
         value, step = value * scale, step * scale
     if not value < high.value <= _LARGEST_RATIO * max(abs(value), 1):
         return None
-    units = dict.fromkeys(each.unit for each in high.readings if each.value == high.value)
+    units = dict.fromkeys(reading.unit for reading in high.readings if reading.value == high.value)
     first, *others = (Quantity(Span(start, end), value, step, u, top=high.value) for u in units)
     return replace(first, alternatives=tuple(others))
 
 
 def _scale_of(sentence: Sentence, amount: Quantity) -> float:
-    """What its first digits or number word are multiplied by, as by the k of 40k."""
+    """Return what an amount's digits or number word are multiplied by, such as 1,000 for 40k."""
     start = amount.span.start
     is_money = is_currency(sentence.at(start))
     number = number_at(sentence, start + is_money, is_money)
     return number.scale if number else 1
 
 
-def _completed(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity:
-    """`first` with the scale and the unit that it shares, as in "from 4 to 9 million km"."""
+def _with_shared_unit(sentence: Sentence, first: Quantity, second: Quantity) -> Quantity:
+    """Give `first` the scale and unit that it shares with `second`, as in "4 or 9 million km"."""
     joint = sentence.plain[first.span.stop : second.span.start]
     if joint not in (["to"], ["and"], ["or"]) or second.unit.dimension in POINTS:
         return first

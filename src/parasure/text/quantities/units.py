@@ -6,12 +6,12 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import Any
 
-from parasure.text.words import FUNCTION_WORDS, Sentence, Span
+from parasure.text.words import FUNCTION_WORDS, Sentence
 
 
 @dataclass(frozen=True)
 class Unit:
-    """A value in this unit is `value * size + offset` in the base unit of its dimension."""
+    """A unit of measure, in which a value is `value * size + offset` base units."""
 
     dimension: str
     size: float = 1
@@ -71,22 +71,25 @@ _PREFIXES = {
     ("farad",): ("pico", *_SMALL),
     ("byte", "bit", "bps", "Bps"): (*_LARGE, "peta", "kibi", "mebi", "gibi", "tebi"),
 }
-_MISTYPED = frozenset(("Mm", "Mg", "Ml", "ML", "kb"))  # more often than they are meant
+_MISTYPED = frozenset(("Mm", "Mg", "Ml", "ML", "kb"))  # these are more often typos than meant
 _POWERS = {"square": 2, "sq": 2, "cubic": 3, "cu": 3}
 _RATE_WORDS = ("a", "an", "each", "every")
 _RATES = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
 _RATES |= dict.fromkeys(("yearly", "annually"), "year")
 
-Readings = tuple[tuple[Unit, ...], int]  # with the place after their last word
+Readings = tuple[tuple[Unit, ...], int]  # the possible units, and the place after their last word
 
 
 def convert(value: float, unit: Unit, to: Unit) -> float:
-    """Both units must be of one dimension."""
+    """Convert a value from one unit to another of the same dimension."""
     return value if unit == to else (value * unit.size + unit.offset - to.offset) / to.size
 
 
 def unit_at(sentence: Sentence, start: int) -> Readings:
-    """Each reading of the unit that starts there, such as `kg`, `square feet` or `degrees C`."""
+    """Return each reading of the unit at this word, such as `square feet`, and the place after it.
+
+    If no unit starts there, there are no readings and the place is `start`.
+    """
     is_hyphen = sentence.at(start) == "-" and sentence.touches_previous(start)
     place = start + (is_hyphen and sentence.at(start + 1)[:1].isalpha())  # "5-year"
     if power := _POWERS.get(sentence.at(place)):
@@ -102,13 +105,14 @@ def unit_at(sentence: Sentence, start: int) -> Readings:
 
 
 def is_currency_at(sentence: Sentence, place: int) -> bool:
-    """Whether a currency's name or code starts there."""
+    """Return whether a currency's name or code starts at this word."""
     return any(unit.dimension in CURRENCIES for unit in unit_at(sentence, place)[0])
 
 
 def per_unit(units: tuple[Unit, ...], sentence: Sentence, start: int) -> Readings:
-    """The units divided by those of any `/kg`, `per mile`, `a day` or `daily` that starts there."""
-    word, stop = sentence.at(start), start + 1
+    """Divide the units by any `/kg`, `per mile`, `a day` or `daily` that starts at this word."""
+    word = sentence.at(start)
+    stop = start + 1
     below: tuple[Unit, ...] = ()
     if word in _RATES:
         below = (unit_named(_RATES[word]),)
@@ -118,22 +122,22 @@ def per_unit(units: tuple[Unit, ...], sentence: Sentence, start: int) -> Reading
     pairs = list(product(units, below))
     if not pairs or not all(unit.name and not unit.offset for pair in pairs for unit in pair):
         return units, start
-    rates = tuple(unit_named(f"({above.name}) / ({each.name})") for above, each in pairs)
+    rates = tuple(unit_named(f"({above.name}) / ({divisor.name})") for above, divisor in pairs)
     return per_unit(rates, sentence, stop) if rates[0].name.count("/") < 2 else (rates, stop)
 
 
 @lru_cache(maxsize=5000)
 def unit_named(name: str) -> Unit:
-    """The unit for an expression of Pint's, such as `mile / hour`."""
+    """Return the unit for an expression in Pint's syntax, such as `mile / hour`."""
     zero, one = (_registry().Quantity(value, name).to_root_units() for value in (0.0, 1.0))
     powers = sorted(one.unit_items())
     dimension = " ".join(base if power == 1 else f"{base}^{power:g}" for base, power in powers)
-    size, offset = (float(f"{each:.12g}") for each in (one.m - zero.m, zero.m))
+    size, offset = (float(f"{x:.12g}") for x in (one.m - zero.m, zero.m))
     return Unit(dimension or WHOLE.dimension, size, offset, name)
 
 
 def _named_at(sentence: Sentence, start: int) -> Readings:
-    """The longest name counts, as in `fluid ounces` and `kilowatt-hours`."""
+    """Read the longest name of a unit at this word, as in `fluid ounces` and `kilowatt-hours`."""
     if not sentence.at(start)[:1].isalpha() and sentence.at(start) not in (*_EVERYDAY, "‰"):
         return (), start
     last = start + 1 + (sentence.at(start + 1) == "-")
@@ -141,14 +145,14 @@ def _named_at(sentence: Sentence, start: int) -> Readings:
         both = f"{sentence.at(start)} {sentence.at(last)}"
         if units := _units(both):
             return units, last + 1
-    return _units(sentence.written(Span(start, start + 1))), start + 1
+    return _units(sentence.written_at(start)), start + 1
 
 
 @lru_cache(maxsize=50_000)
 def _units(written: str) -> tuple[Unit, ...]:
-    if found := re.fullmatch(r"(\w*[a-z])([23²³])", written):
-        lengths = (unit for unit in _units(found[1]) if unit.dimension == "meter")
-        return tuple(unit_named(f"{unit.name} ** {2 + (found[2] in '3³')}") for unit in lengths)
+    if match := re.fullmatch(r"(\w*[a-z])([23²³])", written):
+        lengths = (unit for unit in _units(match[1]) if unit.dimension == "meter")
+        return tuple(unit_named(f"{unit.name} ** {2 + (match[2] in '3³')}") for unit in lengths)
     word = written.lower()
     everyday = _EVERYDAY.get(word) or (len(word) > 2 and _EVERYDAY.get(word.removesuffix("s")))
     names = everyday.split(" | ") if everyday else _by_symbol(written) or _by_name(word)
@@ -156,7 +160,7 @@ def _units(written: str) -> tuple[Unit, ...]:
 
 
 def _by_symbol(written: str) -> list[str]:
-    """A symbol has case. Where that is ignored, as in `kw` and `MG`, each reading counts."""
+    """Return Pint's names for a symbol. One in the wrong case, like `MG`, may have several."""
     symbol = re.sub("^(?:[\u03bc\u00b5]|mc(?=g)|u(?=[gmlLF]))", "\u00b5", written)
     symbol = re.sub("(?i)^([km]g|km|ml)s$", r"\1", symbol)  # the few that people make plural
     alike = _symbols().get(symbol.lower(), {})
@@ -166,13 +170,13 @@ def _by_symbol(written: str) -> list[str]:
         return []
     is_bits_or_bytes = symbol[-1] in "bB" and not symbol.islower()
     fitting = (
-        name for each, name in alike.items() if not is_bits_or_bytes or each[-1] == symbol[-1]
+        name for known, name in alike.items() if not is_bits_or_bytes or known[-1] == symbol[-1]
     )
     return list(dict.fromkeys(fitting))
 
 
 def _by_name(word: str) -> list[str]:
-    """Pint would also read `has` as hectares and `pinch` as a picoinch."""
+    """Return Pint's name for a word, without reading `has` as hectares or `pinch` as a picoinch."""
     if word in FUNCTION_WORDS or word.removesuffix("s") in _HOMONYMS or not word.isascii():
         return []
     if len(word) < 2 and word != "h":
@@ -183,7 +187,7 @@ def _by_name(word: str) -> list[str]:
 
 
 def _is_linear(name: str) -> bool:
-    """Not decibels or octaves, which don't convert by a factor."""
+    """Return whether a unit converts by a factor, unlike decibels and octaves."""
     try:
         zero, one, two = (_registry().Quantity(n, name).to_root_units().m for n in (0.0, 1.0, 2.0))
     except (TypeError, AttributeError):
@@ -193,16 +197,16 @@ def _is_linear(name: str) -> bool:
 
 @cache
 def _symbols() -> dict[str, dict[str, str]]:
-    """Pint's name for each symbol, filed under the symbol in lower case."""
-    own = {"bit": ("b", "bit"), "bps": ("bps",), "liter": ("l", "L"), "ohm": ("\u03a9",)}
-    filed: dict[str, dict[str, str]] = {}
+    """Return Pint's name for each symbol, grouped by the symbol in lower case."""
+    usual = {"bit": ("b", "bit"), "bps": ("bps",), "liter": ("l", "L"), "ohm": ("\u03a9",)}
+    symbols: dict[str, dict[str, str]] = {}
     for units, prefixes in _PREFIXES.items():
         for unit, prefix in product(units, ("", *prefixes)):
             start = _registry().get_symbol(f"{prefix}meter")[:-1].replace("\u03bc", "\u00b5")
-            for end in own.get(unit) or (_registry().get_symbol(unit),):
-                filed.setdefault((start + end).lower(), {})[start + end] = prefix + unit
-    filed["nm"]["Nm"] = "newton * meter"
-    return filed
+            for end in usual.get(unit) or (_registry().get_symbol(unit),):
+                symbols.setdefault((start + end).lower(), {})[start + end] = prefix + unit
+    symbols["nm"]["Nm"] = "newton * meter"
+    return symbols
 
 
 @cache

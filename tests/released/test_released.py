@@ -1,6 +1,5 @@
-"""What version 0.1.0 wrote still opens. It wrote `files/`, with tiny models of random weights."""
+"""The bundles, scored files, sheets and resume state of version 0.1.0 still open."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +11,6 @@ from parasure.common.files import digest
 from parasure.runtime.bundle import calibration_at
 from parasure.runtime.calibration import ROWS_FILE, HeldOutRows
 from support.commands import invoke
-
-
-@pytest.fixture(autouse=True)
-def _in_a_copy(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "files", tmp_path / "files"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
 def state_of(folder):

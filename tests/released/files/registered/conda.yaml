@@ -1,0 +1,37 @@
+channels:
+- conda-forge
+dependencies:
+- python=3.11.7
+- pip<=23.2.1
+- pip:
+  - filelock==4.7.0
+  - fsspec==2026.9.0
+  - httpx==0.29.0
+  - huggingface-hub==2.8.0
+  - jinja2==3.1.6
+  - lxml==6.2.1
+  - mlflow==3.18.2
+  - numpy==2.4.6
+  - onnxruntime==1.32.0
+  - openpyxl==3.1.5
+  - pint==0.25.3
+  - polars==2.2.0
+  - psutil==7.2.2
+  - pyarrow==26.0.1
+  - pydantic==2.14.4
+  - pystemmer==3.1.0
+  - python-dateutil==2.9.0.post0
+  - regex==2026.12.23
+  - ruamel-yaml==0.19.1
+  - safetensors==0.8.0
+  - scikit-learn==1.9.1
+  - scipy==1.17.1
+  - sentence-transformers==6.3.0
+  - text2num==3.1.0
+  - tokenizers==0.23.3
+  - tqdm==4.70.2
+  - typer==0.29.5
+  - voyager==2.2.4
+  - xlsxwriter==3.3.7
+  - xxhash==4.1.0
+name: mlflow-env

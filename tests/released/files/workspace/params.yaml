@@ -1,0 +1,406 @@
+# docs/parameters.md describes every parameter.
+
+# smoke (tests), quick (a first model in minutes), cpu or gpu
+profile: quick
+
+corpus:
+  name: mrpc  # or starter, or your own name for the corpus at `path`
+  path: null  # a labelled file, here or at a URL
+  with_mrpc: false  # train on MRPC as well as on that file
+  allow_starter: true  # use the starter corpus when MRPC can't be had
+  hub:
+    mrpc: nyu-mll/glue
+    paws: google-research-datasets/paws
+
+split:
+  rule: groups  # or paper, or official; only groups keeps the guarantee
+  seed: 0
+  shares:
+    train: 0.60
+    validation: 0.07
+    calibration: 0.15
+    test: 0.18
+
+synthesis:
+  share: 0.2
+  surplus: 4
+  seed: 0
+
+calibration:
+  predictor: mondrian  # or inductive; cross and mondrian_cross train a model for each fold
+  measure: softmax  # or logit
+  smoothed: false
+  folds: 10
+  keep_rows: true  # in the bundle, so that `parasure adapt` needs nothing else
+
+evaluation:
+  significance: 0.1
+  bootstraps: 2000
+  redraws: 2000
+  seed: 0
+
+score:
+  corpora:
+    sample:
+      path: data/samples/pairs.csv
+      task: spt
+      significance: 0.1
+
+tracking:
+  experiment: parasure
+
+release:
+  enabled: true  # register each new bundle in MLflow, and judge it against the champion
+  name: parasure  # and parasure-binary
+  devices: [cpu]  # that will serve it: cpu, cuda or mps
+  fewest_rows: 50  # to compare two models on
+
+profiles:
+  cpu:
+    rows:
+      corpus: null
+      paws_train: 2500
+      paws_validation: 200
+      paws_test: 2000
+    binary:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 2
+      learning_rate: 6.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 4
+      layers: null
+      max_length: 256
+      precision: auto
+    paws:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 6.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 4
+      layers: null
+      max_length: 256
+      precision: auto
+    nli_encoder: cross-encoder/nli-deberta-v3-xsmall
+    augment:
+      edited: 2500
+      starter: null
+      paws: 400
+      seed: 0
+    spt:
+      encoder: cross-encoder/nli-deberta-v3-base
+      seed: 0
+      epochs: 2
+      learning_rate: 4.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: false
+      freeze_embeddings: true
+      frozen_layers: 4
+      layers: null
+      max_length: 256
+      precision: auto
+      marks: true
+      last_epoch: true
+      finishing:
+        other_rows: 800
+        learning_rate: 2.0e-5
+    student:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      layers: 12
+      train_rows: null
+      extra_pairs: 1500
+      seed: 0
+      epochs: 2
+      learning_rate: 1.0e-4
+      batch_size: 16
+      most_changed: 0.02
+      frozen_layers: 4
+    audit:
+      rows: null
+      folds: 2
+      epochs: 2
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      learning_rate: 6.0e-5
+    explainer:
+      model: google/flan-t5-small
+      seed: 0
+      label_rows: 600
+      rows: 900
+      validation_rows: 64
+      test_rows: 200
+      epochs: 2
+      learning_rate: 7.0e-4
+      batch_size: 8
+
+  quick:
+    rows:
+      corpus: null
+      paws_train: 500
+      paws_validation: 100
+      paws_test: 300
+    binary:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 1
+      layers: 6
+      spread_layers: true
+      dropout: false
+      max_length: 256
+      precision: auto
+    paws:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 6
+      layers: null
+      dropout: false
+      max_length: 256
+      precision: auto
+    nli_encoder: cross-encoder/nli-deberta-v3-xsmall
+    augment:
+      edited: 800
+      starter: 400
+      paws: 0
+      seed: 0
+    spt:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 4
+      layers: null
+      dropout: false
+      max_length: 256
+      precision: auto
+      marks: true
+      last_epoch: true
+    student:
+      encoder: null
+      layers: 4
+      train_rows: 1000
+      extra_pairs: 500
+      seed: 0
+      epochs: 1
+      learning_rate: 2.0e-4
+      batch_size: 16
+      most_changed: 0.02
+    audit:
+      rows: 100
+      folds: 0
+      epochs: 1
+    explainer:
+      model: google/flan-t5-small
+      seed: 0
+      label_rows: 0
+      rows: 240
+      validation_rows: 16
+      test_rows: 16
+      epochs: 1
+      learning_rate: 7.0e-4
+      batch_size: 8
+
+  gpu:
+    rows:
+      corpus: null
+      paws_train: null
+      paws_validation: 2000
+      paws_test: null
+    binary:
+      encoder: cross-encoder/nli-deberta-v3-large
+      seed: 0
+      epochs: 4
+      learning_rate: 1.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 0
+      layers: null
+      max_length: 256
+      precision: auto
+    paws:
+      encoder: cross-encoder/nli-deberta-v3-base
+      seed: 0
+      epochs: 2
+      learning_rate: 2.0e-5
+      batch_size: 64
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 0
+      layers: null
+      max_length: 256
+      precision: auto
+    nli_encoder: cross-encoder/nli-deberta-v3-base
+    augment:
+      edited: 5000
+      starter: null
+      paws: 2000
+      seed: 0
+    spt:
+      encoder: cross-encoder/nli-deberta-v3-large
+      seed: 0
+      epochs: 5
+      learning_rate: 1.0e-5
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: false
+      freeze_embeddings: true
+      frozen_layers: 0
+      layers: null
+      max_length: 256
+      precision: auto
+      marks: true
+      last_epoch: true
+      finishing:
+        other_rows: 800
+        learning_rate: 5.0e-6
+    student:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      layers: 12
+      train_rows: null
+      extra_pairs: 50000
+      seed: 0
+      epochs: 3
+      learning_rate: 2.0e-4
+      batch_size: 16
+      most_changed: 0.02
+    audit:
+      rows: null
+      folds: 5
+      epochs: 3
+    explainer:
+      model: google/flan-t5-large
+      seed: 0
+      label_rows: null
+      rows: null
+      validation_rows: null
+      test_rows: null
+      epochs: 10
+      learning_rate: 1.0e-5
+      batch_size: 4
+
+  smoke:
+    rows:
+      corpus: 200
+      paws_train: 64
+      paws_validation: 32
+      paws_test: 32
+    binary:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 11
+      layers: null
+      max_length: 256
+      precision: auto
+    paws:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 11
+      layers: null
+      max_length: 256
+      precision: auto
+    nli_encoder: cross-encoder/nli-deberta-v3-xsmall
+    augment:
+      edited: 50
+      starter: 0
+      paws: 8
+      seed: 0
+    spt:
+      encoder: cross-encoder/nli-deberta-v3-xsmall
+      seed: 0
+      epochs: 1
+      learning_rate: 1.0e-4
+      batch_size: 16
+      warmup: 0.1
+      weight_decay: 0.01
+      class_weight_power: 0.5
+      nli_head: true
+      freeze_embeddings: true
+      frozen_layers: 11
+      layers: null
+      max_length: 256
+      precision: auto
+      marks: true
+      last_epoch: true
+    student:
+      encoder: null
+      layers: 1
+      train_rows: 64
+      extra_pairs: 32
+      seed: 0
+      epochs: 1
+      learning_rate: 2.0e-4
+      batch_size: 16
+      most_changed: 0.02
+    audit:
+      rows: 100
+      folds: 0
+      epochs: 1
+    explainer:
+      model: google/flan-t5-small
+      seed: 0
+      label_rows: 8
+      rows: 16
+      validation_rows: 4
+      test_rows: 4
+      epochs: 1
+      learning_rate: 7.0e-4
+      batch_size: 8

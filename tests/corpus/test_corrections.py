@@ -39,7 +39,7 @@ def test_a_header_alone_corrects_nothing(tmp_path):
     ("text", "cause"),
     [
         (f"{A},precise\n", "must name the columns pair_id and label"),
-        (f"pair_id,label\n{A},precise\n{B},presise\n", "record 2, 'presise' is no label"),
+        (f"pair_id,label\n{A},precise\n{B},presise\n", "record 2, 'presise' is not a label"),
         ("pair_id,label\n1.23457E+15,precise\n", "a spreadsheet can turn one into a number"),
         (f"pair_id,label\n{A},precise\n{A},relevant\n", "is relevant, but earlier it is precise"),
     ],

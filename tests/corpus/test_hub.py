@@ -1,4 +1,4 @@
-"""A Hub that is busy never changes the corpus. Each test has its own stand-in on loopback."""
+"""A Hub that is busy never changes the corpus. Each test has its own mock Hub on loopback."""
 
 import threading
 import time
@@ -54,7 +54,7 @@ def use_hub_at(address, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(("status", "waits"), [(429, [5, 5]), (503, [5, 5]), (None, [2, 8])])
-def test_a_passing_fault_is_retried_and_then_fails_as_passing(status, waits, answering):
+def test_a_transient_fault_is_retried_and_then_reported(status, waits, answering):
     requests, pauses = answering(status)
     with pytest.raises(DataError, match="Run this again later") as raised:
         hub.read_hub("owner/glue", "mrpc")

@@ -98,7 +98,7 @@ def test_naming_another_hub_data_set_replaces_the_kept_copy(store, tmp_path):
         assert kept_table("paws", store)["sentence1"][0] == text
 
 
-def test_without_mrpc_the_starter_corpus_stands_in_only_if_allowed(store, tmp_path, capsys):
+def test_without_mrpc_the_starter_corpus_is_the_fallback_only_if_allowed(store, tmp_path, capsys):
     refresh("mrpc", HubSettings(mrpc=str(tmp_path), paws=None), store)
     assert "could not be downloaded" in capsys.readouterr().err
     allowed = choose_corpus(CorpusSettings(name="mrpc", allow_starter=True, hub=NO_HUB), store)
@@ -140,7 +140,7 @@ def test_a_file_cut_off_inside_its_last_sentence_is_noticed(folder, store, tmp_p
 
 def test_a_mistyped_corpora_folder_is_an_error_and_no_silent_fallback(store, monkeypatch):
     monkeypatch.setenv("PARASURE_CORPORA", str(store / "nowhere"))
-    with pytest.raises(DataError, match=r"PARASURE_CORPORA.*no folder"):
+    with pytest.raises(DataError, match=r"PARASURE_CORPORA.*not a folder"):
         refresh("mrpc", NO_HUB, store)
 
 

@@ -190,8 +190,8 @@ def test_too_few_verified_pairs_is_a_warning_and_none_is_an_error(capsys):
     candidates = synthesize(table, SYNTHESIS).filter(split="train")
     kept, _ = verify(candidates.head(5), {"train": 30}, {"binary": never})
     assert kept.height == 5
-    assert "passed 5 of the 30" in capsys.readouterr().err
-    with pytest.raises(ModelError, match="passed 0 of the 30"):
+    assert "accepted 5 of the 30" in capsys.readouterr().err
+    with pytest.raises(ModelError, match="accepted 0 of the 30"):
         verify(candidates, {"train": 30}, {"binary": lambda pairs: ~never(pairs)})
 
 

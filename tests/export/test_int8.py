@@ -1,4 +1,4 @@
-"""The int8 form and the cascade: how each is made, and when it is given up."""
+"""The int8 back end and the cascade: how each is made, and when it is given up."""
 
 import numpy as np
 import pytest
@@ -59,7 +59,7 @@ def test_rounding_makes_up_for_its_errors_and_uses_all_eight_bits():
     assert np.abs(integers.astype(int)).max() == 127
 
 
-def test_a_form_that_loses_accuracy_is_reported_and_left_out(
+def test_a_back_end_that_loses_accuracy_is_reported_and_left_out(
     small_bundle, tmp_path, monkeypatch, capsys
 ):
     exported = tmp_path / "exported"
@@ -80,7 +80,7 @@ def test_a_form_that_loses_accuracy_is_reported_and_left_out(
     ("spoilt", "mended", "kept"),
     [(0, 0, True), (5, 0, True), (6, 0, False), (7, 7, True), (8, 8, False)],
 )
-def test_a_form_is_kept_if_it_changes_few_predictions_or_does_no_harm(spoilt, mended, kept):
+def test_a_back_end_is_kept_if_it_changes_few_predictions_or_does_no_harm(spoilt, mended, kept):
     truth = np.arange(500) % 2
     full = np.where(np.arange(500) >= 500 - mended, 1 - truth, truth)
     faster = np.where(np.arange(500) < spoilt, 1 - truth, truth)

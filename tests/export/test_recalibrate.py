@@ -178,5 +178,5 @@ def test_a_wrong_label_map_is_explained(names, message, small_deberta, mine, tmp
 
 def test_an_encoder_without_a_trained_head_is_refused(small_bert, mine, tmp_path):
     flags = ["--model", small_bert, "--label-map", "0=not_paraphrase,1=paraphrase"]
-    with pytest.raises(ParasureError, match="no trained classifier"):
+    with pytest.raises(ParasureError, match="not a trained classifier"):
         invoke("calibrate", mine, "-o", tmp_path / "new", *flags)

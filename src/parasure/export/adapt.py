@@ -1,6 +1,6 @@
 """Calibrating a finished bundle for this machine's processor or GPU."""
 
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -29,20 +29,21 @@ from parasure.runtime.served import ServedModel, check_reference
 from parasure.tables.locations import Location
 from parasure.tables.locks import locked
 
-_OTHER_BATCHING = 7  # pairs at a time
+_OTHER_BATCH_SIZE = 7  # pairs, to measure how much batching changes a result
 _SIGNIFICANCE = 0.1
-_HOW = {"predictor", "measure", "smoothed"}
 
 
 def adapt(bundle: Path, requested: BackendOptions, rows: HeldOutRows | None = None) -> list[str]:
-    """Add calibrations for the wished device, and return their names. The others stay as they are.
+    """Add back ends calibrated for the requested device, and return their names.
 
-    `rows` are those that it was calibrated on. They are needed unless it holds their text.
+    The other back ends stay as they are. `rows` are those that the bundle was calibrated on. They
+    are needed unless it holds their text.
     """
     manifest = read_manifest(bundle)
-    if requested.precision not in _precisions(requested.kind):
+    precisions = ["int8"] if requested.kind == "cpu" else ["float16", "bfloat16", "float32"]
+    if requested.precision not in ("auto", *precisions):
         raise ParameterError(
-            f"On {requested.kind}, --precision is one of: {', '.join(_precisions(requested.kind))}."
+            f"On {requested.kind}, --precision is one of: auto, {', '.join(precisions)}."
         )
     rows = rows or HeldOutRows.read(bundle, manifest)
     # Beside fold models, the single model serves `--fast` alone.
@@ -50,14 +51,17 @@ def adapt(bundle: Path, requested: BackendOptions, rows: HeldOutRows | None = No
     added = []
     with locked(Location.at(bundle / MANIFEST_FILE)):
         for portable in dict.fromkeys([manifest.portable] + [DEFAULT_BACKEND] * has_student):
-            run = _Adaptation(bundle, requested, rows, portable)
-            run.add_full_and_fast()
-            added += run.added
+            adaptation = _Adaptation(bundle, requested, rows, portable)
+            adaptation.add_full_and_fast()
+            added += adaptation.added
     return added
 
 
 def adapt_to_any_gpu(bundle: Path, rows: HeldOutRows) -> None:
-    """A GPU that can't be used leaves the bundle as it is, which still scores on the CPU."""
+    """Adapt the bundle to this machine's GPU, if it has one.
+
+    A GPU that can't be used is only a warning, since the bundle still scores on the CPU.
+    """
     if gpu := hardware.gpu():
         try:
             adapt(bundle, BackendOptions(device=gpu), rows)
@@ -65,11 +69,9 @@ def adapt_to_any_gpu(bundle: Path, rows: HeldOutRows) -> None:
             say(f"warning: {bundle} is not calibrated for the {gpu} GPU: {error}")
 
 
-def _precisions(kind: str) -> tuple[str, ...]:
-    return ("auto", "int8") if kind == "cpu" else ("auto", "float16", "bfloat16", "float32")
-
-
 class _Adaptation:
+    """Adds one model's back ends for a device. `portable` names its float32 back end."""
+
     def __init__(
         self, folder: Path, requested: BackendOptions, rows: HeldOutRows, portable: str
     ) -> None:
@@ -87,81 +89,83 @@ class _Adaptation:
         self.added: list[str] = []
 
     def add_full_and_fast(self) -> None:
-        known, kind, portable = self.manifest.backends, self._requested.kind, self._portable.backend
-        student = next((each for each in known.values() if each.cascade), None)
-        name, model = next(filter(None, map(self._offer, self._forms())), (portable, None))
+        """Add the quickest back end that loses little, and a cascade in front of it."""
+        kind = self._requested.kind
+        portable = self._portable.backend
+        student = next((other for other in self.manifest.backends.values() if other.cascade), None)
+        name, model = next(
+            filter(None, map(self._try_adding, self._candidates())), (portable, None)
+        )
         if model is None and kind != "cpu":
             remedy = "Score with --device cpu, or adapt with another --precision."
-            raise ModelError(f"{self._folder} loses too much on {self._device}. {remedy}")
+            raise ModelError(f"{self._folder} loses too much accuracy on {self._device}. {remedy}")
         if student and student.cascade and portable == DEFAULT_BACKEND:
             cascade = student.cascade.model_copy(update={"full": name})
             if kind != "cpu":
                 precision = self.manifest.backends[name].precision
                 student = student.in_torch(self._folder, kind, precision)
-            own = student.model_copy(update={"cascade": cascade})
-            self._offer(own, model or self._portable.model)
+            student = student.model_copy(update={"cascade": cascade})
+            self._try_adding(student, model or self._portable.model)
 
-    def _forms(self) -> list[Backend]:
-        """Of the full model, the quickest first."""
-        known, kind = self.manifest.backends, self._requested.kind
-        portable = known[self._portable.backend]
-        if kind == "cpu":
-            int8 = backend_name(kind, "int8", cross=bool(portable.folds))
-            return [known[int8]] if int8 in known else []
-        asked = (
-            [self._requested.precision]
-            if self._requested.precision != "auto"
-            else ["float16", "float32"]
-        )
-        if len(asked) > 1 and not self._rows.validation.pairs:
+    def _candidates(self) -> list[Backend]:
+        """List the full model's possible back ends on this device, the quickest first."""
+        backends = self.manifest.backends
+        portable = backends[self._portable.backend]
+        if self._requested.kind == "cpu":
+            int8 = backend_name("cpu", "int8", cross=bool(portable.folds))
+            return [backends[int8]] if int8 in backends else []
+        if self._requested.precision != "auto":
+            precisions = [self._requested.precision]
+        elif self._rows.validation.pairs:
+            precisions = ["float16", "float32"]
+        else:
             say("No validation rows can check half precision. To use it anyway, add --precision.")
-            asked = ["float32"]
-        return [portable.in_torch(self._folder, kind, each) for each in asked]
+            precisions = ["float32"]
+        return [portable.in_torch(self._folder, self._requested.kind, name) for name in precisions]
 
-    def _offer(
+    def _try_adding(
         self, backend: Backend, full: ServedModel | None = None
     ) -> tuple[str, ServedModel] | None:
-        """Its name and model, once it is calibrated here and saved. None if it loses too much."""
-        names = (
-            backend.standard_name + (f"-{number}" if number > 1 else "") for number in count(1)
-        )
-        name = next(each for each in names if each not in self.manifest.backends)
+        """Calibrate and save a back end, and return its name and model.
+
+        Return None if it overflows or loses too much accuracy.
+        """
+        names = chain([backend.standard_name], (f"{backend.standard_name}-{n}" for n in count(2)))
+        name = next(name for name in names if name not in self.manifest.backends)
         manifest = self.manifest.with_backend(name, backend)
         model = ServedModel(self._folder, manifest, name, self._device, full)
-        if same := self._already(backend, model):
-            say(f"{same} is calibrated for {model.engine.hardware()} already.")
-            return same, model
+        if existing := self._calibrated_equal(backend, model):
+            say(f"{existing} is calibrated for {model.engine.hardware()} already.")
+            return existing, model
         record = self._portable.record
-        settings = CalibrationSettings(**record.model_dump(include=_HOW))
-        checked = bool(self._rows.validation.pairs)
+        settings = CalibrationSettings(
+            **record.model_dump(include={"predictor", "measure", "smoothed"})
+        )
+        can_validate = bool(self._rows.validation.pairs)
+        temperature = None if can_validate else record.temperature
         try:
-            check = self._check(name, model) if checked else {"rows": 0, "kept": True}
+            check = self._check(name, model) if can_validate else {"rows": 0, "kept": True}
             if not check["kept"]:
                 return None
             manifest = calibrate_backend(
-                self._folder,
-                manifest,
-                name,
-                model,
-                self._rows,
-                settings,
-                None if checked else record.temperature,
+                self._folder, manifest, name, model, self._rows, settings, temperature
             )
         except NotFiniteError:
             say(f"{name} overflows, so it is left out.")
             return None
-        if checked and not model.engine.same_in_any_batch:
-            check |= self._steadiness(manifest, name, model)
+        if can_validate and not model.engine.same_in_any_batch:
+            check |= self._batching_effect(manifest, name, model)
         self.manifest = manifest.with_check(name, check)
         self.manifest.save(self._folder)
         self.added.append(name)
         say(f"{name} is now calibrated for {model.engine.hardware()}.")
         return name, model
 
-    def _already(self, backend: Backend, model: ServedModel) -> str | None:
-        alike = {"sha256", "device", "precision", "cascade"}
+    def _calibrated_equal(self, backend: Backend, model: ServedModel) -> str | None:
+        """Return the name of an equal back end whose calibration holds on this machine, if any."""
+        identity = {"sha256", "device", "precision", "cascade"}
         for name, other in self.manifest.backends.items():
-            if other.model_dump(include=alike) == backend.model_dump(include=alike):
+            if other.model_dump(include=identity) == backend.model_dump(include=identity):
                 try:
                     check_reference(model, name, other)
                     return name
@@ -173,25 +177,26 @@ class _Adaptation:
         pairs = self._rows.validation.pairs
         if self._full_precision is None:
             self._full_precision = self._portable.model.run(pairs).logits
-        given = model.run(pairs).logits, self._full_precision, self._truth("validation")
-        check = against_full_model(*given) if model.full else against_full_precision(*given)
+        truth = self._rows.validation.truth_among(self.manifest.labels)
+        compare = against_full_model if model.full else against_full_precision
+        check = compare(model.run(pairs).logits, self._full_precision, truth)
         say(describe_check(name, check))
         return check
 
-    def _steadiness(self, manifest: Manifest, name: str, model: ServedModel) -> dict[str, Any]:
-        """What other batches do to the validation rows' results."""
-        record, pairs = manifest.backends[name].calibration, self._rows.validation.pairs
+    def _batching_effect(self, manifest: Manifest, name: str, model: ServedModel) -> dict[str, Any]:
+        """Measure how much other batch sizes change the validation rows' probabilities and sets."""
+        pairs = self._rows.validation.pairs
+        record = manifest.backends[name].calibration
         assert record
         stored = CalibrationFile.read(self._folder / record.file, record.sha256)
         measure = MEASURES[record.measure]
         calibration = stored.fit(record.predictor, record.measure)
-        blocks = np.diff([*range(0, len(pairs), _OTHER_BATCHING), len(pairs)]).tolist()
-        both = model.run(pairs), model.run(pairs, None, blocks)
-        shares = [probabilities(each.logits, record.temperature) for each in both]
-        ranked: list[Any] = [o.by_fold if is_cross(record.predictor) else o.logits for o in both]
-        sets = [
-            prediction_sets(calibration.p_values(measure(each)), _SIGNIFICANCE) for each in ranked
-        ]
+        blocks = np.diff([*range(0, len(pairs), _OTHER_BATCH_SIZE), len(pairs)]).tolist()
+        shares, sets = [], []
+        for outputs in (model.run(pairs), model.run(pairs, None, blocks)):
+            logits: Any = outputs.by_fold if is_cross(record.predictor) else outputs.logits
+            shares.append(probabilities(outputs.logits, record.temperature))
+            sets.append(prediction_sets(calibration.p_values(measure(logits)), _SIGNIFICANCE))
         change = float(np.abs(shares[0] - shares[1]).max())
         flipped = float((sets[0] != sets[1]).any(axis=1).mean())
         say(
@@ -199,6 +204,3 @@ class _Adaptation:
             f"{flipped:.1%} of the sets at significance {_SIGNIFICANCE} flip."
         )
         return {"largest_change_between_batchings": change, "sets_flipped": flipped}
-
-    def _truth(self, split: str) -> Any:
-        return getattr(self._rows, split).truth_among(self.manifest.labels)

@@ -27,19 +27,24 @@ def adapt_bundle(
     label_column: str | None,
     options: ReadOptions,
 ) -> None:
-    """Find the rows that the bundle was calibrated on, and calibrate it on them here."""
+    """Find the rows that a bundle was calibrated on, and calibrate it on them for this machine.
+
+    They are the file `labelled`, the folder `splits`, the rows that the bundle holds, or the splits
+    of the workspace, in that order.
+    """
     if is_registered(model):
         raise ParameterError(f"{model} is registered, so it must not change. Adapt a copy of it.")
     if is_url(model):
-        raise ParameterError(f"{model} is no local folder. Download it, adapt that, and upload it.")
-    folder, rows = Path(model).expanduser(), None
+        raise ParameterError(f"{model} is not a local folder. Download it, and adapt that copy.")
+    folder = Path(model).expanduser()
     manifest = read_manifest(folder)
+    rows = None
     if labelled:
         calibration = read_labelled(labelled, manifest.labels, options, label_column)
-        others = Examples([], calibration.truth[:0], manifest.labels)
+        validation_rows = Examples([], calibration.truth[:0], manifest.labels)
         if validation:
-            others = read_labelled(validation, manifest.labels, options, label_column)
-        rows = HeldOutRows(others, calibration)
+            validation_rows = read_labelled(validation, manifest.labels, options, label_column)
+        rows = HeldOutRows(validation_rows, calibration)
     elif validation:
         raise ParameterError("--validation goes with --labelled. Add that, or leave it out.")
     elif splits or not (folder / ROWS_FILE).exists():
@@ -60,7 +65,8 @@ def _rows_of_the_run(bundle: Path, manifest: Manifest, splits: Path | None) -> H
             f"{bundle} doesn't hold its calibration rows. Run this in the workspace that made it, "
             f"or give that workspace's {SPLITS_FOLDER} with --splits."
         )
-    task, count = as_task(manifest.task), len(manifest.backends[manifest.portable].folds)
+    task = as_task(manifest.task)
+    count = len(manifest.backends[manifest.portable].folds)
     names = ("validation", "calibration")
     validation, calibration = (examples(read_split(name, task, splits), task) for name in names)
     return HeldOutRows(validation, calibration, held_out_examples(task, count, splits))

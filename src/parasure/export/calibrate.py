@@ -31,20 +31,21 @@ def calibrate(
     folds: Path | None = None,
     held_out: Sequence[Examples] = (),
 ) -> None:
-    """Copy the bundle to `output`, and calibrate each back end.
+    """Copy the exported bundle to `output`, and calibrate each of its back ends.
 
-    It gets the cascade in `fast`, and the models in `folds`, each of which hasn't seen its rows in
-    `held_out`.
+    The copy also gets the cascade in `fast`, and the fold models in `folds`. `held_out` has, for
+    each fold model, the rows that it did not train on.
     """
-    manifest, rows = read_manifest(exported), HeldOutRows(validation, calibration, tuple(held_out))
+    manifest = read_manifest(exported)
+    rows = HeldOutRows(validation, calibration, tuple(held_out))
     for part in filter(None, (exported, fast, folds)):
-        content = read_manifest(part)
+        addition = read_manifest(part)
         skipped = shutil.ignore_patterns(MANIFEST_FILE)
         shutil.copytree(part, output, False, skipped, shutil.copyfile, dirs_exist_ok=True)
         changes = {
-            "backends": manifest.backends | content.backends,
-            "checks": manifest.checks | content.checks,
-            "provenance": provenance | manifest.provenance | content.provenance,
+            "backends": manifest.backends | addition.backends,
+            "checks": manifest.checks | addition.checks,
+            "provenance": provenance | manifest.provenance | addition.provenance,
         }
         manifest = manifest.model_copy(update=changes)
     for name in manifest.backends:
@@ -68,24 +69,25 @@ def calibrate_backend(
     settings: CalibrationSettings,
     temperature: float | None = None,
 ) -> Manifest:
-    """Write its calibration file, and return the manifest that names it, not yet saved.
+    """Write a back end's calibration file, and return the manifest that names it, not yet saved.
 
     Unless it is given, the temperature is fitted on validation. A back end without fold models,
     such as that of `--fast`, is calibrated inductively whatever the predictor.
     """
-    labels, file = manifest.labels, f"calibration/{name}.safetensors"
-    crossed = is_cross(settings.predictor) and bool(manifest.backends[name].folds)
-    pairs = rows.size(crossed) + (0 if temperature else len(rows.validation.pairs))
+    labels = manifest.labels
+    file = f"calibration/{name}.safetensors"
+    with_folds = is_cross(settings.predictor) and bool(manifest.backends[name].folds)
+    pairs = rows.size(with_folds) + (0 if temperature else len(rows.validation.pairs))
     with progress(f"Calibrating {manifest.task}, {name}", pairs) as bar:
         if not temperature:
             validation = model.run(rows.validation.pairs, bar.update).logits
             temperature = fit_temperature(validation, rows.validation.truth_among(labels))
-        stored = rows.run_through(model, labels, crossed, bar.update)
+        stored = rows.run_through(model, labels, with_folds, bar.update)
     stored.save(bundle / file)
-    truth = np.concatenate(stored.fold_truth) if crossed else stored.truth
+    truth = np.concatenate(stored.fold_truth) if with_folds else stored.truth
     record = CalibrationRecord(
         file=file,
-        predictor=settings.predictor if crossed else for_one_model(settings.predictor),
+        predictor=settings.predictor if with_folds else for_one_model(settings.predictor),
         measure=settings.measure,
         smoothed=settings.smoothed,
         temperature=temperature,

@@ -26,7 +26,10 @@ _TOO_MANY_PASSED = 0.5
 
 
 def choose_margin(student: Floats, full: Floats, most_changed: float) -> float:
-    """The lowest that leaves at most that share of the rows with another prediction."""
+    """Return the lowest margin at which at most `most_changed` of the predictions change.
+
+    The student answers a pair if its best logit leads by the margin. The full model gets the rest.
+    """
     wrong = np.sort(margins(student)[student.argmax(1) != full.argmax(1)])[::-1]
     allowed = int(most_changed * len(student))
     return float(np.nextafter(wrong[allowed], np.inf)) if len(wrong) > allowed else 0.0
@@ -41,38 +44,38 @@ def export_cascade(
     most_changed: float,
     output: Path,
 ) -> None:
-    """Write what `calibrate` adds to the bundle in `exported`: `fast/`, and a manifest of that."""
-    teacher, folder = read_manifest(exported), output / FAST_FOLDER
+    """Export the student to `output`, with the margin below which it asks the full model.
+
+    `calibrate` adds the result, a folder `fast/` and its manifest, to the bundle in `exported`.
+    """
+    teacher = read_manifest(exported)
+    folder = output / FAST_FOLDER
     export(student, teacher.task, training, validation.pairs, folder)
     add_int8(folder, train, validation)
-    own = read_manifest(folder)
+    manifest = read_manifest(folder)
     # A corpus has few plain negations, so a student could miss them all and still look good.
-    negated, real = negated_pairs(validation.pairs, _NEGATIONS), len(validation.pairs)
-    pairs = validation.pairs + negated
+    pairs = validation.pairs + negated_pairs(validation.pairs, _NEGATIONS)
     with progress("Choosing the margin", 2 * len(pairs)) as bar:
-        (first, first_negated), (full, full_negated) = (
-            np.split(ServedModel(path, each, each.quickest).run(pairs, bar.update).logits, [real])
-            for path, each in ((folder, own), (exported, teacher))
-        )
-    margin = max(
-        choose_margin(first, full, most_changed),
-        choose_margin(first_negated, full_negated, most_changed),
-    )
-    passed = margins(first) < margin
-    together = np.where(passed[:, None], full, first)
-    check = against_full_model(together, full, validation.truth_among(own.labels))
-    check |= {"passed_on": float(passed.mean()), "student": own.checks}
+        small = ServedModel(folder, manifest, manifest.quickest).run(pairs, bar.update).logits
+        full = ServedModel(exported, teacher, teacher.quickest).run(pairs, bar.update).logits
+    real, negated = slice(len(validation.pairs)), slice(len(validation.pairs), None)
+    margin = max(choose_margin(small[rows], full[rows], most_changed) for rows in (real, negated))
+    passed_on = margins(small[real]) < margin
+    cascaded = np.where(passed_on[:, None], full[real], small[real])
+    check = against_full_model(cascaded, full[real], validation.truth_among(manifest.labels))
+    check |= {"passed_on": float(passed_on.mean()), "student": manifest.checks}
 
-    backend = own.backends[own.quickest]
+    backend = manifest.backends[manifest.quickest]
     name = backend_name("cpu", backend.precision, fast=True)
-    say(f"{describe_check(name, check)} It passes {passed.mean():.0%} on to the full model.")
-    if passed.mean() > _TOO_MANY_PASSED:
+    say(f"{describe_check(name, check)} It passes {passed_on.mean():.0%} on to the full model.")
+    if passed_on.mean() > _TOO_MANY_PASSED:
         say("warning: So --fast saves little time, or none. Give the student more extra_pairs.")
-    for unused in (MANIFEST_FILE, *(b.file for b in own.backends.values() if b is not backend)):
+    slower = (other.file for other in manifest.backends.values() if other is not backend)
+    for unused in (MANIFEST_FILE, *slower):
         (folder / unused).unlink()
     cascade = Cascade(full=teacher.quickest, margin=margin)
     backend = backend.model_copy(
         update={"file": f"{FAST_FOLDER}/{backend.file}", "cascade": cascade}
     )
     changes = {"backends": {name: backend}, "checks": {name: check}}
-    own.model_copy(update=changes | {"provenance": {"student": training}}).save(output)
+    manifest.model_copy(update=changes | {"provenance": {"student": training}}).save(output)

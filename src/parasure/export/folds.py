@@ -1,4 +1,4 @@
-"""The K models of cross-conformal prediction, as one back end."""
+"""Training and exporting the fold models of cross-conformal prediction, as one back end."""
 
 import tempfile
 from collections.abc import Sequence
@@ -32,8 +32,9 @@ def export_folds(
 
     Every model's last checkpoint stays until all are done, so a killed run repeats no training.
     """
-    states = [checkpoints / f"{task}-fold-{number}.pt" for number in range(len(trains))]
-    folders, trainings = [f"{FOLDS_FOLDER}/{number}" for number in range(len(trains))], []
+    state_files = [checkpoints / f"{task}-fold-{number}.pt" for number in range(len(trains))]
+    folders = [f"{FOLDS_FOLDER}/{number}" for number in range(len(trains))]
+    trainings = []
     output.mkdir(parents=True, exist_ok=True)
     for number, train in enumerate(trains):
         with tempfile.TemporaryDirectory(dir=output) as trained:
@@ -43,7 +44,7 @@ def export_folds(
                 validation,
                 recipe,
                 output=Path(trained),
-                checkpoint_file=states[number],
+                checkpoint_file=state_files[number],
                 title=f"Training {task}, fold {number + 1} of {len(trains)}",
             )
             export(Path(trained), task, training, validation.pairs, output / folders[number])
@@ -51,12 +52,13 @@ def export_folds(
     manifest = read_manifest(output / folders[0])
     for folder in folders:
         (output / folder / MANIFEST_FILE).unlink()
-    one = manifest.backends[DEFAULT_BACKEND]
-    together = one.model_copy(update={"folds": dict.fromkeys(folders, "")})
-    backends = {CROSS_BACKEND: together.from_file(output, one.file, one.device, one.precision)}
+    ensemble = manifest.backends[DEFAULT_BACKEND].model_copy(
+        update={"folds": dict.fromkeys(folders, "")}
+    )
+    backends = {CROSS_BACKEND: ensemble.from_file(output, ensemble.file, "cpu", "float32")}
     changes = {"backends": backends, "provenance": {"folds": trainings}}
     manifest.model_copy(update=changes).save(output)
-    # Validation gives the scales of int8, as each training row calibrates some model.
+    # The int8 scales come from validation, as each training row calibrates some fold model.
     add_int8(output, validation.pairs, validation)
-    for state in states:
-        state.unlink()
+    for state_file in state_files:
+        state_file.unlink()

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from parasure.common.console import progress, say
-from parasure.common.errors import first_line, is_full_disk
+from parasure.common.errors import ModelError, first_line
 from parasure.common.labels import Examples, Pair
 from parasure.conformal.measures import Floats, Integers
 from parasure.export.quantise import quantise
@@ -20,14 +20,18 @@ from parasure.text.tokens import PairEncoder
 _INT8_FILE = "onnx/model_int8.onnx"
 _SAMPLES = 128
 
-_MOST_F1_LOST, _MOST_F1_LOST_BY_FAST = 0.005, 0.015
+_MOST_F1_LOST = 0.005
+_MOST_F1_LOST_BY_FAST = 0.015
 # On a few hundred rows, one changed prediction in a rare class moves macro F1 by more than 0.005.
 _FEW_CHANGED = 0.01
 _MANY_CHANGED = 0.03  # too many, even where they happen to do no harm
 
 
 def add_int8(bundle: Path, train: Sequence[Pair], validation: Examples) -> None:
-    """The scales come from `train`. The manifest records the check, whatever it finds."""
+    """Quantise the bundle's model, and keep the int8 back end if it loses little on validation.
+
+    The scales come from `train`. The manifest records the comparison, whatever its outcome.
+    """
     manifest = read_manifest(bundle)
     portable = manifest.backends[manifest.portable]
     encoder = PairEncoder(bundle / portable.tokenizer_folder, manifest.max_length)
@@ -37,16 +41,14 @@ def add_int8(bundle: Path, train: Sequence[Pair], validation: Examples) -> None:
     try:
         for member, path in zip(portable.members, paths, strict=True):
             quantise(bundle / member.file, iter(batches), path)
-    except Exception as error:  # such as protobuf's, for a model of more than 2 GB
-        if is_full_disk(error):
-            raise
+    except (ModelError, MemoryError, np.linalg.LinAlgError) as error:
         say(f"The {manifest.task} model stays in float32: can't quantise it ({first_line(error)}).")
         return
     backend = portable.from_file(bundle, _INT8_FILE, "cpu", "int8")
-    both = manifest.with_backend(backend.standard_name, backend)
+    with_int8 = manifest.with_backend(backend.standard_name, backend)
     with progress(f"Checking {backend.standard_name}", 2 * len(validation.pairs)) as bar:
         full, faster = (
-            ServedModel(bundle, both, name).run(validation.pairs, bar.update).logits
+            ServedModel(bundle, with_int8, name).run(validation.pairs, bar.update).logits
             for name in (manifest.portable, backend.standard_name)
         )
     check = against_full_precision(faster, full, validation.truth_among(manifest.labels))
@@ -55,35 +57,23 @@ def add_int8(bundle: Path, train: Sequence[Pair], validation: Examples) -> None:
         say(f"The {manifest.task} model stays in float32.")
         for path in paths:
             path.unlink()
-    (both if check["kept"] else manifest).with_check(backend.standard_name, check).save(bundle)
-
-
-def _compare(logits: Floats, full: Floats, truth: Integers, most_lost: float) -> dict[str, Any]:
-    def macro_f1(each: Floats) -> float:
-        return float(f1_score(truth, each.argmax(1), labels=np.unique(truth), average="macro"))
-
-    return {
-        "rows": len(truth),
-        "changed": float(np.mean(logits.argmax(1) != full.argmax(1))),
-        "macro_f1": macro_f1(logits),
-        "full_macro_f1": macro_f1(full),
-        "harmless": macro_f1(full) - macro_f1(logits) <= most_lost,
-    }
+    (with_int8 if check["kept"] else manifest).with_check(backend.standard_name, check).save(bundle)
 
 
 def against_full_precision(logits: Floats, full: Floats, truth: Integers) -> dict[str, Any]:
-    """The comparison on validation rows, and whether the form is `kept`."""
+    """Compare a back end's validation logits with float32's, and decide whether it is `kept`."""
     check = _compare(logits, full, truth, _MOST_F1_LOST)
     most = _MANY_CHANGED if check["harmless"] else _FEW_CHANGED
     return {**check, "kept": check["changed"] <= most}
 
 
 def against_full_model(logits: Floats, full: Floats, truth: Integers) -> dict[str, Any]:
-    """The same for a cascade. It is always kept, as it is used only on request."""
+    """Compare a cascade's logits with the full model's. It is always `kept`, being opt-in."""
     return {**_compare(logits, full, truth, _MOST_F1_LOST_BY_FAST), "kept": True}
 
 
 def describe_check(name: str, check: dict[str, Any]) -> str:
+    """Put the result of either comparison into words."""
     figures = (
         f"{name} changes {check['changed']:.1%} of {check['rows']:,} validation predictions, and "
         f"macro F1 from {check['full_macro_f1']:.3f} to {check['macro_f1']:.3f}."
@@ -93,3 +83,17 @@ def describe_check(name: str, check: dict[str, Any]) -> str:
     if not check["harmless"]:
         return f"warning: {figures} That is more than it should lose, but the rows are few."
     return figures
+
+
+def _compare(logits: Floats, full: Floats, truth: Integers, most_lost: float) -> dict[str, Any]:
+    macro_f1, full_macro_f1 = (
+        float(f1_score(truth, scores.argmax(1), labels=np.unique(truth), average="macro"))
+        for scores in (logits, full)
+    )
+    return {
+        "rows": len(truth),
+        "changed": float(np.mean(logits.argmax(1) != full.argmax(1))),
+        "macro_f1": macro_f1,
+        "full_macro_f1": full_macro_f1,
+        "harmless": full_macro_f1 - macro_f1 <= most_lost,
+    }

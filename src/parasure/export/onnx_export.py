@@ -2,13 +2,15 @@
 
 import shutil
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
 from transformers import PreTrainedModel
 
 from parasure.common.errors import ModelError, first_line
@@ -25,15 +27,20 @@ from parasure.training.model import forward, label_names, load_classifier
 _ONNX_FILE = "onnx/model.onnx"
 _CHECKED_PAIRS = 16
 _LARGEST_DIFFERENCE = 1e-3
+_REMEDY = "Name an encoder of another architecture in params.yaml."
 _LIBRARIES = ("parasure", "torch", "transformers", "tokenizers", "onnxruntime")
 
 
 def export(
     trained: Path, task: str, training: dict[str, Any], check_on: Sequence[Pair], output: Path
 ) -> None:
-    """Write the bundle, and stop if its logits on `check_on` are not the training code's."""
+    """Export the model in `trained` to `output`, as a bundle with a float32 ONNX back end.
+
+    Raises:
+        ModelError: The model can't be exported, or its logits on `check_on` differ from PyTorch's.
+    """
     (output / TRANSFORMERS_FOLDER).mkdir(parents=True, exist_ok=True)
-    for path in filter(Path.is_file, trained.iterdir()):  # not their modes, which may be private
+    for path in filter(Path.is_file, trained.iterdir()):  # without modes, which may be private
         shutil.copyfile(path, output / TRANSFORMERS_FOLDER / path.name)
     model = load_classifier(trained, attn_implementation="eager").eval()
     encoder = PairEncoder(trained, training["recipe"]["max_length"])
@@ -47,56 +54,59 @@ def export(
         backends={DEFAULT_BACKEND: backend},
         provenance={"training": training, "versions": {name: version(name) for name in _LIBRARIES}},
     )
-    longest = (" ".join(check_on[0]) + " ") * encoder.max_length  # which has every distance
+    longest = (" ".join(check_on[0]) + " ") * encoder.max_length  # to reach every position
     pairs = [*check_on[:_CHECKED_PAIRS], (longest, longest)]
-    served = ServedModel(output, manifest).run(pairs).logits
+    with _unsupported_architecture(model, Fail, InvalidArgument, RuntimeException):
+        served = ServedModel(output, manifest).run(pairs).logits
     difference = np.abs(served - _plain_logits(model, encoder, pairs)).max()
     if difference > _LARGEST_DIFFERENCE:
         raise ModelError(
             f"The ONNX export of the {task} model differs from PyTorch by {difference:.2g} in a "
-            "logit. Name an encoder of another architecture in params.yaml."
+            f"logit. {_REMEDY}"
         )
     manifest.save(output)
 
 
 @torch.no_grad()
 def _plain_logits(model: PreTrainedModel, encoder: PairEncoder, pairs: Sequence[Pair]) -> Logits:
-    """By the code in `transformers`."""
+    """Return the logits of the code in `transformers`, against which the export is checked."""
 
     def run(batch: Batch) -> Any:
-        return forward(model, batch).numpy()
+        with _unsupported_architecture(model, Exception):
+            return forward(model, batch).numpy()
 
     return compute_logits(run, encoder, encoder.encode(pairs), len(label_names(model)))
 
 
-class _Positional(torch.nn.Module):
-    def __init__(self, lean: FastEncoder, names: list[str]) -> None:
-        super().__init__()
-        self.lean, self._names = lean, names
-
-    def forward(self, *inputs: torch.Tensor) -> Any:
-        return self.lean(**dict(zip(self._names, inputs, strict=True)))
-
-
 def _write_onnx(model: PreTrainedModel, encoder: PairEncoder, path: Path) -> None:
-    names, lean = input_names(model), FastEncoder(model, fused=False).freeze(encoder.max_length)
+    names = input_names(model)  # in the order of `FastEncoder.forward`'s parameters
+    network = FastEncoder(model, fused=False).freeze(encoder.max_length)
     # Two lengths, so that the traced graph includes the handling of padding.
     example = encoder.pad(encoder.encode([("One.", "Two."), ("One more.", "And a longer one.")]))
     path.parent.mkdir(parents=True, exist_ok=True)
-    with warnings.catch_warnings(action="ignore"):  # the tracer's; the export is checked instead
-        try:
-            torch.onnx.export(
-                _Positional(lean, names).eval(),
-                tuple(torch.from_numpy(example[name]) for name in names),
-                str(path),
-                input_names=names,
-                output_names=["logits"],
-                dynamic_axes={name: {0: "pairs", 1: "tokens"} for name in names},
-                opset_version=18,
-                dynamo=False,
-            )
-        except RuntimeError as error:
-            raise ModelError(
-                f"Can't export a {model.config.model_type} model to ONNX ({first_line(error)}). "
-                "Name an encoder of another architecture in params.yaml."
-            ) from error
+    # The tracer's warnings are ignored, as the export is checked afterwards.
+    with warnings.catch_warnings(action="ignore"), _unsupported_architecture(model, Exception):
+        torch.onnx.export(
+            network,
+            tuple(torch.from_numpy(example[name]) for name in names),
+            str(path),
+            input_names=names,
+            output_names=["logits"],
+            dynamic_axes={name: {0: "pairs", 1: "tokens"} for name in names},
+            opset_version=18,
+            dynamo=False,
+        )
+
+
+@contextmanager
+def _unsupported_architecture(model: PreTrainedModel, *errors: type[Exception]) -> Iterator[None]:
+    """Report a library's failure to run the model. Each architecture fails in its own way."""
+    try:
+        yield
+    except OSError:
+        raise
+    except errors as error:
+        kind = model.config.model_type
+        raise ModelError(
+            f"Can't export a {kind} model to ONNX ({first_line(error)}). {_REMEDY}"
+        ) from error

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 from scipy import linalg
 
+from parasure.common.errors import ModelError, first_line
 from parasure.text.tokens import Batch
 
 Matrix = NDArray[np.float32]
@@ -29,12 +30,12 @@ _LARGEST_WEIGHT = 127
 _SMOOTHING = 0.58
 _DAMPING = 0.02
 _ROWS_AT_ONCE = 64
-_FEWEST_WORDS = 1000  # in a table that is worth quantising
+_FEWEST_TABLE_ROWS = 1000  # a smaller embedding table isn't worth quantising
 
 
 @dataclass
-class _Seen:
-    """Of the values that entered a layer."""
+class _InputStatistics:
+    """The range of each input channel of a layer, and the sum of `inputs.T @ inputs`."""
 
     low: Any = 0.0
     high: Any = 0.0
@@ -42,13 +43,17 @@ class _Seen:
 
 
 def quantise(source: Path, samples: Iterable[Batch], target: Path) -> None:
+    """Write an int8 version of the model in `source`, with scales from the `samples`.
+
+    Raises `ModelError` if the model can't be loaded in one piece, as when it exceeds 2 GB.
+    """
     model = onnx.load(source)
     graph = _Graph(model.graph)
     layers = {node.output[0]: node for node in model.graph.node if graph.is_linear(node)}
-    seen = _observe(model, sorted({node.input[0] for node in layers.values()}), samples)
+    statistics = _observe(model, sorted({node.input[0] for node in layers.values()}), samples)
     for node in model.graph.node:
         if node.output[0] in layers:
-            graph.add_linear(node, seen[node.input[0]])
+            graph.add_linear(node, statistics[node.input[0]])
         elif graph.is_lookup(node):
             graph.add_lookup(node)
         else:
@@ -58,26 +63,34 @@ def quantise(source: Path, samples: Iterable[Batch], target: Path) -> None:
     onnx.save(built, target)
 
 
-def _observe(model: Any, names: list[str], samples: Iterable[Batch]) -> dict[str, _Seen]:
+def _observe(model: Any, names: list[str], samples: Iterable[Batch]) -> dict[str, _InputStatistics]:
+    """Run the samples through the model, and gather statistics of the named tensors."""
     model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    try:
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    except Exception as error:  # protobuf's and ONNX Runtime's errors share no base class
+        raise ModelError(first_line(error)) from error
     del model.graph.output[1:]
-    seen = {name: _Seen() for name in names}
+    statistics = {name: _InputStatistics() for name in names}
     for batch in samples:
         inputs = {node.name: batch[node.name] for node in session.get_inputs()}
         for name, values in zip(names, session.run(names, inputs), strict=True):
-            rows, each = values.reshape(-1, values.shape[-1]), seen[name]
-            each.low = np.minimum(each.low, rows.min(axis=0))
-            each.high = np.maximum(each.high, rows.max(axis=0))
-            each.products += rows.T @ rows
-    return seen
+            rows = values.reshape(-1, values.shape[-1])
+            layer = statistics[name]
+            layer.low = np.minimum(layer.low, rows.min(axis=0))
+            layer.high = np.maximum(layer.high, rows.max(axis=0))
+            layer.products += rows.T @ rows
+    return statistics
 
 
 def round_weights(weights: Matrix, products: Matrix) -> tuple[NDArray[np.int8], Matrix]:
-    """Integers, and a scale for each column. `products` is `inputs.T @ inputs` of sample inputs."""
+    """Round weights to int8 by GPTQ, and return them with a scale for each column.
+
+    `products` is `inputs.T @ inputs` of sample inputs.
+    """
     scale = np.maximum(np.abs(weights).max(axis=0), 1e-12) / _LARGEST_WEIGHT
     order = np.argsort(-np.diag(products), kind="stable")  # the inputs that matter most go first
     damped = products[np.ix_(order, order)].astype(np.float64)
@@ -85,14 +98,16 @@ def round_weights(weights: Matrix, products: Matrix) -> tuple[NDArray[np.int8], 
     # The upper Cholesky factor of the inverse, without inverting the whole.
     factor = linalg.lapack.dtrtri(linalg.cholesky(damped[::-1, ::-1], lower=True), lower=1)[0]
     spread = (factor / np.diag(factor)[:, None])[::-1, ::-1].astype(np.float32)
-    left = weights[order] / scale
-    rounded = np.empty_like(left)
-    for start in range(0, len(left), _ROWS_AT_ONCE):
-        stop = min(start + _ROWS_AT_ONCE, len(left))
+    unrounded = weights[order] / scale
+    rounded = np.empty_like(unrounded)
+    for start in range(0, len(unrounded), _ROWS_AT_ONCE):
+        stop = min(start + _ROWS_AT_ONCE, len(unrounded))
         for row in range(start, stop):
-            left[row] -= spread[start:row, row] @ (left[start:row] - rounded[start:row])
-            rounded[row] = np.rint(left[row]).clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT)
-        left[stop:] -= spread[start:stop, stop:].T @ (left[start:stop] - rounded[start:stop])
+            unrounded[row] -= spread[start:row, row] @ (unrounded[start:row] - rounded[start:row])
+            rounded[row] = np.rint(unrounded[row]).clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+        unrounded[stop:] -= spread[start:stop, stop:].T @ (
+            unrounded[start:stop] - rounded[start:stop]
+        )
     return rounded[np.argsort(order)].astype(np.int8), scale
 
 
@@ -114,37 +129,44 @@ class _Graph:
         self._quantised: dict[str, tuple[str, str, str]] = {}
 
     def is_linear(self, node: Any) -> bool:
+        """Return whether the node multiplies by a constant matrix."""
         return node.op_type == "MatMul" and len(self._shape(node.input[1])) == 2
 
     def is_lookup(self, node: Any) -> bool:
+        """Return whether the node takes rows from a large embedding table."""
         shape = self._shape(node.input[0]) if node.op_type == "Gather" else ()
         by_row = not any(attribute.i for attribute in node.attribute)
-        return by_row and len(shape) == 2 and shape[0] >= _FEWEST_WORDS
+        return by_row and len(shape) == 2 and shape[0] >= _FEWEST_TABLE_ROWS
 
     def keep(self, node: Any) -> None:
+        """Copy a node, unless it is a bias that a quantised layer has absorbed."""
         if node.output[0] not in self._written:
             self._nodes.append(node)
 
     def add_lookup(self, node: Any) -> None:
-        table, ids = self._array(node.input[0]), node.input[1]
+        """Add the lookup with an int8 table, which has a scale for each row."""
+        table = self._array(node.input[0])
+        ids = node.input[1]
         scale = np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-12) / 127
         rows = self._node("Gather", self._constant(np.rint(table / scale).astype(np.int8)), ids)
         floats = self._node("Cast", rows, to=onnx.TensorProto.FLOAT)
         scales = self._node("Gather", self._constant(scale), ids)
         self._node("Mul", floats, scales, output=node.output[0])
 
-    def add_linear(self, node: Any, seen: _Seen) -> None:
-        source, weights = node.input[0], self._array(node.input[1])
-        ranges = np.maximum(np.maximum(seen.high, -seen.low), 1e-2) ** _SMOOTHING
+    def add_linear(self, node: Any, statistics: _InputStatistics) -> None:
+        """Add the layer as an integer product. Layers with one input share its quantised copy."""
+        source = node.input[0]
+        weights = self._array(node.input[1])
+        ranges = np.maximum(np.maximum(statistics.high, -statistics.low), 1e-2) ** _SMOOTHING
         if source not in self._quantised:
-            low, high = (seen.low / ranges).min(), (seen.high / ranges).max()
+            low, high = (statistics.low / ranges).min(), (statistics.high / ranges).max()
             step = np.float32(max(high - low, 1e-12) / 255)
             grid = self._constant(step), self._constant(np.uint8(np.rint(-low / step)))
             smooth = self._node("Mul", source, self._constant(1 / ranges))
             self._quantised[source] = self._node("QuantizeLinear", smooth, *grid), *grid
         values, step_name, zero = self._quantised[source]
         integers, scale = round_weights(
-            weights * ranges[:, None], seen.products / np.outer(ranges, ranges)
+            weights * ranges[:, None], statistics.products / np.outer(ranges, ranges)
         )
         bias, output = self._bias_after(node)
         factors = values, self._constant(integers), step_name, self._constant(scale)
@@ -153,13 +175,14 @@ class _Graph:
         )
 
     def build(self) -> Any:
+        """Return the finished graph, without the constants that no node reads any more."""
         used = {name for node in self._nodes for name in node.input}
         constants = [tensor for tensor in self._original.initializer if tensor.name in used]
         ends = self._original.input, self._original.output
         return helper.make_graph(self._nodes, "int8", *ends, constants + self._added)
 
     def _bias_after(self, node: Any) -> tuple[str, str]:
-        """The bias that is added next, if any, and the name of the result."""
+        """Return the name of the bias that is added next, if any, and that of the result."""
         readers = self._readers[node.output[0]]
         if len(readers) == 1 and readers[0].op_type == "Add":
             for name in readers[0].input:

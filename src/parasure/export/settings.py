@@ -23,4 +23,5 @@ class CalibrationSettings(Settings):
 
     @property
     def fold_models(self) -> int:
+        """Return the number of fold models, which is 0 unless the predictor is cross-conformal."""
         return self.folds if is_cross(self.predictor) else 0

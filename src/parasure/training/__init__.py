@@ -1,1 +1,1 @@
-"""Fine-tuning and export. Imports neither DVC, Prefect, MLflow nor polars."""
+"""Fine-tuning pair classifiers, distilling a student, and training the generated explainer."""

@@ -8,38 +8,43 @@ from torch import Tensor, nn
 
 from parasure.training.settings import Precision
 
-_STARTS = 2**20
-_LARGEST = 2**22  # values in a tensor
+_PATTERN_OFFSETS = 2**20
+_LARGEST_TENSOR = 2**22  # values
 
 
 @dataclass(frozen=True)
 class ComputeSettings:
+    """The device that a model runs on, and the precision of its forward pass."""
+
     device: str
     precision: str
 
-    def place(self, model: torch.nn.Module) -> None:
+    def prepare_for_training(self, model: nn.Module) -> None:
+        """Move the model to the device, and on a CPU give it the cheaper dropout."""
         model.to(self.device)
+        if self.device == "cpu":
+            cheapen_dropout(model)
 
     def autocast(self) -> torch.autocast:
+        """Return the context in which a forward pass uses this precision."""
         dtype = getattr(torch, self.precision)
         return torch.autocast(self.device, dtype, enabled=self.precision != "float32")
 
-    def loss_scaler(self) -> torch.amp.GradScaler:
-        """Only float16 has so few exponent bits that small gradients vanish."""
-        return torch.amp.GradScaler(self.device, enabled=self.precision == "float16")
-
 
 def choose_compute(precision: Precision = "auto") -> ComputeSettings:
-    """CUDA if there is one. `auto` takes half precision only where the hardware has it."""
+    """Choose CUDA if it is available, and otherwise the CPU.
+
+    `auto` selects half precision only where the hardware supports it.
+    """
     device = "cuda" if torch.cuda.is_available() else "cpu"
     if precision != "auto":
         return ComputeSettings(device, precision)
     if device == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return ComputeSettings(device, "bfloat16" if native else "float16")
+        has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return ComputeSettings(device, "bfloat16" if has_bfloat16 else "float16")
     features = torch.cpu.get_capabilities()
-    native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
-    return ComputeSettings(device, "bfloat16" if native else "float32")
+    has_bfloat16 = any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return ComputeSettings(device, "bfloat16" if has_bfloat16 else "float32")
 
 
 def cheapen_dropout(model: nn.Module) -> None:
@@ -54,15 +59,17 @@ def cheapen_dropout(model: nn.Module) -> None:
 
 class _PatternDropout(nn.Dropout):
     def forward(self, input: Tensor) -> Tensor:
-        if not self.training or input.numel() > _LARGEST:
+        if not self.training or input.numel() > _LARGEST_TENSOR:
             return super().forward(input)
-        start = int(torch.randint(_STARTS, ()))
+        start = int(torch.randint(_PATTERN_OFFSETS, ()))
         mask = _pattern(self.p, input.dtype)[start : start + input.numel()]
         return input * mask.view(input.shape)
 
 
 @lru_cache(maxsize=4)
-def _pattern(share: float, dtype: torch.dtype) -> Tensor:
-    """From a generator of its own, so that it is the same in a resumed run."""
-    draws = torch.rand(_STARTS + _LARGEST, generator=torch.Generator().manual_seed(0))
-    return ((draws >= share) / (1 - share)).to(dtype)
+def _pattern(drop_rate: float, dtype: torch.dtype) -> Tensor:
+    """Return scaled dropout masks. Their seed is fixed, so a resumed run gets the same ones."""
+    draws = torch.rand(
+        _PATTERN_OFFSETS + _LARGEST_TENSOR, generator=torch.Generator().manual_seed(0)
+    )
+    return ((draws >= drop_rate) / (1 - drop_rate)).to(dtype)

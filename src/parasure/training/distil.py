@@ -17,7 +17,7 @@ from parasure.training.variations import varied_pairs
 
 
 def load_teacher(exported: Path) -> ServedModel:
-    """On CUDA in float32, so that a resumed run gets the same logits."""
+    """Load the exported model. On CUDA it runs in float32, so a resumed run gets equal logits."""
     manifest = read_manifest(exported)
     if choose_compute().device == "cpu":
         return ServedModel(exported, manifest, manifest.quickest)
@@ -38,22 +38,24 @@ def distil(
     output: Path,
     checkpoint_file: Path,
 ) -> dict[str, Any]:
-    """Train the model in `start`, cut to the student's layers. `recipe` is the teacher's.
+    """Train the model in `start`, cut to the student's layers, to give the teacher's logits.
 
-    It learns no label, so its `validation_macro_f1` is of its agreement with the teacher.
+    `recipe` is the teacher's. The student sees no label, so the report's `validation_macro_f1`
+    measures its agreement with the teacher.
     """
     chosen = np.random.default_rng(student.seed).permutation(len(train.pairs))[: student.train_rows]
     pairs = [train.pairs[row] for row in sorted(chosen)]
     pairs += varied_pairs(train.pairs, student.extra_pairs, student.seed)
     with progress("Asking the teacher", len(pairs) + len(validation)) as bar:
-        taught, expected = (teacher.run(each, bar.update).logits for each in (pairs, validation))
+        train_logits = teacher.run(pairs, bar.update).logits
+        validation_logits = teacher.run(validation, bar.update).logits
     return finetune(
         start,
-        Examples(pairs, taught.argmax(axis=1), train.labels),
-        Examples(list(validation), expected.argmax(axis=1), train.labels),
+        Examples(pairs, train_logits.argmax(axis=1), train.labels),
+        Examples(list(validation), validation_logits.argmax(axis=1), train.labels),
         student.recipe(recipe),
         output=output,
         checkpoint_file=checkpoint_file,
         title="Training the student",
-        teacher=taught,
+        teacher=train_logits,
     )

@@ -1,29 +1,29 @@
 """Fine-tuning a pair classifier: one resumable loop for every task."""
 
-import hashlib
+import inspect
 import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 from torch.nn import functional
 
-from parasure.common.console import progress, say
-from parasure.common.files import digest
+from parasure.common.console import say
+from parasure.common.files import sha256
 from parasure.common.labels import Examples
 from parasure.runtime.engines.batching import Logits
 from parasure.runtime.engines.fast_encoder import FastEncoder
-from parasure.text.tokens import PairEncoder
-from parasure.training.checkpoint import Checkpoint
-from parasure.training.device import cheapen_dropout, choose_compute
+from parasure.training.checkpoint import Checkpoint, run_fingerprint
+from parasure.training.device import choose_compute
 from parasure.training.model import copy_tokenizer, forward, predict, prepare_classifier
 from parasure.training.optimiser import Optimiser, class_weights, shuffled_batches
 from parasure.training.settings import Recipe
 
-_SOFTENING = 2.0  # the temperature at which a student is compared with its teacher
+_TEMPERATURE = 2.0  # at which a student is compared with its teacher
 
 
 def finetune(
@@ -37,25 +37,29 @@ def finetune(
     title: str,
     teacher: Logits | None = None,
 ) -> dict[str, Any]:
-    """Train, save the best epoch in `output`, and describe the run.
+    """Train a classifier, save its best epoch in `output`, and return a report of the run.
 
-    A killed run goes on from its last checkpoint. On a CPU it ends with the same weights as an
+    A killed run resumes from its last checkpoint. On a CPU it ends with the same weights as an
     unbroken run. The last checkpoint stays, for the caller to delete when its own work is safe.
 
     With `teacher`, another model's logits for `train`, it learns those instead of the labels.
     """
-    places: dict[str, Any] = {"checkpoint_file": checkpoint_file, "title": title}
     if teacher is not None or not recipe.finishing:
-        return _train(pretrained, train, validation, recipe, teacher, output=output, **places)
+        return _train(
+            pretrained, train, validation, recipe, output, checkpoint_file, title, teacher
+        )
     output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output) as folder:  # where a rerun clears a kill's remains
-        first = _train(pretrained, train, validation, recipe, None, output=Path(folder), **places)
-        last = finish(Path(folder), train, validation, recipe, output=output, **places)
-    (epoch,) = (each | {"epoch": recipe.epochs + 1} for each in last["history"])
-    return first | {
+    # Inside the output, so that DVC's rerun deletes what a killed run leaves behind.
+    with tempfile.TemporaryDirectory(dir=output) as folder:
+        trained = Path(folder)
+        report = _train(pretrained, train, validation, recipe, trained, checkpoint_file, title)
+        inputs = trained, train, validation, recipe
+        finishing = finish(*inputs, output=output, checkpoint_file=checkpoint_file, title=title)
+    epoch = finishing["history"][0] | {"epoch": recipe.epochs + 1}
+    return report | {
         "best_epoch": epoch["epoch"],
         "validation_macro_f1": epoch["validation_macro_f1"],
-        "history": [*first["history"], epoch],
+        "history": [*report["history"], epoch],
     }
 
 
@@ -69,17 +73,26 @@ def finish(
     checkpoint_file: Path,
     title: str,
 ) -> dict[str, Any]:
-    """The recipe's finishing epoch. Added rows teach rules, but shift the corpus's close calls."""
+    """Train the recipe's finishing epoch, mostly on the corpus's own rows.
+
+    Added rows teach the labelling rules, but they shift the corpus's borderline cases.
+    """
     assert recipe.finishing
     rows = finishing_rows(train, recipe.finishing.other_rows, recipe.seed)
     chosen = Examples([train.pairs[row] for row in rows], train.truth[rows], train.labels)
-    own = {"epochs": 1, "learning_rate": recipe.finishing.learning_rate, "layers": None}
-    last = recipe.model_copy(update=own | {"seed": (recipe.seed + 1) % 2**32})
-    state = checkpoint_file.with_stem(f"{checkpoint_file.stem}-finishing")
-    places: dict[str, Any] = {"checkpoint_file": state, "title": f"{title}, finishing"}
-    training = _train(trained, chosen, validation, last, None, output=output, **places)
-    state.unlink()
-    return training
+    changes = {"epochs": 1, "learning_rate": recipe.finishing.learning_rate, "layers": None}
+    recipe = recipe.model_copy(update=changes | {"seed": (recipe.seed + 1) % 2**32})
+    state_file = checkpoint_file.with_stem(f"{checkpoint_file.stem}-finishing")
+    report = _train(trained, chosen, validation, recipe, output, state_file, f"{title}, finishing")
+    state_file.unlink()
+    return report
+
+
+def finishing_rows(train: Examples, others: int, seed: int) -> list[int]:
+    """Choose the corpus's own rows, and at most `others` added ones so they aren't forgotten."""
+    is_own = np.ones(len(train.pairs), dtype=bool) if train.is_own is None else train.is_own
+    added = np.random.default_rng(seed).permutation(np.flatnonzero(~is_own))[:others]
+    return sorted([*np.flatnonzero(is_own).tolist(), *added.tolist()])
 
 
 def _train(
@@ -87,166 +100,106 @@ def _train(
     train: Examples,
     validation: Examples,
     recipe: Recipe,
-    teacher: Logits | None,
-    *,
     output: Path,
     checkpoint_file: Path,
     title: str,
+    teacher: Logits | None = None,
 ) -> dict[str, Any]:
     encoder = copy_tokenizer(pretrained, recipe.max_length, output, recipe.marks)
-    run = TrainingRun(pretrained, encoder, train, validation, recipe, teacher)
-    checkpoint = Checkpoint(checkpoint_file, run.fingerprint())
-    if state := checkpoint.load():
-        run.restore(state)
-        say(f"{title}: resuming at step {run.step} of {len(run.batches)}.")
-    say(f"{title}: {len(train.pairs):,} pairs on {run.compute.device}, {run.compute.precision}.")
-    with progress(title, len(run.batches), "step", run.step) as bar:
-        while run.step < len(run.batches):
-            run.train_one_batch()
-            bar.update()
-            if run.step % run.steps_an_epoch == 0:
-                epoch = run.end_epoch()
-                say(f"{title}: epoch {epoch.epoch}, validation F1 {epoch.validation_macro_f1:.3f}")
-            if checkpoint.due() or run.step % run.steps_an_epoch == 0:
-                checkpoint.save(run.state())
-    run.model.load_state_dict(run.best_weights, strict=False)
-    run.model.save_pretrained(output)
+    compute = choose_compute(recipe.precision)
+    torch.manual_seed(recipe.seed)
+    model = prepare_classifier(pretrained, train.labels, recipe)
+    compute.prepare_for_training(model)
+    network = FastEncoder(model)
+
+    inputs = encoder.encode(train.pairs)
+    batches, step_seeds = _plan_steps([len(pair.ids) for pair in inputs], recipe)
+    epoch_ends = range(0, len(batches) + 1, len(batches) // recipe.epochs)
+    by_class = class_weights(train.truth, len(train.labels), recipe.class_weight_power)
+    weights = torch.tensor(by_class, dtype=torch.float32, device=compute.device)
+    optimiser = Optimiser(
+        model, compute, len(batches), recipe.learning_rate, recipe.warmup, recipe.weight_decay
+    )
+    fingerprint = run_fingerprint(
+        pretrained,
+        sha256(Path(inspect.getfile(FastEncoder))),
+        (recipe, compute),
+        (inputs, train.truth.tolist(), train.labels, teacher is not None and teacher.tolist()),
+        (validation.pairs, validation.truth.tolist()),
+    )
+    checkpoint = Checkpoint(checkpoint_file, fingerprint)
+    state: dict[str, Any] = {"step": 0, "epoch_loss": 0.0, "history": [], "best_weights": {}}
+
+    say(f"{title}: {len(train.pairs):,} pairs on {compute.device}, {compute.precision}.")
+    for step in checkpoint.remaining_steps(title, len(batches), epoch_ends, state, optimiser):
+        rows = batches[step]
+        torch.manual_seed(step_seeds[step])
+        network.train(recipe.dropout)
+        with compute.autocast():
+            logits = forward(model, encoder.pad([inputs[row] for row in rows]), network)
+            targets = None if teacher is None else teacher[rows]
+            loss = _summed_loss(logits, train.truth[rows], weights, targets)
+        optimiser.step(loss / recipe.batch_size)
+        state["epoch_loss"] += loss.item() / len(inputs)
+        if step + 1 in epoch_ends:
+            with compute.autocast():
+                predicted = predict(model, encoder, encoder.encode(validation.pairs)).argmax(axis=1)
+            epoch = _record_epoch(state, validation.truth, predicted, title)
+            if _best_epoch(state["history"], recipe) is epoch:
+                state["best_weights"] = optimiser.weights()
+
+    model.load_state_dict(state["best_weights"], strict=False)
+    model.save_pretrained(output)
+    best = _best_epoch(state["history"], recipe)
     return {
         "recipe": recipe.model_dump(),
-        **asdict(run.compute),
+        **asdict(compute),
         "train_rows": len(train.pairs),
-        "best_epoch": run.best_epoch().epoch,
-        "validation_macro_f1": run.best_epoch().validation_macro_f1,
-        "history": [asdict(epoch) for epoch in run.history],
+        "best_epoch": best["epoch"],
+        "validation_macro_f1": best["validation_macro_f1"],
+        "history": state["history"],
     }
 
 
-@dataclass(frozen=True)
-class Epoch:
-    epoch: int
-    train_loss: float
-    validation_macro_f1: float
+def _plan_steps(lengths: list[int], recipe: Recipe) -> tuple[list[list[int]], list[int]]:
+    """Draw each step's rows, and a seed that makes its dropout the same in a resumed run."""
+    generator = np.random.default_rng(recipe.seed)
+    epochs = (shuffled_batches(lengths, recipe.batch_size, generator) for _ in range(recipe.epochs))
+    batches = [batch for epoch in epochs for batch in epoch]
+    return batches, generator.integers(2**32, size=len(batches)).tolist()
 
 
-class TrainingRun:
-    """Everything that changes while a model trains."""
+def _summed_loss(
+    logits: torch.Tensor, truth: NDArray[np.int64], weights: torch.Tensor, targets: Logits | None
+) -> torch.Tensor:
+    """Sum the weighted cross-entropy, or the divergence from a teacher's logits in `targets`.
 
-    def __init__(
-        self,
-        pretrained: Path,
-        encoder: PairEncoder,
-        train: Examples,
-        validation: Examples,
-        recipe: Recipe,
-        teacher: Logits | None = None,
-    ) -> None:
-        self.pretrained, self.encoder, self.recipe = pretrained, encoder, recipe
-        self.train, self.validation, self.teacher = train, validation, teacher
-        self.compute = choose_compute(recipe.precision)
-        torch.manual_seed(recipe.seed)
-        self.model = prepare_classifier(pretrained, train.labels, recipe)
-        self.compute.place(self.model)
-        if self.compute.device == "cpu":
-            cheapen_dropout(self.model)
-        self.lean = FastEncoder(self.model)
-
-        self.inputs = self.encoder.encode(train.pairs)
-        generator = np.random.default_rng(recipe.seed)
-        lengths = [len(pair.ids) for pair in self.inputs]
-        self.batches = [
-            batch
-            for _ in range(recipe.epochs)
-            for batch in shuffled_batches(lengths, recipe.batch_size, generator)
-        ]
-        self.steps_an_epoch = len(self.batches) // recipe.epochs
-        # Seeding each step makes its dropout the same wherever the run was resumed.
-        self.step_seeds = generator.integers(2**32, size=len(self.batches))
-        weights = class_weights(train.truth, len(train.labels), recipe.class_weight_power)
-        self.class_weights = torch.tensor(weights, dtype=torch.float32, device=self.compute.device)
-
-        rates = recipe.learning_rate, recipe.warmup, recipe.weight_decay
-        self.optimiser = Optimiser(self.model, self.compute, len(self.batches), *rates)
-
-        self.step = 0
-        self.epoch_loss = 0.0
-        self.history: list[Epoch] = []
-        self.best_weights: dict[str, torch.Tensor] = {}
-
-    def train_one_batch(self) -> None:
-        rows = self.batches[self.step]
-        torch.manual_seed(self.step_seeds[self.step])
-        self.lean.train(self.recipe.dropout)
-        batch = self.encoder.pad([self.inputs[row] for row in rows])
-        with self.compute.autocast():
-            total = self._loss(forward(self.model, batch, self.lean), rows)
-        self.optimiser.step(total / self.recipe.batch_size)
-        self.epoch_loss += total.item() / len(self.inputs)
-        self.step += 1
-
-    def _loss(self, logits: torch.Tensor, rows: list[int]) -> torch.Tensor:
-        """A sum, as a weighted mean divides by the batch's weights and so partly undoes them."""
-        truth = torch.from_numpy(self.train.truth[rows]).to(logits.device)
-        if self.teacher is None:
-            return functional.cross_entropy(logits, truth, self.class_weights, reduction="sum")
-        taught = torch.from_numpy(self.teacher[rows]).to(logits)
-        ours, theirs = (functional.log_softmax(each / _SOFTENING, 1) for each in (logits, taught))
-        apart = functional.kl_div(ours, theirs, reduction="none", log_target=True).sum(1)
-        return (apart * self.class_weights[truth]).sum() * _SOFTENING**2
-
-    def end_epoch(self) -> Epoch:
-        with self.compute.autocast():
-            logits = predict(self.model, self.encoder, self.encoder.encode(self.validation.pairs))
-        truth = self.validation.truth
-        f1 = f1_score(truth, logits.argmax(axis=1), labels=np.unique(truth), average="macro")
-        epoch = Epoch(len(self.history) + 1, self.epoch_loss, float(f1))
-        self.history.append(epoch)
-        self.epoch_loss = 0.0
-        if self.best_epoch() is epoch:
-            self.best_weights = self.optimiser.weights()
-        return epoch
-
-    def best_epoch(self) -> Epoch:
-        """By validation macro F1, and among equals the one that has trained longest."""
-        if self.recipe.last_epoch:
-            return self.history[-1]
-        return max(self.history, key=lambda epoch: (epoch.validation_macro_f1, epoch.epoch))
-
-    def fingerprint(self) -> str:
-        """Changes with anything that would make a saved state part of another run."""
-        package = Path(__file__).parent
-        code = [*package.glob("*.py"), package.parent / "runtime/engines/fast_encoder.py"]
-        files = [*code, *filter(Path.is_file, self.pretrained.iterdir())]
-        facts = (
-            self.recipe,
-            self.compute,
-            self.inputs,
-            self.train.truth.tolist(),
-            self.train.labels,
-            self.teacher is not None and self.teacher.tolist(),
-            self.validation.pairs,
-            self.validation.truth.tolist(),
-            digest(sorted(files)),
-        )
-        return hashlib.sha256(repr(facts).encode()).hexdigest()
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "step": self.step,
-            "epoch_loss": self.epoch_loss,
-            "history": [asdict(epoch) for epoch in self.history],
-            "best_weights": self.best_weights,
-            **self.optimiser.state(),
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self.step, self.epoch_loss = state["step"], state["epoch_loss"]
-        self.history = [Epoch(**epoch) for epoch in state["history"]]
-        self.best_weights = state["best_weights"]
-        self.optimiser.restore(state)
+    A weighted mean would divide by the batch's class weights, and so partly undo them.
+    """
+    classes = torch.from_numpy(truth).to(logits.device)
+    if targets is None:
+        return functional.cross_entropy(logits, classes, weights, reduction="sum")
+    student = functional.log_softmax(logits / _TEMPERATURE, 1)
+    teacher = functional.log_softmax(torch.from_numpy(targets).to(logits) / _TEMPERATURE, 1)
+    divergence = functional.kl_div(student, teacher, reduction="none", log_target=True).sum(1)
+    return (divergence * weights[classes]).sum() * _TEMPERATURE**2
 
 
-def finishing_rows(train: Examples, others: int, seed: int) -> list[int]:
-    """The corpus's own rows, and at most `others` of the rest, so that those aren't forgotten."""
-    is_own = np.ones(len(train.pairs), dtype=bool) if train.is_own is None else train.is_own
-    rest = np.random.default_rng(seed).permutation(np.flatnonzero(~is_own))[:others]
-    return sorted([*np.flatnonzero(is_own).tolist(), *rest.tolist()])
+def _record_epoch(
+    state: dict[str, Any], truth: NDArray[np.int64], predicted: NDArray[np.intp], title: str
+) -> dict[str, Any]:
+    """Add the finished epoch to the history, and return its entry."""
+    f1 = float(f1_score(truth, predicted, labels=np.unique(truth), average="macro"))
+    number = len(state["history"]) + 1
+    epoch = {"epoch": number, "train_loss": state["epoch_loss"], "validation_macro_f1": f1}
+    state["history"].append(epoch)
+    state["epoch_loss"] = 0.0
+    say(f"{title}: epoch {number}, validation F1 {f1:.3f}")
+    return epoch
+
+
+def _best_epoch(history: list[dict[str, Any]], recipe: Recipe) -> dict[str, Any]:
+    """Return the epoch to keep. Among equal validation scores, the latest wins."""
+    if recipe.last_epoch:
+        return history[-1]
+    return max(history, key=lambda epoch: (epoch["validation_macro_f1"], epoch["epoch"]))

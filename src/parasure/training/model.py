@@ -39,6 +39,7 @@ transformers.logging.disable_progress_bar()
 
 
 def load_classifier(folder: Path, **config: Any) -> PreTrainedModel:
+    """Load a sequence classifier in float32. `config` goes to `from_pretrained`."""
     try:
         model: PreTrainedModel = AutoModelForSequenceClassification.from_pretrained(
             folder, dtype=torch.float32, **config
@@ -57,12 +58,12 @@ def copy_tokenizer(
     """Save the tokenizer with its length limit, and return the encoder of that saved copy.
 
     `transformers` rebuilds a tokenizer as it loads, so the copy is what scoring will see.
-    `marks` says whether the model is to read marked quantities; None leaves it as it is.
+    `marks` says whether the model is to read quantity marks; None leaves it as it is.
     """
     try:
         tokenizer = AutoTokenizer.from_pretrained(source, model_max_length=max_length)
         config = AutoConfig.from_pretrained(source)
-    except (OSError, ValueError, ImportError) as error:
+    except Exception as error:  # `tokenizers` raises plain exceptions for a damaged file
         raise ModelError(
             f"Can't load the tokenizer in {source} ({first_line(error)}). Name another encoder."
         ) from error
@@ -71,29 +72,32 @@ def copy_tokenizer(
         raise ModelError(f"{source} has no tokenizer files. Save the tokenizer beside the model.")
     tokenizer.save_pretrained(folder)
     if marks is not None:
-        _note_marks(config, marks)
+        _record_marks_version(config, marks)
     config.save_pretrained(folder)
     return PairEncoder(folder, max_length)
 
 
 def label_names(model: PreTrainedModel) -> list[str]:
+    """Return the names of the model's outputs, in order and in lower case."""
     names = model.config.id2label or {}
     return [name.lower() for _, name in sorted(names.items())]
 
 
 def prepare_classifier(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedModel:
-    """The encoder in `folder` with an output for each label, cut and frozen as the recipe says."""
+    """Load an encoder with an output for each label, cut and frozen as the recipe says."""
     model = load_classifier(folder)
     _replace_head(model, labels, _NLI_RELATIVES if recipe.nli_head else {})
     _cut_and_freeze(model, recipe)
-    _note_marks(model.config, recipe.marks)
+    _record_marks_version(model.config, recipe.marks)
     return model
 
 
-def forward(model: PreTrainedModel, batch: Batch, lean: FastEncoder | None = None) -> torch.Tensor:
-    """By way of `lean`, or else of the code in `transformers`."""
+def forward(
+    model: PreTrainedModel, batch: Batch, network: FastEncoder | None = None
+) -> torch.Tensor:
+    """Return a batch's logits from `network`, or without it from the code in `transformers`."""
     inputs = {name: torch.from_numpy(batch[name]).to(model.device) for name in input_names(model)}
-    logits: torch.Tensor = lean(**inputs) if lean else model(**inputs).logits
+    logits: torch.Tensor = network(**inputs) if network else model(**inputs).logits
     return logits.float()
 
 
@@ -104,31 +108,34 @@ def predict(
     pairs: Sequence[EncodedPair],
     advance: Callable[[int], object] | None = None,
 ) -> Logits:
-    def run(batch: Batch) -> NDArray[np.float32]:
-        return forward(model, batch, lean).cpu().numpy()
+    """Return the pairs' logits, without gradients. `advance` is told each batch's size."""
+    network = FastEncoder(model).freeze(encoder.max_length)
 
-    lean = FastEncoder(model).freeze(encoder.max_length)
+    def run(batch: Batch) -> NDArray[np.float32]:
+        return forward(model, batch, network).cpu().numpy()
+
     return compute_logits(run, encoder, pairs, len(label_names(model)), advance)
 
 
-def _note_marks(config: Any, marks: bool) -> None:
+def _record_marks_version(config: Any, marks: bool) -> None:
     if marks or hasattr(config, MARKS_KEY):
         setattr(config, MARKS_KEY, MARKS_VERSION if marks else 0)
 
 
 @torch.no_grad()
 def _replace_head(
-    model: PreTrainedModel, labels: Sequence[str], starts: Mapping[str, list[str]]
+    model: PreTrainedModel, labels: Sequence[str], related_outputs: Mapping[str, list[str]]
 ) -> None:
-    name, old = [item for item in model.named_modules() if isinstance(item[1], nn.Linear)][-1]
-    known = label_names(model)
-    head = nn.Linear(old.in_features, len(labels))
+    """Replace the last linear layer, starting each output from the old ones related to it."""
+    name, old_head = [item for item in model.named_modules() if isinstance(item[1], nn.Linear)][-1]
+    old_labels = label_names(model)
+    head = nn.Linear(old_head.in_features, len(labels))
     nn.init.normal_(head.weight, std=0.02)
     nn.init.zeros_(head.bias)
     for row, label in enumerate(labels):
-        relatives = [label] if label in known else starts.get(label, [])
-        if rows := [known.index(relative) for relative in relatives if relative in known]:
-            head.weight[row] = old.weight[rows].mean(dim=0)
+        relatives = [label] if label in old_labels else related_outputs.get(label, [])
+        if rows := [old_labels.index(relative) for relative in relatives if relative in old_labels]:
+            head.weight[row] = old_head.weight[rows].mean(dim=0)
     model.set_submodule(name, head)
     model.config.id2label = dict(enumerate(labels))
     model.config.label2id = {label: number for number, label in enumerate(labels)}
@@ -147,17 +154,17 @@ def _cut_and_freeze(model: PreTrainedModel, recipe: Recipe) -> None:
     lists = (module for module in model.modules() if isinstance(module, nn.ModuleList))
     stack = next((module for module in lists if len(module) == depth), None)
     if stack is None and recipe.spread_layers and not recipe.frozen_layers:
-        say(f"The layers of {recipe.encoder} can't be told apart, so all are kept.")
+        say(f"{recipe.encoder} has no list of separate layers to cut, so all are kept.")
         return
     if stack is None:
         raise ParameterError(
-            f"The layers of {recipe.encoder} can't be told apart. "
+            f"{recipe.encoder} has no list of separate layers to cut or freeze. "
             "Remove layers and frozen_layers from its recipe in params.yaml."
         )
-    wanted = {n * depth // kept if recipe.spread_layers else n for n in range(kept)}
-    for number in sorted(set(range(depth)) - wanted, reverse=True):
+    kept_layers = {n * depth // kept if recipe.spread_layers else n for n in range(kept)}
+    for number in sorted(set(range(depth)) - kept_layers, reverse=True):
         del stack[number]
     model.config.num_hidden_layers = kept
-    if kinds := getattr(model.config, "layer_types", None):
-        model.config.layer_types = [kinds[number] for number in sorted(wanted)]
+    if layer_types := getattr(model.config, "layer_types", None):
+        model.config.layer_types = [layer_types[number] for number in sorted(kept_layers)]
     stack[: recipe.frozen_layers].requires_grad_(False)

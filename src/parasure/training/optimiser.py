@@ -12,11 +12,11 @@ from parasure.common.errors import ModelError
 from parasure.training.device import ComputeSettings
 
 # Sorting within windows wastes little on padding, and batches still differ between epochs.
-_BATCHES_A_WINDOW = 20
+_BATCHES_PER_WINDOW = 20
 
 
 class Optimiser:
-    """Of the model's parameters that are not frozen."""
+    """AdamW with a linear schedule and gradient clipping, for the parameters not frozen."""
 
     def __init__(
         self,
@@ -37,9 +37,11 @@ class Optimiser:
             groups, lr=learning_rate, weight_decay=weight_decay, fused=True
         )
         self._schedule = get_linear_schedule_with_warmup(self._adam, int(warmup * steps), steps)
-        self._scaler = compute.loss_scaler()
+        # Only float16 has so few exponent bits that small gradients vanish.
+        self._scaler = torch.amp.GradScaler(compute.device, enabled=compute.precision == "float16")
 
     def step(self, loss: torch.Tensor) -> None:
+        """Update the weights from a batch's loss. Raise `ModelError` if it is not finite."""
         if not loss.isfinite():
             raise ModelError(
                 f"The loss is not a finite number at step {self._schedule.last_epoch + 1}. "
@@ -54,9 +56,11 @@ class Optimiser:
         self._adam.zero_grad()
 
     def weights(self) -> dict[str, torch.Tensor]:
+        """Return a copy of the trained parameters, on the CPU."""
         return {name: p.detach().to("cpu", copy=True) for name, p in self._trained.items()}
 
     def state(self) -> dict[str, Any]:
+        """Return what `restore` needs, including the trained parameters."""
         return {
             "weights": self.weights(),
             "optimiser": self._adam.state_dict(),
@@ -65,6 +69,7 @@ class Optimiser:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
+        """Load the model's and the optimiser's state from a checkpoint."""
         self._model.load_state_dict(state["weights"], strict=False)
         self._adam.load_state_dict(state["optimiser"])
         self._schedule.load_state_dict(state["schedule"])
@@ -74,9 +79,9 @@ class Optimiser:
 def shuffled_batches(
     lengths: Sequence[int], size: int, generator: np.random.Generator
 ) -> list[list[int]]:
-    """One epoch: every row once, in batches of similar length, in random order."""
+    """Divide the rows into batches of similar length, in random order, for one epoch."""
     order = generator.permutation(len(lengths)).tolist()
-    window = size * _BATCHES_A_WINDOW
+    window = size * _BATCHES_PER_WINDOW
     batches: list[list[int]] = []
     for start in range(0, len(order), window):
         rows = sorted(order[start : start + window], key=lambda row: lengths[row])
@@ -85,7 +90,7 @@ def shuffled_batches(
 
 
 def class_weights(truth: NDArray[np.int64], classes: int, power: float) -> NDArray[np.float64]:
-    """One over each class's count to the `power`, scaled so that the average row weighs 1."""
+    """Weigh each class by one over its count to the `power`, so that the average row weighs 1."""
     weights = np.maximum(np.bincount(truth, minlength=classes), 1.0) ** -power
     scaled: NDArray[np.float64] = weights / weights[truth].mean()
     return scaled

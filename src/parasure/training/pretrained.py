@@ -22,12 +22,14 @@ _WEIGHTS = ("model*.safetensors*", "pytorch_model*.bin*")
 
 
 class Pretrained(TypedDict):
+    """A pretrained model's name or folder, pinned to a revision."""
+
     name: str
     revision: str  # a Hub commit, or a hash of a folder's files
 
 
 def resolve(encoder: str) -> Pretrained:
-    """Fix what a folder, `name` or `name@revision` means now, and download it if need be.
+    """Pin a folder, `name` or `name@revision` to its current revision, and download the model.
 
     A model that is in the local cache is used as it is, so this works offline and an upload to
     the Hub doesn't retrain anything.
@@ -40,27 +42,29 @@ def resolve(encoder: str) -> Pretrained:
 
 
 def locate(model: Pretrained) -> Path:
+    """Return the local folder of a pinned model, downloading it if it is not cached."""
     folder = Path(model["name"])
     return folder if folder.is_dir() else _snapshot(model["name"], model["revision"])
 
 
 def check_fit(model: Pretrained, recipe: Recipe) -> None:
-    """Whether the model has the positions and the layers that the recipe asks for."""
+    """Raise `ParameterError` if the recipe needs more positions or layers than the model has."""
     config = read_json(locate(model) / "config.json")
     depth = config.get("num_hidden_layers") or config.get("n_layers")
-    asked = [
+    limits = [
         ("max_length", recipe.max_length, config.get("max_position_embeddings")),
         ("layers", recipe.layers or 0, depth),
         ("frozen_layers", recipe.frozen_layers, recipe.layers or depth),
     ]
-    for name, value, most in asked:
-        if most and value > most:
+    for name, value, limit in limits:
+        if limit and value > limit:
             raise ParameterError(
-                f"params.yaml: {name} is {value} for {model['name']}. Lower it to {most} or less."
+                f"params.yaml: {name} is {value} for {model['name']}. Lower it to {limit} or less."
             )
 
 
 def _snapshot(name: str, revision: str | None) -> Path:
+    """Return the model's folder, preferring the cache to the Hub and safetensors to pickles."""
     for cached in (True, False):
         for weights in _WEIGHTS:
             try:

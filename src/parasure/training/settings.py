@@ -86,10 +86,14 @@ class StudentSettings(Settings):
     """The share of predictions that may differ from the full model's. It retrains nothing."""
 
     def recipe(self, teacher: Recipe) -> Recipe:
-        own = self.model_dump(include={"layers", "frozen_layers", "seed", "epochs", "batch_size"})
-        own["learning_rate"] = self.learning_rate or 3 * teacher.learning_rate
+        """Return the teacher's recipe with the student's settings applied."""
+        changes = self.model_dump(
+            include={"layers", "frozen_layers", "seed", "epochs", "batch_size"}
+        )
+        changes["learning_rate"] = self.learning_rate or 3 * teacher.learning_rate
+        changes["encoder"] = self.encoder or teacher.encoder
         fixed = {"spread_layers": True, "dropout": False, "finishing": None}
-        return teacher.model_copy(update=own | fixed | {"encoder": self.encoder or teacher.encoder})
+        return teacher.model_copy(update=changes | fixed)
 
 
 class ExplainerSettings(Settings):

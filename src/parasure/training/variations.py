@@ -12,45 +12,47 @@ from parasure.text.normalise import normalise
 
 Words = list[str]
 
-_HELPERS = "is are was were has have had will would can could should must may does do did"
-_HELPER_VERBS = frozenset(_HELPERS.split())
+_AUXILIARY_WORDS = "is are was were has have had will would can could should must may does do did"
+_AUXILIARIES = frozenset(_AUXILIARY_WORDS.split())
 _NEGATIONS = frozenset(("not", "never"))
 _NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twelve")
-_TRIES_A_PAIR = 10
+_TRIES_PER_PAIR = 10
 
 
 def varied_pairs(pairs: Sequence[Pair], count: int, seed: int) -> list[Pair]:
-    """Up to `count` distinct new pairs, from the words of `pairs` alone and a few negations."""
+    """Make up to `count` distinct pairs by editing `pairs` at random."""
     random = Random(seed)
-    split = [(normalise(first).split(), normalise(second).split()) for first, second in pairs]
-    split = [pair for pair in split if all(pair)]
-    made: dict[Pair, None] = {}
-    for _ in range(count * _TRIES_A_PAIR if split else 0):
-        first, second = _vary(random.choice(split), random.choice(split)[0], random)
-        made[" ".join(first), " ".join(second)] = None
-        if len(made) == count:
+    word_pairs = [(normalise(first).split(), normalise(second).split()) for first, second in pairs]
+    word_pairs = [pair for pair in word_pairs if all(pair)]
+    varied: dict[Pair, None] = {}
+    for _ in range(count * _TRIES_PER_PAIR if word_pairs else 0):
+        first, second = _vary(random.choice(word_pairs), random.choice(word_pairs)[0], random)
+        varied[" ".join(first), " ".join(second)] = None
+        if len(varied) == count:
             break
-    return list(made)
+    return list(varied)
 
 
 def negated_pairs(pairs: Sequence[Pair], count: int) -> list[Pair]:
-    """Up to `count` sentences, every other one cut short, each beside its plain negation."""
-    random, made = Random(0), list[Pair]()
+    """Pair up to `count` sentences with their plain negations. Every other one is cut short."""
+    random = Random(0)
+    negations: list[Pair] = []
     for words in filter(None, (normalise(first).split() for first, _ in pairs)):
-        words = _opening(words, random) if len(made) % 2 else words
+        words = _opening(words, random) if len(negations) % 2 else words
         if (negated := _negate(words, random)) != words:
-            made.append((" ".join(words), " ".join(negated)))
-    return made[:count]
+            negations.append((" ".join(words), " ".join(negated)))
+    return negations[:count]
 
 
 def _vary(pair: tuple[Words, Words], unrelated: Words, random: Random) -> tuple[Words, Words]:
+    """Perhaps shorten or replace a sentence, then apply one edit that changes the second."""
     first, second = random.sample(pair, 2)
-    kind = random.random()
-    if kind < 0.35:  # one sentence against an edit of itself, half of them short
+    roll = random.random()
+    if roll < 0.35:  # one sentence against an edit of itself, half of them short
         first = second = _opening(first, random) if random.random() < 0.5 else first
-    elif kind < 0.55:
+    elif roll < 0.55:
         first, second = _opening(first, random), _opening(second, random)
-    elif kind < 0.6:
+    elif roll < 0.6:
         first, second = _opening(first, random), _opening(unrelated, random)
     edits: list[Callable[[Words, Random], Words]] = [
         _negate,
@@ -67,43 +69,56 @@ def _vary(pair: tuple[Words, Words], unrelated: Words, random: Random) -> tuple[
 
 
 def _opening(words: Words, random: Random) -> Words:
+    """Cut the sentence off after a random number of words."""
     *start, last = words[: random.randint(4, 14)]
     return [*start, last.rstrip(",.;:") + "."]
 
 
 def _negate(words: Words, random: Random) -> Words:
+    """Remove the sentence's negations, or add one if it has none."""
     if any(word in _NEGATIONS for word in words):
         return [word for word in words if word not in _NEGATIONS] or words
-    places = [at for at, word in enumerate(words) if word in _HELPER_VERBS]
-    past = [at for at, word in enumerate(words) if word.islower() and word.endswith("ed")]
-    present = [at for at, word in enumerate(words[:6]) if word.islower() and word.endswith("s")]
-    if places:
-        at = random.choice(places)
-        short = {"will": "won't", "can": "can't"}.get(words[at], words[at] + "n't")
-        forms = [[words[at], "not"], [words[at], "not"], [short], [words[at], "never"]]
+    auxiliaries = [index for index, word in enumerate(words) if word in _AUXILIARIES]
+    past = [index for index, word in enumerate(words) if word.islower() and word.endswith("ed")]
+    present = [
+        index for index, word in enumerate(words[:6]) if word.islower() and word.endswith("s")
+    ]
+    if auxiliaries:
+        index = random.choice(auxiliaries)
+        contraction = {"will": "won't", "can": "can't"}.get(words[index], words[index] + "n't")
+        wordings = [
+            [words[index], "not"],
+            [words[index], "not"],
+            [contraction],
+            [words[index], "never"],
+        ]
     elif past:
-        at = random.choice(past)
-        forms = [["did", "not", words[at][:-2]], ["didn't", words[at][:-1]], ["never", words[at]]]
+        index = random.choice(past)
+        wordings = [
+            ["did", "not", words[index][:-2]],
+            ["didn't", words[index][:-1]],
+            ["never", words[index]],
+        ]
     elif present:
-        at = random.choice(present)
-        forms = [["does", "not", words[at][:-1]], ["doesn't", words[at][:-1]]]
+        index = random.choice(present)
+        wordings = [["does", "not", words[index][:-1]], ["doesn't", words[index][:-1]]]
     else:
         return words
-    return [*words[:at], *random.choice(forms), *words[at + 1 :]]
+    return [*words[:index], *random.choice(wordings), *words[index + 1 :]]
 
 
 def _change_number(words: Words, random: Random) -> Words:
-    places = [
-        at for at, word in enumerate(words) if word in _NUMBER_WORDS or re.search(r"\d", word)
+    numbers = [
+        index for index, word in enumerate(words) if word in _NUMBER_WORDS or re.search(r"\d", word)
     ]
-    if not places:
+    if not numbers:
         return words
-    at = random.choice(places)
-    if words[at] in _NUMBER_WORDS:
-        other = random.choice(_NUMBER_WORDS)
+    index = random.choice(numbers)
+    if words[index] in _NUMBER_WORDS:
+        replacement = random.choice(_NUMBER_WORDS)
     else:
-        other = re.sub(r"\d", str(random.randint(1, 9)), words[at], count=1)
-    return [*words[:at], other, *words[at + 1 :]]
+        replacement = re.sub(r"\d", str(random.randint(1, 9)), words[index], count=1)
+    return [*words[:index], replacement, *words[index + 1 :]]
 
 
 def _drop_some(words: Words, random: Random) -> Words:
@@ -113,22 +128,22 @@ def _drop_some(words: Words, random: Random) -> Words:
 
 
 def _swap_two(words: Words, random: Random) -> Words:
-    """Names if there are two, or else neighbours."""
-    names = [at for at, word in enumerate(words) if at and word.istitle()]
-    at = random.randrange(len(words))
-    one, other = random.sample(names, 2) if len(names) > 1 else (at, max(0, at - 1))
+    """Swap two names if there are two, and otherwise two neighbouring words."""
+    names = [index for index, word in enumerate(words) if index and word.istitle()]
+    index = random.randrange(len(words))
+    one, other = random.sample(names, 2) if len(names) > 1 else (index, max(0, index - 1))
     swapped = list(words)
     swapped[one], swapped[other] = words[other], words[one]
     return swapped
 
 
 def _replace_one(words: Words, source: Words, random: Random) -> Words:
-    at = random.randrange(len(words))
-    alike = [word for word in source if word.istitle() == words[at].istitle()] or source
-    return [*words[:at], random.choice(alike), *words[at + 1 :]]
+    index = random.randrange(len(words))
+    alike = [word for word in source if word.istitle() == words[index].istitle()] or source
+    return [*words[:index], random.choice(alike), *words[index + 1 :]]
 
 
 def _shared_part(words: Words, other: Words) -> Words:
-    """Without a start and an end that the other sentence lacks."""
-    shared = [at for at, word in enumerate(words) if len(word) > 3 and word in other]
+    """Trim the words at either end that the other sentence lacks."""
+    shared = [index for index, word in enumerate(words) if len(word) > 3 and word in other]
     return words[shared[0] : shared[-1] + 1] if len(shared) > 2 else words

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,16 +22,18 @@ _ENTAILMENT = "entailment"
 
 
 class Verifier:
-    """By default in float32, so that the splits depend little on the hardware.
+    """A trained classifier that scores pairs through torch.
 
-    A model that Parasure didn't save needs `max_length`.
+    It runs in float32 by default, so that the splits depend little on the hardware. A model that
+    Parasure didn't save needs `max_length`.
     """
 
     def __init__(
         self, folder: Path, precision: Precision = "float32", max_length: int | None = None
     ) -> None:
-        self._model, self._compute = load_classifier(folder), choose_compute(precision)
-        self._compute.place(self._model)
+        self._compute = choose_compute(precision)
+        self._model: Any = load_classifier(folder)
+        self._model.to(self._compute.device)
         self.labels = label_names(self._model)
         if max_length is None:
             max_length = read_json(folder / "tokenizer_config.json")["model_max_length"]
@@ -42,7 +45,10 @@ class Verifier:
     def logits(
         self, pairs: Sequence[Pair], title: str | None = None, in_order: bool = False
     ) -> Logits:
-        """An NLI model needs `in_order`."""
+        """Return each pair's logits, with a progress bar if there is a `title`.
+
+        `in_order` keeps each pair's sentences in their given order, which an NLI model needs.
+        """
         inputs = (self._encoder.encode_in_order if in_order else self._encoder.encode)(pairs)
         with progress(title, len(pairs)) as bar, self._compute.autocast():
             return predict(self._model, self._encoder, inputs, bar.update)
@@ -50,26 +56,25 @@ class Verifier:
     def calls_paraphrase(
         self, pairs: Sequence[Pair], title: str | None = None
     ) -> NDArray[np.bool_]:
-        """To an NLI model, a pair is a paraphrase if either sentence entails the other."""
+        """Return whether the model takes each pair for a paraphrase.
+
+        An NLI model does so if either sentence entails the other.
+        """
         if PARAPHRASE in self.labels:
-            label, views = PARAPHRASE, [self._encoder.encode(pairs)]
+            label, views = PARAPHRASE, [self.logits(pairs, title)]
         else:
-            swapped = [(second, first) for first, second in pairs]
-            label, views = _ENTAILMENT, [self._encoder.encode_in_order(v) for v in (pairs, swapped)]
-        calls = np.zeros(len(pairs), dtype=bool)
-        with progress(title, len(views) * len(pairs)) as bar, self._compute.autocast():
-            for view in views:
-                logits = predict(self._model, self._encoder, view, bar.update)
-                calls |= logits.argmax(axis=1) == self.labels.index(label)
-        return calls
+            orders = pairs, [(second, first) for first, second in pairs]
+            label, views = _ENTAILMENT, [self.logits(order, title, True) for order in orders]
+        return np.asarray((np.argmax(views, axis=2) == self.labels.index(label)).any(axis=0))
 
     def accuracy(self, examples: Examples, title: str) -> float:
+        """Return the share of binary examples that `calls_paraphrase` gets right."""
         truth = examples.truth == examples.labels.index(PARAPHRASE)
         return float(np.mean(self.calls_paraphrase(examples.pairs, title) == truth))
 
 
 def adopt_nli_model(pretrained: Path, max_length: int, output: Path) -> None:
-    """Save a pretrained NLI model as a verifier, untrained."""
+    """Save a pretrained NLI model as a verifier, without training it."""
     model = load_classifier(pretrained)
     if _ENTAILMENT not in label_names(model):
         raise ModelError(

@@ -1,4 +1,4 @@
-"""A paraphrase pair as the edits see it, and what they make of it."""
+"""The pairs that edits take and return, and helpers that change a sentence's text."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +8,12 @@ from parasure.text.quantities.matching import Match, match_quantities
 from parasure.text.words import Sentence, Span
 
 PRECISE, IMPRECISE, RELEVANT, CONTRADICTION = "precise", "imprecise", "relevant", "contradiction"
+_ALWAYS_CAPITALISED = ("i", "mr", "mrs", "ms", "dr")
 
 
 class EditedPair(NamedTuple):
+    """A new training pair, with its label and the name of the rule that gives that label."""
+
     rule: str
     label: str
     first: str
@@ -29,37 +32,37 @@ class EditablePair:
 
     @cached_property
     def matches(self) -> list[Match]:
+        """Return the quantities of the two sentences, paired up."""
         return match_quantities(self.one, self.other)
 
 
 def replaced(sentence: Sentence, *changes: tuple[Span, str]) -> str:
-    """The spans must not overlap."""
+    """Return the sentence with new text in each span. The spans must not overlap."""
     text = sentence.text
     for span, new in sorted(changes, reverse=True):
         start, stop = sentence.characters(span)
-        text = text[:start] + (capitalised(new) if span.start == 0 else new) + text[stop:]
+        text = text[:start] + (_capitalised(new) if span.start == 0 else new) + text[stop:]
     return text
 
 
-def capitalised(text: str) -> str:
+def _capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
 def opened_with(opening: str, text: str) -> str:
+    """Put a phrase and a comma before a sentence, and lower its capital unless it is a name."""
     first = Sentence(text.partition(" ")[0])
-    is_common = len(first) and not first.words[0].is_content and first.at(0) not in _CAPITALS
-    return f"{capitalised(opening)}, {text[0].lower() + text[1:] if is_common else text}"
+    if len(first) and not first.words[0].is_content and first.at(0) not in _ALWAYS_CAPITALISED:
+        text = text[0].lower() + text[1:]
+    return f"{_capitalised(opening)}, {text}"
 
 
 def ended_with(text: str, ending: str) -> str:
-    """`ending` starts with its own space or comma."""
+    """Put `ending`, which starts with its own space or comma, before the final full stop."""
     return f"{text.removesuffix('.')}{ending}."
 
 
 def is_plain(sentence: Sentence) -> bool:
-    """Whether it is one statement without a quotation, so that words can go at either end."""
+    """Return whether it is a statement without a quotation, so words can go at either end."""
     text = sentence.text
     return text.endswith(".") and '"' not in text and text[0].isupper()
-
-
-_CAPITALS = ("i", "mr", "mrs", "ms", "dr")

@@ -18,8 +18,10 @@ from parasure.text.quantities.dates import MONTHS, WEEKDAYS
 from parasure.text.words import AUXILIARIES, Sentence, Span, is_past
 
 # Names on either side of these can change places without a change of meaning.
-_EVEN = frozenset(("and", "or", "with", "met", "married", "marry", "against", "v", "vs", "between"))
-_PLACING = frozenset(("in", "at", "on", "of", "near", "a", "an"))
+_SYMMETRIC_LINKS = frozenset(
+    ("and", "or", "with", "met", "married", "marry", "against", "v", "vs", "between")
+)
+_BEFORE_A_PLACE = frozenset(("in", "at", "on", "of", "near", "a", "an"))
 
 # News has few sentences that turn on these, so they are written around a training pair's names.
 _MUTUAL = """met, married, divorced, merged with, drew with, tied with, collided with,
@@ -37,7 +39,9 @@ _ONE_WAY = """lost to, reports to, is older than, is north of, is a subsidiary o
 
 
 def swap(source: EditablePair, random: Random) -> list[EditedPair]:
-    sentence, names = source.other, _shared_names(source)
+    """Swap two names that have different roles, which makes a contradiction."""
+    sentence = source.other
+    names = _shared_names(source)
     swaps = [(a, b) for a, b in combinations(names, 2) if _have_roles(sentence, a, b)]
     if not swaps:
         return []
@@ -46,6 +50,7 @@ def swap(source: EditablePair, random: Random) -> list[EditedPair]:
 
 
 def reorder(source: EditablePair, random: Random) -> list[EditedPair]:
+    """Swap two names around "and" or "or", which keeps the pair's label."""
     sentence = source.other
     swaps = [
         (a, b)
@@ -60,14 +65,15 @@ def reorder(source: EditablePair, random: Random) -> list[EditedPair]:
 
 
 def relate(source: EditablePair, random: Random) -> list[EditedPair]:
-    """Two of its names in a mutual or a one-way relation, in both orders."""
+    """Write two of the pair's names into a mutual or a one-way relation, in both orders."""
     names = [source.other.written(span) for span in _shared_names(source) if len(span.places) < 3]
     if len(names) < 2:
         return []
     a, b = random.sample(names, 2)
     kind = random.choice((_MUTUAL, _MUTUAL, _DIRECTED, _DIRECTED, _ONE_WAY))
     verb = random.choice(re.split(r",\s+", kind))
-    first, second, agrees = f"{a} {verb} {b}.", f"{b} {verb} {a}.", kind is _MUTUAL
+    first, second = f"{a} {verb} {b}.", f"{b} {verb} {a}."
+    agrees = kind is _MUTUAL
     if kind is _DIRECTED and random.random() < 0.7:
         agrees = random.random() < 0.5
         second = f"{b if agrees else a} was {verb} by {a if agrees else b}."
@@ -79,19 +85,21 @@ def relate(source: EditablePair, random: Random) -> list[EditedPair]:
 
 
 class Speakers:
-    """One quotation credited to two people conflicts. To one person by a shorter name, not."""
+    """The pairs that credit a quotation to a named speaker, and an edit of that name."""
 
     def __init__(self, sources: Sequence[EditablePair]) -> None:
         self._speakers = {source: span for source in sources if (span := _speaker(source))}
 
     def change(self, source: EditablePair, random: Random) -> list[EditedPair]:
+        """Credit the quotation to another pair's speaker, and perhaps to a shorter name as well."""
         if not (span := self._speakers.get(source)):
             return []
-        donor, given = random.choice(list(self._speakers.items()))
-        first, name, new = source.one.text, source.other.written(span), donor.other.written(given)
-        if any(word in first for word in new.split()):
+        donor, donor_span = random.choice(list(self._speakers.items()))
+        first = source.one.text
+        name, new_name = source.other.written(span), donor.other.written(donor_span)
+        if any(word in first for word in new_name.split()):
             return []
-        second = replaced(source.other, (span, new))
+        second = replaced(source.other, (span, new_name))
         shorter = name.split()[-1] if " " in name else "the official"
         return [
             EditedPair("changed_name", CONTRADICTION, first, second, donor.pair_id),
@@ -100,7 +108,7 @@ class Speakers:
 
 
 def _speaker(source: EditablePair) -> Span | None:
-    """A name of one or two words, between "said" and a quotation's end."""
+    """Find a name of one or two words next to "said", after the end of a quotation."""
     sentence = source.other
     for span in _shared_names(source):
         around = {sentence.at(span.start - 1), sentence.at(span.stop)}
@@ -111,11 +119,11 @@ def _speaker(source: EditablePair) -> Span | None:
 
 
 def _shared_names(source: EditablePair) -> list[Span]:
-    """Runs of capitalised words in `other` that each sentence has once."""
+    """Find the runs of capitalised words in `other` that each sentence has once."""
     sentence = source.other
 
-    def is_name(place: int) -> bool:
-        word = sentence.words[place]
+    def is_name(index: int) -> bool:
+        word = sentence.words[index]
         is_date = word.plain in MONTHS or word.plain in WEEKDAYS
         return word.is_capital and word.is_content and not is_date
 
@@ -128,35 +136,36 @@ def _shared_names(source: EditablePair) -> list[Span]:
         # A capital at the start shows a name only with some other sign of one.
         if span.stop > 1
         or not source.one.text.startswith(sentence.written(span))
-        or _acts(sentence)
+        or _starts_with_a_name(sentence)
     ]
 
 
-def _acts(sentence: Sentence) -> bool:
-    """Whether the first word is a singular subject without an article, and so a name."""
+def _starts_with_a_name(sentence: Sentence) -> bool:
+    """Return whether the first word is a singular subject without an article."""
     return not sentence.at(0).endswith("s") and is_past(sentence.at(1))
 
 
 def _stands_alone(sentence: Sentence, name: Span) -> bool:
-    """Whether it is a whole name, and not the "Bank" in "Bank of Italy"."""
+    """Return whether the span is a whole name, and not the "Bank" in "Bank of Italy"."""
     before, after = sentence.at(name.start - 1), sentence.at(name.stop)
     is_cut = before == "." or (after == "." and name.stop + 1 < len(sentence))
     return not is_cut and {before, after}.isdisjoint(("-", "&", "of", "/", "'", "'s"))
 
 
 def _have_roles(sentence: Sentence, a: Span, b: Span) -> bool:
+    """Return whether the names have different roles, so that swapping them changes the meaning."""
     if not (_stands_alone(sentence, a) and _stands_alone(sentence, b)):
         return False
     before = sentence.at(a.start - 1), sentence.at(b.start - 1)
     between = sentence.plain[a.stop : b.start]
-    if not _EVEN.isdisjoint(between) or not all(map(str.isalnum, between)):
+    if not _SYMMETRIC_LINKS.isdisjoint(between) or not all(map(str.isalnum, between)):
         return False
     if before == ("from", "to"):
         return True
     acts = any(is_past(word) or word in AUXILIARIES for word in between[:1])
     follows = sentence.words[b.stop : b.stop + 1]
     describes = any(word.is_content and not is_past(word.plain) for word in follows)
-    return acts and not describes and _PLACING.isdisjoint(before) and len(between) <= 7
+    return acts and not describes and _BEFORE_A_PLACE.isdisjoint(before) and len(between) <= 7
 
 
 def _swapped(sentence: Sentence, a: Span, b: Span) -> str:

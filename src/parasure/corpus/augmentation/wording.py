@@ -24,20 +24,23 @@ _LINKS = ("meanwhile", "however", "also", "indeed")
 
 
 def negate(source: EditablePair, random: Random) -> list[EditedPair]:
-    place, other_place = _main_verb(source.one), _main_verb(source.other)
-    if other_place is None or source.label != PRECISE:
+    """Negate the second sentence, which conflicts, and where possible both, which doesn't."""
+    verb, other_verb = _main_verb(source.one), _main_verb(source.other)
+    if other_verb is None or source.label != PRECISE:
         return []
-    second = _negated(source.other, other_place, random)
-    made = [EditedPair("negation", CONTRADICTION, source.one.text, second)]
-    if place is not None and source.one.at(place + 1) == source.other.at(other_place + 1):
-        made.append(
-            EditedPair("both_negated", PRECISE, _negated(source.one, place, random), second)
+    second = _negated(source.other, other_verb, random)
+    edits = [EditedPair("negation", CONTRADICTION, source.one.text, second)]
+    if verb is not None and source.one.at(verb + 1) == source.other.at(other_verb + 1):
+        edits.append(
+            EditedPair("both_negated", PRECISE, _negated(source.one, verb, random), second)
         )
-    return made
+    return edits
 
 
 def add_detail(source: EditablePair, random: Random) -> list[EditedPair]:
-    sentences, first, second = (source.one, source.other), source.one.text, source.other.text
+    """Add a date or a source to one sentence, which is imprecise, and make a precise twin."""
+    sentences = source.one, source.other
+    first, second = source.one.text, source.other.text
     if source.label != PRECISE or not all(is_plain(s) and "say" not in s.stems for s in sentences):
         return []
     if all(map(is_undated, sentences)) and random.random() < 0.5:
@@ -55,20 +58,20 @@ def add_detail(source: EditablePair, random: Random) -> list[EditedPair]:
 
 
 def _main_verb(sentence: Sentence) -> int | None:
-    """The first auxiliary, if it is early in a sentence that has no negation."""
+    """Return the position of the first auxiliary, if it is early and nothing is negated."""
     if any(word in NEGATIONS or word.endswith("n't") for word in sentence.plain):
         return None
-    for place, word in enumerate(sentence.plain[:12]):
+    for index, word in enumerate(sentence.plain[:12]):
         if word in _SIDE_CLAUSES:
             break
-        follows = sentence.at(place + 1)
+        follows = sentence.at(index + 1)
         is_auxiliary = not word.startswith("ha") or follows == "been" or follows.endswith("ed")
-        if place and word in _NEGATABLE:
-            return place if is_auxiliary and follows.isalpha() else None
+        if index and word in _NEGATABLE:
+            return index if is_auxiliary and follows.isalpha() else None
     return None
 
 
-def _negated(sentence: Sentence, place: int, random: Random) -> str:
-    word = sentence.at(place)
-    forms = [f"{word} not", _NEGATABLE[word]]
-    return replaced(sentence, (Span(place, place + 1), random.choice(forms)))
+def _negated(sentence: Sentence, index: int, random: Random) -> str:
+    word = sentence.at(index)
+    wordings = [f"{word} not", _NEGATABLE[word]]
+    return replaced(sentence, (Span(index, index + 1), random.choice(wordings)))

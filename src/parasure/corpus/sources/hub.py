@@ -12,21 +12,22 @@ from parasure.common.errors import DataError, first_line, is_full_disk, is_trans
 from parasure.corpus.splits.schemas import SOURCE
 
 _SECONDS_TO_ANSWER = 10
-_PAUSES, _LONGEST_PAUSE = (2, 8), 60  # seconds before each retry, unless the Hub names them
+_PAUSES = (2, 8)  # seconds before each retry, unless the Hub sends Retry-After
+_LONGEST_PAUSE = 60
 _SPLITS = ("train", "validation", "test")
 _COLUMNS = ("sentence1", "sentence2", "label")
 
 
 def read_hub(path: str, config: str) -> tuple[pl.DataFrame, str] | None:
-    """The data set and where it came from, or None if this machine has no way to get it.
+    """Return the data set and where it came from, or None if this machine can't download it.
 
     Raises:
-        DataError: The Hub is only busy or slow, and the cache lacks the data set. Doing without it
-            would change the run's corpus for a passing reason.
+        DataError: The Hub is only busy or slow, and the cache lacks the data set. A fallback would
+            change the run's corpus because of a transient fault.
     """
-    if (found := _load(path, config)) is None:
+    if (loaded := _load(path, config)) is None:
         return None
-    splits, source = found
+    splits, source = loaded
     parts = []
     for name in _SPLITS:
         if name not in splits or not set(_COLUMNS) <= set(splits[name].column_names):
@@ -35,7 +36,7 @@ def read_hub(path: str, config: str) -> tuple[pl.DataFrame, str] | None:
                 "Correct corpus.hub in params.yaml."
             )
         part = pl.DataFrame(splits[name].select_columns(list(_COLUMNS)).to_dict())
-        # The Hub marks a withheld label with -1.
+        # The Hub gives -1 for a withheld label.
         labelled = part.drop_nulls().filter(pl.col("label").is_in([0, 1]))
         if left_out := part.height - labelled.height:
             say(f"{path}: left out {left_out:,} {name} rows that lack a label or a sentence.")
@@ -46,6 +47,7 @@ def read_hub(path: str, config: str) -> tuple[pl.DataFrame, str] | None:
 
 
 def _load(path: str, config: str) -> tuple[Any, str] | None:
+    """Download the data set or take it from the cache, and retry after a transient fault."""
     for pause in (*_PAUSES, None):
         try:
             return _download(path, config)
@@ -61,15 +63,17 @@ def _load(path: str, config: str) -> tuple[Any, str] | None:
                 break
             if pause is None:
                 raise DataError(
-                    f"The Hub is not serving {path} just now ({cause}). Run this again later. "
+                    f"The Hub is too busy or slow to serve {path} ({cause}). "
+                    "Run this again later. "
                     "On a machine that never reaches the Hub, set HF_HUB_OFFLINE=1."
                 ) from error
-            time.sleep(_asked_pause(error) or pause)
+            time.sleep(_retry_after(error) or pause)
     return None
 
 
 def _download(path: str, config: str) -> tuple[Any, str]:
-    is_folder, revision = Path(path).is_dir(), None
+    is_folder = Path(path).is_dir()
+    revision = None
     if not is_folder and not is_offline_mode():  # `datasets` retries for long, so ask once first
         revision = HfApi().dataset_info(path, timeout=_SECONDS_TO_ANSWER).sha
     from datasets import load_dataset  # takes seconds, and most runs don't get here
@@ -82,7 +86,8 @@ def _download(path: str, config: str) -> tuple[Any, str]:
 def _from_cache(path: str, config: str) -> tuple[Any, str] | None:
     import datasets
 
-    was_offline, datasets.config.HF_HUB_OFFLINE = datasets.config.HF_HUB_OFFLINE, True
+    was_offline = datasets.config.HF_HUB_OFFLINE
+    datasets.config.HF_HUB_OFFLINE = True
     try:
         return datasets.load_dataset(path, config), f"the Hub, {path}@cached"
     except (OSError, ValueError):
@@ -92,13 +97,13 @@ def _from_cache(path: str, config: str) -> tuple[Any, str] | None:
 
 
 def _has_no_connection(error: BaseException | None) -> bool:
-    """Whether the Hub's name is unknown here, or the way to it is barred or switched off."""
+    """Return whether the Hub is unreachable: by DNS, a firewall, a proxy or offline mode."""
     if error is None:
         return False
-    is_barred = type(error).__name__ in ("ConnectError", "ProxyError", "OfflineModeIsEnabled")
-    return is_barred or is_offline_mode() or _has_no_connection(error.__cause__)
+    is_blocked = type(error).__name__ in ("ConnectError", "ProxyError", "OfflineModeIsEnabled")
+    return is_blocked or is_offline_mode() or _has_no_connection(error.__cause__)
 
 
-def _asked_pause(error: Exception) -> float:
-    asked = getattr(getattr(error, "response", None), "headers", {}).get("Retry-After", "")
-    return min(float(asked), _LONGEST_PAUSE) if asked.isdecimal() else 0
+def _retry_after(error: Exception) -> float:
+    seconds = getattr(getattr(error, "response", None), "headers", {}).get("Retry-After", "")
+    return min(float(seconds), _LONGEST_PAUSE) if seconds.isdecimal() else 0

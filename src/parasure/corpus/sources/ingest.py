@@ -1,4 +1,4 @@
-"""The run's corpus with both kinds of label, and the rows of PAWS that its verifier uses."""
+"""Choosing and reading the run's corpus, and the rows of PAWS that train its verifier."""
 
 import hashlib
 import os
@@ -39,23 +39,26 @@ _ABOUT: dict[str, dict[str, str | None]] = {
         "labels": "The pairs are model-written and model-labelled.",
         "notice": (
             "This run uses the STARTER corpus, not MRPC. Its pairs are model-written and easier "
-            "than real text, so its scores are not scores on MRPC. To get MRPC, see docs/data.md."
+            "than real text, so its scores are not scores on MRPC. "
+            "To get MRPC, see docs/pipeline.md."
         ),
     },
 }
 
 
 def choose_corpus(settings: CorpusSettings, store: Path) -> dict[str, Any]:
-    """Which corpus this run uses, with what every report and bundle must say about it."""
+    """Choose this run's corpus, and return what every report and bundle must say about it."""
     if settings.path:
         return _about_own(settings, store)
-    source = kept_source("mrpc", store) if settings.name == "mrpc" else None
-    if source:
-        return {"name": "mrpc", "source": source, **_ABOUT["mrpc"]}
-    if settings.name == "mrpc" and os.environ.get(NO_FALLBACK):
-        raise _no_mrpc("set corpus.path. A scheduled run never falls back to the starter corpus")
-    if settings.name == "mrpc" and not settings.allow_starter:
-        raise _no_mrpc("set corpus.allow_starter to true in params.yaml")
+    if settings.name == "mrpc":
+        if source := kept_source("mrpc", store):
+            return {"name": "mrpc", "source": source, **_ABOUT["mrpc"]}
+        if os.environ.get(NO_FALLBACK):
+            raise _no_mrpc(
+                "set corpus.path. A scheduled run never falls back to the starter corpus"
+            )
+        if not settings.allow_starter:
+            raise _no_mrpc("set corpus.allow_starter to true in params.yaml")
     return {"name": "starter", "source": "bundled", **_ABOUT["starter"]}
 
 
@@ -70,12 +73,13 @@ def _about_own(settings: CorpusSettings, store: Path) -> dict[str, Any]:
 
 def _no_mrpc(remedy: str) -> DataError:
     return DataError(
-        f"MRPC is neither in ${CORPORA_VARIABLE}/mrpc nor to be had from the Hub. "
+        f"MRPC is neither in ${CORPORA_VARIABLE}/mrpc nor downloadable from the Hub. "
         f"Put it there, or {remedy}."
     )
 
 
 def read_corpus(name: str, store: Path, annotations: Path) -> pl.DataFrame:
+    """Read `mrpc`, `starter`, or for any other name the stored copy of the user's corpus."""
     if name not in BUILT_IN:
         return schemas.read(store / OWN_ROWS, schemas.RAW)
     if name == "mrpc":
@@ -88,12 +92,13 @@ def read_corpus(name: str, store: Path, annotations: Path) -> pl.DataFrame:
 
 
 def read_starter(annotations: Path) -> pl.DataFrame:
+    """Read the starter corpus, whose binary labels follow from its five classes."""
     table = read_annotations(annotations / "starter_pairs.jsonl", "sentence1", "sentence2")
     return table.with_columns(is_paraphrase=pl.col("label").is_in(PARAPHRASE_TYPES))
 
 
 def annotation_key(first: str, second: str) -> str:
-    """The key of the annotation files, the same for MRPC's original text and GLUE's.
+    """Return a pair's key in the annotation files, the same for MRPC's own text and GLUE's.
 
     It erases non-Latin text and decimal points, so it serves this join and nothing else.
     """
@@ -102,7 +107,10 @@ def annotation_key(first: str, second: str) -> str:
 
 
 def paws_splits(store: Path, limits: RowLimits) -> tuple[pl.DataFrame, dict[str, Any]]:
-    """The rows that the PAWS verifier trains, is chosen and is measured on. None without PAWS."""
+    """Return the PAWS verifier's rows, each with its `split`, and a description of them.
+
+    Without PAWS the table is empty.
+    """
     source = kept_source("paws", store)
     if source is None:
         return pl.DataFrame(schema=schemas.PAWS), {"source": None}
@@ -132,18 +140,19 @@ def paws_splits(store: Path, limits: RowLimits) -> tuple[pl.DataFrame, dict[str,
 
 
 def _join_labels(mrpc: pl.DataFrame, path: Path) -> pl.DataFrame:
-    labels = dict(read_annotations(path, "pair_key").iter_rows())
-    found = [labels.get(annotation_key(*pair)) for pair in pairs_of(mrpc)]
-    if None in found:
+    by_key = dict(read_annotations(path, "pair_key").iter_rows())
+    labels = [by_key.get(annotation_key(*pair)) for pair in pairs_of(mrpc)]
+    if None in labels:
         raise DataError(
-            f"{path} has no label for {found.count(None):,} of MRPC's rows (the first is row "
-            f"{found.index(None) + 1:,}), so one of the two is cut off or edited. "
+            f"{path} has no label for {labels.count(None):,} of MRPC's rows (the first is row "
+            f"{labels.index(None) + 1:,}), so one of the two is cut off or edited. "
             "Download MRPC again, or restore the labels from git."
         )
-    return mrpc.with_columns(label=pl.Series(found))
+    return mrpc.with_columns(label=pl.Series(labels))
 
 
 def read_annotations(path: Path, *columns: str) -> pl.DataFrame:
+    """Read `columns` and `label` from a bundled annotation file, and check that they are whole."""
     table = read_table(path)
     needed = [*columns, "label"]
     if not set(needed) <= set(table.columns) or any(table[name].has_nulls() for name in needed):

@@ -24,16 +24,17 @@ from parasure.corpus.splits.resplit import (
 from parasure.tables.labelled import read_labelled_by_any, shown
 from parasure.tables.locations import is_url
 
-FEWEST_PAIRS = 100
-FEWEST_TRAINING_ROWS = 5  # of a class
+_FEWEST_PAIRS = 100
+_FEWEST_TRAINING_ROWS = 5  # of a class
 _ENOUGH_TO_CALIBRATE = 9  # rows of a class, at significance 0.1
 
 
 def read_own(settings: CorpusSettings) -> tuple[pl.DataFrame, list[Task]]:
-    """The rows, and the tasks that their labels can train."""
+    """Read the user's file, and return its rows and the tasks that their labels can train."""
     column = None if settings.label_column is None else str(settings.label_column)
-    rows = read_labelled_by_any(_located(settings), list(LABELS.values()), settings, column)
-    names, is_binary = pl.Series(rows.labels).gather(rows.truth), PARAPHRASE in rows.labels
+    rows = read_labelled_by_any(_find_file(settings), list(LABELS.values()), settings, column)
+    names = pl.Series(rows.labels).gather(rows.truth)
+    is_binary = PARAPHRASE in rows.labels
     table = pl.DataFrame(rows.pairs, ["sentence1", "sentence2"], orient="row").with_columns(
         pair_id=pl.Series(corpus_pair_ids(rows.pairs)),
         label=pl.lit(None, pl.String) if is_binary else names,
@@ -46,7 +47,10 @@ def read_own(settings: CorpusSettings) -> tuple[pl.DataFrame, list[Task]]:
 def refresh_own(
     settings: CorpusSettings, split: SplitSettings, most: int | None, store: Path
 ) -> None:
-    """Read the file anew, and keep a copy for DVC to track if it can train a model."""
+    """Read and check the user's file, and store a copy for DVC to track.
+
+    `most` is the profile's limit on rows. Without `settings.path`, any earlier copy is deleted.
+    """
     if not settings.path:
         for name in (OWN_ROWS, OWN_ABOUT):
             (store / name).unlink(missing_ok=True)
@@ -70,12 +74,16 @@ def refresh_own(
 def check_own(
     settings: CorpusSettings, table: pl.DataFrame, task: Task, split: SplitSettings
 ) -> None:
-    """Irrelevant pairs may be absent, since the pipeline makes them."""
-    distinct, name = drop_duplicate_pairs(table)[0], f"The corpus {settings.name}"
-    if distinct.height < FEWEST_PAIRS:
+    """Raise `DataError` if the rows are too few or too interlinked to train and calibrate.
+
+    Irrelevant pairs may be absent, since the pipeline makes them.
+    """
+    name = f"The corpus {settings.name}"
+    distinct, _ = drop_duplicate_pairs(table)
+    if distinct.height < _FEWEST_PAIRS:
         raise DataError(
             f"{name} has {distinct.height} distinct labelled pairs, and training needs "
-            f"{FEWEST_PAIRS}. Label more, or fit a trained model to them with `parasure calibrate`."
+            f"{_FEWEST_PAIRS}. Label more, or calibrate a model on them with `parasure calibrate`."
         )
     pairs = assign_splits(distinct, split)
     if (largest := max(Counter(pairs["group"]).values())) > pairs.height / 2:
@@ -90,21 +98,26 @@ def check_own(
         train, calibration = splits.count("train"), splits.count("calibration")
         if label == IRRELEVANT:
             continue
-        if train < FEWEST_TRAINING_ROWS or not calibration:
-            other = ", or label the file as paraphrase or not" if task == "spt" else ""
+        if train < _FEWEST_TRAINING_ROWS or not calibration:
+            or_binary = ", or label the file as paraphrase or not" if task == "spt" else ""
             raise DataError(
                 f"{name} has {len(splits)} {label} pairs: {train} to train on and {calibration} to "
-                f"calibrate on. It needs {FEWEST_TRAINING_ROWS} and 1. Add more{other}."
+                f"calibrate on. It needs {_FEWEST_TRAINING_ROWS} and 1. Add more{or_binary}."
             )
         if calibration < _ENOUGH_TO_CALIBRATE:
             say(
-                f"warning: Only {calibration} {label} pairs calibrate, so at significance 0.1 that "
-                f"label is in every Mondrian set. It takes {_ENOUGH_TO_CALIBRATE}."
+                f"warning: With only {calibration} {label} calibration pairs, that label is in "
+                "every Mondrian set at significance 0.1. "
+                f"Add pairs until it has {_ENOUGH_TO_CALIBRATE}."
             )
 
 
-def _located(settings: CorpusSettings) -> str:
-    """A queued experiment runs in a copy of the workspace that lacks untracked files."""
+def _find_file(settings: CorpusSettings) -> str:
+    """Return the corpus's path or URL.
+
+    A queued DVC experiment runs in a copy of the workspace that lacks untracked files, so the
+    original workspace is searched too.
+    """
     path = str(settings.path)
     if is_url(path) or Path(path).exists():
         return path

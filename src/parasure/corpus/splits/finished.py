@@ -11,44 +11,46 @@ from parasure.corpus.splits.keys import draw, pair_id, sentence_key
 
 SPLITS_FOLDER = Path("data/splits")
 ADDED_FILE = Path("data/augmented/rows.parquet")
-
 COMPANION_FILE = Path("data/raw/companion.parquet")
 
 
 def assemble(pairs: pl.DataFrame, synthetic: pl.DataFrame) -> pl.DataFrame:
-    """The corpus's rows and the synthetic ones, each with its `origin` and `split`."""
-    own = pairs.with_columns(origin=pl.lit("corpus"))
-    made = synthetic.with_columns(
+    """Join the corpus's rows and the synthetic ones, each with its `origin` and `split`."""
+    corpus = pairs.with_columns(origin=pl.lit("corpus"))
+    irrelevant = synthetic.with_columns(
         label=pl.lit(IRRELEVANT), is_paraphrase=pl.lit(False), origin=pl.lit("synthetic")
     )
-    return pl.concat(part.select(*schemas.SPLIT.names(), "split") for part in (own, made))
+    return pl.concat(part.select(*schemas.SPLIT.names(), "split") for part in (corpus, irrelevant))
 
 
 def with_added(rows: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
-    """`added` are the augment stage's rows, which only ever train."""
+    """Append the augment stage's rows to the training split, unless their pair is present."""
     new = added.join(rows, "pair_id", "anti", maintain_order="left")
     return pl.concat([rows, new.with_columns(split=pl.lit("train")).select(rows.columns)])
 
 
 def read_split(name: str, task: Task, folder: Path = SPLITS_FOLDER) -> pl.DataFrame:
-    """The binary task has the corpus's own rows only: easy pairs would hide its errors."""
+    """Read a split's rows for a task.
+
+    The binary task gets only the corpus's own rows, as easy added pairs would hide its errors.
+    """
     rows = schemas.read(folder / f"{name}.parquet", schemas.SPLIT)
     return rows.filter(origin="corpus") if task == "binary" else rows
 
 
 def with_sources(rows: pl.DataFrame, path: Path = ADDED_FILE) -> pl.DataFrame:
-    """With the column `sources`, by which folds keep an augmented row with its source."""
+    """Add the column `sources`, by which folds keep an augmented row with its source."""
     added = schemas.read(path, schemas.ADDED).select("pair_id", "sources")
     return rows.join(added, "pair_id", "left", maintain_order="left")
 
 
 def without_added(rows: pl.DataFrame) -> pl.DataFrame:
-    """The rows that are drawn as new pairs are. Augmented and auxiliary rows are not."""
+    """Drop the augmented and auxiliary rows, which are not exchangeable with new pairs."""
     return rows.filter(pl.col("origin").is_in(["corpus", "synthetic"]))
 
 
 def limit_rows(table: pl.DataFrame, most: int | None) -> pl.DataFrame:
-    """A fixed random sample of at most `most` rows, in their order."""
+    """Return a fixed random sample of at most `most` rows, in their order. None keeps all."""
     if most is None or table.height <= most:
         return table
     draws = pl.Series([draw(0, f"limit:{pair_id(*pair)}") for pair in schemas.pairs_of(table)])
@@ -56,6 +58,7 @@ def limit_rows(table: pl.DataFrame, most: int | None) -> pl.DataFrame:
 
 
 def examples(rows: pl.DataFrame, task: Task) -> Examples:
+    """Return the rows' pairs with their labels for a task."""
     if task == "binary":
         names = [PARAPHRASE if flag else NOT_PARAPHRASE for flag in rows["is_paraphrase"]]
     else:
@@ -66,19 +69,22 @@ def examples(rows: pl.DataFrame, task: Task) -> Examples:
 
 
 def companion_rows(own: pl.DataFrame, path: Path = COMPANION_FILE) -> pl.DataFrame:
-    """Those that share no sentence with `own`. There are none without `corpus.with_mrpc`."""
+    """Read the rows of MRPC that share no sentence with `own`, the user's corpus.
+
+    There are none without `corpus.with_mrpc`.
+    """
     return apart_from(schemas.read(path, schemas.RAW), own)
 
 
 def with_companion(train: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:
-    """The binary task's training rows. `own` are the corpus's rows of every split."""
+    """Add `companion_rows` to the binary training rows. `own` is the corpus, with every split."""
     parts = {"corpus": train, "auxiliary": companion_rows(own)}
     columns = "sentence1", "sentence2", "is_paraphrase"
     return pl.concat(rows.select(*columns, origin=pl.lit(name)) for name, rows in parts.items())
 
 
 def apart_from(rows: pl.DataFrame, unseen: pl.DataFrame) -> pl.DataFrame:
-    """Without the rows that share a sentence with `unseen`."""
+    """Drop the rows that share a sentence with `unseen`."""
     keys = {sentence_key(sentence) for pair in schemas.pairs_of(unseen) for sentence in pair}
     apart = [keys.isdisjoint(map(sentence_key, pair)) for pair in schemas.pairs_of(rows)]
     return rows.filter(pl.Series(apart, dtype=pl.Boolean))

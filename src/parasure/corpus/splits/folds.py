@@ -14,15 +14,17 @@ from parasure.corpus.splits.schemas import pairs_of
 
 @dataclass(frozen=True)
 class Fold:
+    """The rows that train one fold model, and the rows that calibrate it."""
+
     train: pl.DataFrame
     held_out: pl.DataFrame
 
 
 def cross_folds(rows: pl.DataFrame, count: int) -> list[Fold]:
-    """Each row that may calibrate is held out once, with its whole sentence group.
+    """Divide the rows into `count` folds, holding out each sentence group once.
 
-    No row trains a fold's model if it shares a sentence with that fold, or if one of its
-    `sources` does.
+    Augmented and auxiliary rows are never held out. No row trains a fold's model if it shares a
+    sentence with that fold, or if one of its `sources` does.
     """
     calibrating = without_added(rows)
     groups = sentence_groups(pairs_of(calibrating))
@@ -39,23 +41,23 @@ def cross_folds(rows: pl.DataFrame, count: int) -> list[Fold]:
     for number in range(count):
         held_out = calibrating.filter(numbers == number)
         unseen = {sentence_key(sentence) for pair in pairs_of(held_out) for sentence in pair}
-        folds.append(Fold(rows.filter([unseen.isdisjoint(own) for own in keys]), held_out))
+        folds.append(Fold(rows.filter(list(map(unseen.isdisjoint, keys))), held_out))
     return folds
 
 
 def _sentence_keys(rows: pl.DataFrame) -> list[set[str]]:
-    """Of each row's own sentences, and of those of its sources."""
+    """Return for each row the keys of its own sentences and of its sources' sentences."""
     keys = [set(map(sentence_key, pair)) for pair in pairs_of(rows)]
     if "sources" not in rows.columns:
         return keys
     by_id = dict(zip(rows["pair_id"], keys, strict=True))
     return [
-        own.union(*(by_id.get(source, ()) for source in (sources or "").split()))
-        for own, sources in zip(keys, rows["sources"], strict=True)
+        row_keys.union(*(by_id.get(source, ()) for source in (sources or "").split()))
+        for row_keys, sources in zip(keys, rows["sources"], strict=True)
     ]
 
 
 def held_out_examples(task: Task, count: int, folder: Path = SPLITS_FOLDER) -> tuple[Examples, ...]:
-    """Of each fold of the training split. `count` may be 0."""
+    """Return the held-out rows of each fold of the training split. `count` may be 0."""
     folds = cross_folds(read_split("train", task, folder), count) if count else []
     return tuple(examples(fold.held_out, task) for fold in folds)

@@ -5,10 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-import numpy as np
 import regex
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from scipy.cluster.hierarchy import DisjointSet
 
 from parasure.text.normalise import composed
 
@@ -24,7 +22,7 @@ _CASED = regex.compile(r"((?<!\w)-\p{L}\b|\d\s*[mMkK]\p{L}\b|\d\s*[GT][bB]\b)")
 
 
 def sentence_key(text: str) -> str:
-    """The sentence's letters and digits alone, without case, in any script.
+    """Reduce a sentence to its letters and digits, without case, in any script.
 
     Sentences with one key are so alike that they must not be in two splits.
     """
@@ -34,17 +32,17 @@ def sentence_key(text: str) -> str:
 
 
 def pair_id(first: str, second: str) -> str:
-    """An id that follows from the pair's sentence keys, whichever sentence comes first."""
+    """Return an id that follows from the pair's sentence keys, whichever sentence comes first."""
     return _hashed(sorted((sentence_key(first), sentence_key(second))))
 
 
 def exact_pair_id(first: str, second: str) -> str:
-    """An id that also keeps decimal points, signs and symbols, as in 3.5 mg, -5, C++ and $5."""
+    """Return an id that keeps decimal points, signs and symbols, as in 3.5 mg, -5, C++ and $5."""
     return _hashed(["exact", *sorted((_exact_key(first), _exact_key(second)))])
 
 
 def corpus_pair_ids(pairs: Sequence[tuple[str, str]]) -> list[str]:
-    """An id for each pair of a corpus, which only true copies share.
+    """Return an id for each pair of a corpus, which only true copies share.
 
     It is `pair_id`, unless that would make two different pairs one. Each of those then gets its
     `exact_pair_id`.
@@ -56,7 +54,7 @@ def corpus_pair_ids(pairs: Sequence[tuple[str, str]]) -> list[str]:
 
 def _exact_key(text: str) -> str:
     parts = _CASED.split(_PUNCTUATION.sub("", composed(text)))
-    cased = "".join(part if at % 2 else part.casefold() for at, part in enumerate(parts))
+    cased = "".join(part if index % 2 else part.casefold() for index, part in enumerate(parts))
     return regex.sub(r"\s+(?!\d)|(?<!\d)\s+", "", cased)
 
 
@@ -70,18 +68,14 @@ def sentence_groups(pairs: Iterable[tuple[str, str]]) -> list[str]:
     Pairs that share a sentence, directly or through other pairs, are in one group.
     """
     keyed = [(sentence_key(first), sentence_key(second)) for first, second in pairs]
-    if not keyed:
-        return []
-    keys = sorted({key for pair in keyed for key in pair})
-    node = {key: number for number, key in enumerate(keys)}
-    starts, ends = np.array([(node[first], node[second]) for first, second in keyed]).T
-    graph = coo_array((np.ones(len(keyed)), (starts, ends)), shape=(len(keys), len(keys)))
-    _, component = connected_components(graph, directed=False)
-    _, smallest = np.unique(component, return_index=True)
-    return [keys[smallest[component[start]]] for start in starts]
+    groups = DisjointSet(key for pair in keyed for key in pair)
+    for first, second in keyed:
+        groups.merge(first, second)
+    smallest = {groups[key]: key for key in map(min, groups.subsets())}
+    return [smallest[groups[first]] for first, _ in keyed]
 
 
 def draw(seed: int, key: str) -> float:
-    """A number in [0, 1) that is fixed by the seed and the key, on every platform and version."""
+    """Return a number in [0, 1) that depends only on the seed and the key, on every platform."""
     digest = hashlib.sha256(f"{seed}:{key}".encode()).digest()
     return (int.from_bytes(digest[:8]) >> 11) / 2**53

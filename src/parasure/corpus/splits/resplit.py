@@ -51,7 +51,7 @@ class SplitSettings(Settings):
 
 
 def drop_duplicate_pairs(raw: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The first copy of each pair, and every copy of the pairs whose copies' labels differ."""
+    """Return the first copy of each pair, and all copies of the pairs whose labels conflict."""
     conflicts = raw.filter(pl.struct("label", "is_paraphrase").n_unique().over("pair_id") > 1)
     return raw.unique("pair_id", keep="first", maintain_order=True), conflicts
 
@@ -64,7 +64,7 @@ def assign_splits(pairs: pl.DataFrame, settings: SplitSettings) -> pl.DataFrame:
 
 
 def check_sizes(pairs: pl.DataFrame) -> None:
-    """Stop before any training if a split can't serve. Synthesis needs two groups in each."""
+    """Raise `DataError` if a split has fewer than the two groups that synthesis needs."""
     for name in SPLITS:
         split = pairs.filter(split=name)
         if split["group"].n_unique() < 2:
@@ -75,13 +75,13 @@ def check_sizes(pairs: pl.DataFrame) -> None:
 
 
 def _by_groups(pairs: pl.DataFrame, settings: SplitSettings) -> list[str]:
-    """A hash of the group picks its split, so new rows seldom move old ones."""
+    """Pick each group's split by its hash, so that new rows seldom move old ones."""
     shares = [getattr(settings.shares, name) for name in SPLITS]
     return [_pick(settings.seed, group, shares) for group in pairs["group"]]
 
 
 def _by_paper(pairs: pl.DataFrame, settings: SplitSettings) -> list[str]:
-    """Every pair with a repeated sentence is a test pair, which makes test unlike calibration."""
+    """Send every pair with a repeated sentence to test, which makes test unlike calibration."""
     repeated = pairs["group"].is_duplicated()
     shares = [getattr(settings.shares, name) for name in SPLITS]
     shares[-1] = max(0.0, settings.shares.test - int(repeated.sum()) / pairs.height)
@@ -92,7 +92,7 @@ def _by_paper(pairs: pl.DataFrame, settings: SplitSettings) -> list[str]:
 
 
 def _by_official(pairs: pl.DataFrame, settings: SplitSettings) -> list[str]:
-    """Calibration comes out of the training split, and so does validation if there is none."""
+    """Keep the official splits, and take calibration and any missing validation from train."""
     official = pairs["official_split"]
     if official.has_nulls():
         raise ParameterError(
@@ -113,7 +113,10 @@ def _pick(seed: int, group: str, shares: Sequence[float]) -> str:
 
 
 def leakage(pairs: pl.DataFrame, column: str = "split") -> dict[str, int]:
-    """Counts of distinct sentences, ignoring case, spacing and punctuation, and of test pairs."""
+    """Count the sentences that are in more than one split, and the test pairs that have one.
+
+    Case, spacing and punctuation are ignored. `column` holds each row's split.
+    """
     rows = [
         (split, sentence_key(first), sentence_key(second))
         for split, first, second in pairs.select(column, "sentence1", "sentence2").iter_rows()

@@ -40,11 +40,12 @@ def write(table: pl.DataFrame, path: Path, schema: pl.Schema) -> None:
     declared = table.select(schema.names())
     if declared.schema != schema:
         raise TypeError(f"{path} would have {declared.schema}, not {schema}")
-    with replacing(path) as aside, aside.open("wb") as file:
+    with replacing(path) as temporary, temporary.open("wb") as file:
         declared.rechunk().write_parquet(file)
 
 
 def read(path: Path, schema: pl.Schema) -> pl.DataFrame:
+    """Read a table that a stage wrote. Raise `DataError` if it is unreadable or off-schema."""
     remedy = "Run `dvc repro` to make it again."
     try:
         table = pl.read_parquet(path, glob=False)
@@ -56,4 +57,5 @@ def read(path: Path, schema: pl.Schema) -> pl.DataFrame:
 
 
 def pairs_of(table: pl.DataFrame) -> list[tuple[str, str]]:
+    """Return the two sentences of each row."""
     return list(zip(table["sentence1"], table["sentence2"], strict=True))

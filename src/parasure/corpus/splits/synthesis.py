@@ -1,4 +1,4 @@
-"""Irrelevant pairs: drawing random candidates, and keeping those that the verifiers pass."""
+"""Irrelevant pairs: drawing random candidates, and keeping those that the verifiers accept."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ from parasure.common.params import Settings
 from parasure.corpus.splits.keys import pair_id
 from parasure.corpus.splits.schemas import DROPPED, SPLITS, SYNTHETIC, pairs_of
 
-CallsParaphrase = Callable[[Sequence[tuple[str, str]]], NDArray[np.bool_]]
+_Verifier = Callable[[Sequence[tuple[str, str]]], NDArray[np.bool_]]
 
 _VERIFIED_AT_ONCE = 512
 # A small split has few distinct pairs to give, so the search for new ones must end.
@@ -34,7 +34,7 @@ class SynthesisSettings(Settings):
 
 
 def quotas(pairs: pl.DataFrame, share: float) -> dict[str, int]:
-    """How many synthetic pairs bring the irrelevant pairs of each split to `share`."""
+    """Return for each split how many synthetic pairs bring its irrelevant pairs to `share`."""
 
     def quota(labels: pl.Series) -> int:
         missing = share * len(labels) - int((labels == IRRELEVANT).sum())
@@ -44,7 +44,7 @@ def quotas(pairs: pl.DataFrame, share: float) -> dict[str, int]:
 
 
 def synthesize(pairs: pl.DataFrame, settings: SynthesisSettings) -> pl.DataFrame:
-    """Candidates for each split, from its own sentences: its quota times the surplus."""
+    """Draw each split's candidates from its own sentences: its quota times the surplus."""
     rows: list[tuple[str, str, str, str]] = []
     seen = set(pairs["pair_id"])
     for number, (name, quota) in enumerate(quotas(pairs, settings.share).items()):
@@ -53,31 +53,37 @@ def synthesize(pairs: pl.DataFrame, settings: SynthesisSettings) -> pl.DataFrame
         for first, second in _random_pairs(pairs.filter(split=name), generator):
             if len(rows) == wanted:
                 break
-            if (identity := pair_id(first, second)) not in seen:
-                seen.add(identity)
-                rows.append((identity, first, second, name))
+            if (candidate_id := pair_id(first, second)) not in seen:
+                seen.add(candidate_id)
+                rows.append((candidate_id, first, second, name))
     return pl.DataFrame(rows, SYNTHETIC, orient="row")
 
 
 def verify(
-    candidates: pl.DataFrame, wanted: Mapping[str, int], verifiers: Mapping[str, CallsParaphrase]
+    candidates: pl.DataFrame, wanted: Mapping[str, int], verifiers: Mapping[str, _Verifier]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The kept and the dropped candidates. Each split's are taken in order until it has enough."""
+    """Verify each split's candidates in order until it has enough, and return kept and dropped.
+
+    A candidate is dropped if any verifier calls it a paraphrase. A split that gets fewer than it
+    wants is a warning, and one that gets none raises `ModelError`.
+    """
     judged = [pl.DataFrame(schema=DROPPED)]
     with progress("Verifying", sum(wanted.values())) as bar:
         for name, quota in wanted.items():
-            waiting, missing = candidates.filter(split=name), quota
+            waiting = candidates.filter(split=name)
+            missing = quota
             while missing and not waiting.is_empty():
                 size = min(missing, _VERIFIED_AT_ONCE)
-                judged.append(_judge(waiting.head(size), verifiers))
+                judged.append(_with_objections(waiting.head(size), verifiers))
                 waiting = waiting.slice(size)
-                passed = int((judged[-1]["dropped_by"].list.len() == 0).sum())
-                missing -= passed
-                bar.update(passed)
+                accepted = int((judged[-1]["dropped_by"].list.len() == 0).sum())
+                missing -= accepted
+                bar.update(accepted)
             if missing:
                 _report_shortfall(name, quota - missing, quota)
-    everything, objections = pl.concat(judged), pl.col("dropped_by").list.len()
-    return everything.filter(objections == 0).drop("dropped_by"), everything.filter(objections > 0)
+    verified = pl.concat(judged)
+    objections = pl.col("dropped_by").list.len()
+    return verified.filter(objections == 0).drop("dropped_by"), verified.filter(objections > 0)
 
 
 def _random_pairs(split: pl.DataFrame, generator: np.random.Generator) -> Iterator[tuple[str, str]]:
@@ -95,7 +101,7 @@ def _random_pairs(split: pl.DataFrame, generator: np.random.Generator) -> Iterat
         yield from zip(sentences[::2], sentences[1::2], strict=False)
 
 
-def _judge(candidates: pl.DataFrame, verifiers: Mapping[str, CallsParaphrase]) -> pl.DataFrame:
+def _with_objections(candidates: pl.DataFrame, verifiers: Mapping[str, _Verifier]) -> pl.DataFrame:
     calls = {name: verifier(pairs_of(candidates)) for name, verifier in verifiers.items()}
     objectors = [[name for name in calls if calls[name][row]] for row in range(candidates.height)]
     return candidates.with_columns(dropped_by=pl.Series(objectors, dtype=DROPPED["dropped_by"]))
@@ -103,7 +109,7 @@ def _judge(candidates: pl.DataFrame, verifiers: Mapping[str, CallsParaphrase]) -
 
 def _report_shortfall(split: str, kept: int, quota: int) -> None:
     message = (
-        f"The verifiers passed {kept} of the {quota} irrelevant pairs that {split} needs. "
+        f"The verifiers accepted {kept} of the {quota} irrelevant pairs that {split} needs. "
         "Raise synthesis.surplus in params.yaml, or train the verifiers longer."
     )
     if not kept:

@@ -38,7 +38,7 @@ def score(source, output, home, *flags):
     return output
 
 
-def marked_sheet(scored, path, rows=100):
+def labelled_sheet(scored, path, rows=100):
     invoke("sample", scored, "-o", path, "-n", rows)
     sheet = pl.read_csv(path)
     sheet = sheet.with_columns(
@@ -78,8 +78,8 @@ def test_any_scored_file_gives_the_rows_of_the_definition(name, home, tmp_path):
     assert "only on the assumption that this file is drawn like them" in said
 
 
-def test_a_marked_sheet_needs_no_bundle_and_its_marks_stand(home, tmp_path):
-    sheet = marked_sheet(home / "scored.parquet", tmp_path / "sheet.csv")
+def test_a_labelled_sheet_needs_no_bundle_and_its_labels_stand(home, tmp_path):
+    sheet = labelled_sheet(home / "scored.parquet", tmp_path / "sheet.csv")
     flags = ["--labelled", tmp_path / "sheet.csv", "-o", tmp_path / "kept.csv", "--json", *WANTED]
     counts = json.loads(invoke("select", home / "scored.parquet", *flags).stdout)
     scored, yes = pl.read_parquet(home / "scored.parquet"), (sheet["label"] == "Yes").to_numpy()
@@ -96,7 +96,7 @@ def test_a_marked_sheet_needs_no_bundle_and_its_marks_stand(home, tmp_path):
 
 
 def test_a_sheet_may_be_half_done_sorted_and_saved_by_a_spreadsheet(home, tmp_path):
-    sheet = marked_sheet(home / "scored.parquet", tmp_path / "sheet.csv", 200)
+    sheet = labelled_sheet(home / "scored.parquet", tmp_path / "sheet.csv", 200)
     sheet.head(100).write_csv(tmp_path / "first.csv")
     half = sheet.with_columns(label=pl.when(pl.int_range(200) < 100).then("truth")).sort("row")
     half.write_excel(tmp_path / "half.xlsx")
@@ -126,7 +126,7 @@ def test_drifted_input_is_refused_without_a_sheet(name, table, message, home, tm
 
 
 def test_too_few_labelled_rows_are_named_with_what_would_help(home, tmp_path):
-    marked_sheet(home / "scored.parquet", tmp_path / "sheet.csv", 20)
+    labelled_sheet(home / "scored.parquet", tmp_path / "sheet.csv", 20)
     flags = ["--labelled", tmp_path / "sheet.csv", "--label", "paraphrase", "--fdr", 0.01, "--json"]
     with pytest.warns(
         CalibrationWarning, match=r"20 labelled rows are too few.*takes \d{3}.*raise"
@@ -149,14 +149,14 @@ def test_a_sheet_that_is_no_random_sample_is_refused(home, tmp_path):
     [
         (pl.col("row") + 1000, "has 0 times"),
         (pl.col("row").reverse(), "other sentences"),
-        (pl.col("label").replace("no", None), "only yeses are marked"),
+        (pl.col("label").replace("no", None), "only yeses are filled in"),
         (pl.when((pl.col("label") == "Yes") | (pl.int_range(100) < 4)).then("label"), "yeses are"),
         (pl.lit(3).alias("row"), "needs its own number"),
         (pl.lit("perhaps").alias("label"), "unknown labels: 'perhaps'"),
     ],
 )
 def test_a_sheet_that_does_not_fit_the_file_is_refused(change, message, home, tmp_path):
-    sheet = marked_sheet(home / "scored.parquet", tmp_path / "sheet.csv")
+    sheet = labelled_sheet(home / "scored.parquet", tmp_path / "sheet.csv")
     sheet.with_columns(change).write_csv(tmp_path / "sheet.csv")
     flags = ["--labelled", tmp_path / "sheet.csv", "-o", tmp_path / "kept.csv", *WANTED]
     with pytest.raises(ParasureError, match=message):
@@ -194,7 +194,7 @@ def test_text_that_a_spreadsheet_would_run_is_selected_as_it_was(text, home, tmp
 
 
 def test_a_sheet_without_the_texts_is_refused(home, tmp_path):
-    sheet = marked_sheet(home / "scored.parquet", tmp_path / "sheet.csv")
+    sheet = labelled_sheet(home / "scored.parquet", tmp_path / "sheet.csv")
     sheet.select("row", "label").write_csv(tmp_path / "sheet.csv")
     flags = ["--labelled", tmp_path / "sheet.csv", "-o", tmp_path / "kept.csv", *WANTED]
     with pytest.raises(ParasureError, match="lacks the columns"):
@@ -206,7 +206,7 @@ def test_a_sheet_of_other_text_in_another_script_is_refused(home, tmp_path):
         table = pl.read_parquet(home / "scored.parquet")
         table = table.with_columns(sentence1=pl.lit(text), sentence2=pl.lit(text))
         table.write_parquet(tmp_path / f"{name}.parquet")
-    marked_sheet(tmp_path / "old.parquet", tmp_path / "sheet.csv")
+    labelled_sheet(tmp_path / "old.parquet", tmp_path / "sheet.csv")
     flags = ["--labelled", tmp_path / "sheet.csv", "-o", tmp_path / "kept.csv", *WANTED]
     invoke("select", tmp_path / "old.parquet", *flags)
     with pytest.raises(ParasureError, match="other sentences"):
@@ -214,7 +214,7 @@ def test_a_sheet_of_other_text_in_another_script_is_refused(home, tmp_path):
 
 
 def test_yes_for_a_paraphrase_never_selects_it_as_a_non_paraphrase(home, tmp_path):
-    marked_sheet(home / "scored.parquet", tmp_path / "sheet.csv")
+    labelled_sheet(home / "scored.parquet", tmp_path / "sheet.csv")
     flags = ["--labelled", tmp_path / "sheet.csv", "--label", "not_paraphrase"]
     with pytest.raises(ParasureError, match="Yes must mean that --label fits"):
         invoke("select", home / "scored.parquet", "-o", tmp_path / "kept.csv", *flags)

@@ -103,11 +103,11 @@ def test_a_file_without_pairs_is_refused(tmp_path):
 @pytest.mark.parametrize("name", ["titled.csv", "tabs.xlsx"])
 def test_nor_is_a_sheet_under_a_title_or_on_another_tab(name, tmp_path):
     rows = [["sentence1", "sentence2", "row", "verdict"], ["It rains.", "It pours.", "0", "yes"]]
-    (tmp_path / "titled.csv").write_text("\n".join(["My marks", *map(",".join, rows)]))
+    (tmp_path / "titled.csv").write_text("\n".join(["My labels", *map(",".join, rows)]))
     with xlsxwriter.Workbook(tmp_path / "tabs.xlsx") as book:
-        for marked in (rows[:1], rows):
+        for tab_rows in (rows[:1], rows):
             sheet = book.add_worksheet()
-            for number, row in enumerate(marked):
+            for number, row in enumerate(tab_rows):
                 sheet.write_row(number, 0, row)
     with pytest.raises(ParasureError, match="'verdict', which would be lost"):
         invoke("sample", ROOT / "data/samples/pairs.csv", "-o", tmp_path / name)

@@ -135,8 +135,8 @@ def test_a_list_without_related_texts_gives_the_usual_columns(texts, mine, tmp_p
 def test_a_sheet_decides_which_removals_are_carried_out(texts, mine, small_bundle, tmp_path):
     mine("texts.csv", "-o", "pairs.csv", "--only", "duplicates")
     invoke("sample", "pairs.csv", "-o", "sheet.csv")
-    marks = pl.when(id2="002").then(pl.lit("no")).when(id2="005").then(pl.lit("no"))
-    read_csv("sheet.csv").with_columns(label=marks.otherwise(pl.lit("yes"))).write_csv("sheet.csv")
+    noes = pl.when(id2="002").then(pl.lit("no")).when(id2="005").then(pl.lit("no"))
+    read_csv("sheet.csv").with_columns(label=noes.otherwise(pl.lit("yes"))).write_csv("sheet.csv")
     select = "select", "pairs.csv", "-o", "sure.csv", "--label", "paraphrase"
     invoke(*select, "--labelled", "sheet.csv")
     invoke("deduplicate", "texts.csv", "--pairs", "sure.csv", "-o", "clean.parquet")

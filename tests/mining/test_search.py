@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from parasure.mining import neighbours
 from parasure.mining.copies import containing
-from parasure.mining.removals import choose_removals
+from parasure.mining.removal_plan import choose_removals
 
 
 def clustered(rows):

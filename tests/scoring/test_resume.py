@@ -19,6 +19,7 @@ from parasure.runtime.manifest import Manifest
 from parasure.runtime.served import ServedModel, reference_logits
 from parasure.scoring.job import score_file
 from parasure.tables import records
+from parasure.tables.options import ReadOptions
 from parasure.tables.outputs import Output
 from support.bundles import edit_manifest
 from support.jobs import pairs_in, pairs_table, shards_in, start_scoring, wait_until
@@ -122,7 +123,9 @@ def test_a_change_of_the_same_size_and_time_rescores_its_part(state, scorer, com
 
 
 def test_other_columns_take_no_shard(state, scorer, computed):
-    score_file(scorer, "in.csv", "out.parquet", 0.1, ("id", "sentence2"))
+    score_file(
+        scorer, "in.csv", "out.parquet", 0.1, options=ReadOptions(columns=("id", "sentence2"))
+    )
     assert len(computed) == 12
     assert_fresh(scorer, TABLE, columns=("id", "sentence2"))
 

@@ -1,1 +1,1 @@
-"""Sheets for people to label, and reading what they wrote."""
+"""Drawing sheets for people to label, and selecting rows at a false discovery rate."""

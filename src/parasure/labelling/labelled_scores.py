@@ -1,8 +1,8 @@
-"""The labelled scores that a selection rests on: a sheet's, or the bundle's calibration rows'."""
+"""The labelled scores that a selection rests on, from a sheet or a bundle's calibration rows."""
 
 import shlex
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -26,49 +26,78 @@ from parasure.scoring.scorer import Scorer
 from parasure.tables.locations import PathOrUrl
 from parasure.tables.pairs import texts_in
 
-_LABEL_MORE = "Label a sheet from `parasure sample`, and give it with --labelled."
-_TINY = 1e-300
+_TINY = 1e-300  # keeps the log of a probability finite
 _LOWEST_SCORE = -1000.0  # below the log of any odds
 _DRIFTS = {"text": "text unlike", "class_mix": "another class mix than"}
 
 _PAIRS_CHECKED = 24
-_TOLERANCE = {"float16": 5e-3, "bfloat16": 3e-2}  # of a probability or p-value, between batchings
-_EXACT_ENOUGH = 1e-4
+# How far a probability or a p-value can move when a pair is batched differently, by precision.
+_TOLERANCE = {"float16": 5e-3, "bfloat16": 3e-2}
+_DEFAULT_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
 class LabelledScores:
+    """The score of each labelled row, and whether the row has one of the wanted labels."""
+
     scores: Floats
     wanted: NDArray[np.bool_]
 
 
 def log_odds(shares: Floats, labels: Sequence[str], wanted: Sequence[str]) -> Floats:
-    """A row's score. It ranks as the wanted labels' probability does, but doesn't round to 1."""
+    """Score each row by the log odds of the wanted labels.
+
+    Log odds rank rows as the probability does, but don't round to 1 when the model is sure.
+    """
     chosen = np.isin(labels, wanted)
-    yes, no = (np.maximum(shares[:, own].sum(axis=1), _TINY) for own in (chosen, ~chosen))
+    yes, no = (np.maximum(shares[:, group].sum(axis=1), _TINY) for group in (chosen, ~chosen))
     scores: Floats = np.log(yes) - np.log(no)
     return scores
 
 
 def shares_in(table: pl.DataFrame, labels: Sequence[str]) -> Floats:
-    """NaN for a rejected row."""
+    """Return scored rows' probabilities, with NaN for a rejected row."""
     return np.column_stack([table[f"prob_{label}"].to_numpy() for label in labels])
 
 
 def scores_in(table: pl.DataFrame, labels: Sequence[str], wanted: Sequence[str]) -> Floats:
-    """NaN for a rejected row. A pair that the model couldn't read ranks below all others."""
+    """Return scored rows' log odds: NaN if rejected, and lowest if the model couldn't read it."""
     scores = log_odds(shares_in(table, labels), labels, wanted)
     if "reason" in table.columns:
         scores[table["reason"].is_not_null().to_numpy() & ~np.isnan(scores)] = _LOWEST_SCORE
     return scores
 
 
-def _needs_a_sheet(scored: ScoredFile, cause: str) -> DataError:
-    place = scored.files[0].place
-    return DataError(
-        f"{place} {cause}, so the false discovery rate would not hold. Run `parasure sample "
-        f"{shlex.quote(str(place))} -o sheet.xlsx`, mark its rows, and add --labelled sheet.xlsx."
-    )
+def from_sheet(sheet: LabelledSheet, candidates: Iterable[Floats]) -> LabelledScores:
+    """Return the scores of a sheet's labelled rows. `candidates` are those of the file's others.
+
+    Raises `DataError` if the sheet is plainly no random sample, or yes and no are swapped.
+    """
+    usable = ~np.isnan(sheet.scores)
+    scores = sheet.scores[usable]
+    yes = sheet.yes[usable]
+    cuts = np.quantile(scores, [0.1, 0.25, 0.5, 0.75, 0.9])
+    cuts = np.concatenate([cuts, np.nextafter(cuts, -np.inf)])  # on both sides of equal scores
+    above = np.zeros(len(cuts))
+    total = 0
+    for chunk in candidates:
+        above += (chunk[:, None] > cuts).sum(axis=0)
+        total += len(chunk)
+    share_above = (scores[:, None] > cuts).mean(axis=0)
+    limit = g_limit(len(cuts), 0.001)
+    if total and g_statistic(share_above, len(scores), above / total, total).max() > limit:
+        raise DataError(
+            f"The labelled rows of {sheet.location} score unlike the file's other rows, so they "
+            "are no random sample of it. Draw a sheet from this file with `parasure sample`, and "
+            "label every row from the top."
+        )
+    if _is_inverted(scores, yes, list(sheet.wanted) == [NOT_PARAPHRASE]):
+        raise DataError(
+            f"In {sheet.location}, the rows labelled no score above those labelled yes. Yes must "
+            "mean that --label fits the row. Swap the answers, or give each row its label's name."
+        )
+    say("The rate holds if the sheet is a random sample of this file, and its labels are right.")
+    return LabelledScores(scores, yes)
 
 
 def from_bundle(
@@ -78,7 +107,7 @@ def from_bundle(
     sample: pl.DataFrame,
     texts: tuple[str, str] | None,
 ) -> LabelledScores:
-    """The calibration rows of the back end that scored the file.
+    """Return the scores of the calibration rows of the back end that scored the file.
 
     Raises `DataError` if the file is plainly not drawn like them. `sample` is tested for drift.
     """
@@ -92,9 +121,9 @@ def from_bundle(
         drift_in(sample, texts, labels, stored, record.temperature).finding,
         scored.about.get("drift", {}).get("finding"),
     }
-    if found := next((text for finding, text in _DRIFTS.items() if finding in findings), None):
-        raise _needs_a_sheet(scored, f"has {found} the calibration rows of {model}")
-    untested = " It has too few distinct pairs to test that." * ("none" not in findings)
+    if drift := next((text for finding, text in _DRIFTS.items() if finding in findings), None):
+        raise _needs_a_sheet(scored, f"has {drift} the calibration rows of {model}")
+    untested = "" if "none" in findings else " It has too few distinct pairs to test that."
     say(
         f"Using the {len(stored.truth):,} calibration rows of {model} ({manifest.calibrated_on}). "
         "The rate holds only on the assumption that this file is drawn like them, class mix "
@@ -104,84 +133,8 @@ def from_bundle(
     return LabelledScores(scores, np.isin(stored.truth, [labels.index(label) for label in wanted]))
 
 
-def drift_in(
-    sample: pl.DataFrame,
-    texts: tuple[str, str] | None,
-    labels: Sequence[str],
-    stored: CalibrationFile,
-    temperature: float,
-) -> Drift:
-    """Of scored rows, whose probabilities give the logits back."""
-    pairs = None
-    if texts:
-        pairs = list(zip(*(texts_in(sample, n).fill_null("") for n in texts), strict=True))
-    logits = temperature * np.log(np.maximum(shares_in(sample, labels), _TINY))
-    return drift_of(stored, logits, pairs)
-
-
-def from_sheet(marks: LabelledSheet, candidates: Callable[[], Iterator[Floats]]) -> LabelledScores:
-    """Raises `DataError` if the sheet is plainly no random sample, or yes and no are swapped."""
-    usable = ~np.isnan(marks.scores)
-    scores, yes = marks.scores[usable], marks.yes[usable]
-    cuts = np.quantile(scores, [0.1, 0.25, 0.5, 0.75, 0.9])
-    cuts = np.concatenate([cuts, np.nextafter(cuts, -np.inf)])  # on both sides of equal scores
-    above, total = np.zeros(len(cuts)), 0
-    for each in candidates():
-        above, total = above + (each[:, None] > cuts).sum(axis=0), total + len(each)
-    own = (scores[:, None] > cuts).mean(axis=0)
-    limit = g_limit(len(cuts), 0.001)
-    if total and g_statistic(own, len(scores), above / total, total).max() > limit:
-        raise DataError(
-            f"The marked rows of {marks.place} score unlike the file's other rows, so they are no "
-            "random sample of it. Draw a sheet from this file with `parasure sample`, and mark "
-            "every row from the top."
-        )
-    if _is_inverted(scores, yes, list(marks.wanted) == [NOT_PARAPHRASE]):
-        raise DataError(
-            f"In {marks.place}, the rows marked no score above those marked yes. Yes must mean "
-            "that --label fits the row. Swap the marks, or mark each row with its label."
-        )
-    say("The rate holds if the marked rows are a random sample of this file, and rightly marked.")
-    return LabelledScores(scores, yes)
-
-
-def _is_inverted(scores: Floats, yes: NDArray[np.bool_], is_likely: bool) -> bool:
-    """By Mann and Whitney's test, as a weak model can rank a few rows backwards by chance.
-
-    It `is_likely` when non-paraphrases are wanted, since for `calibrate` yes means a paraphrase.
-    """
-    from scipy.stats import mannwhitneyu  # slow to import
-
-    if yes.all() or not yes.any():
-        return False
-    chance = mannwhitneyu(scores[yes], scores[~yes], alternative="less").pvalue
-    return bool(chance < (0.5 if is_likely else 0.001))
-
-
-def explain_shortage(evidence: LabelledScores, fdr: float, selected: int) -> None:
-    """Why little or nothing was selected, and what would help."""
-    rows, wanted = len(evidence.wanted), int(evidence.wanted.sum())
-    needed = labelled_rows_needed(fdr, max(wanted, 1) / rows)
-    if rows < needed and not (selected and wanted):
-        share = f"with {wanted:,} wanted, {'that takes' if wanted else 'it takes more than'}"
-        _warn(
-            f"{rows:,} labelled rows are too few for --fdr {fdr}: {share} {needed:,} even if the "
-            f"model is perfect, and several times that to find most. {_LABEL_MORE} "
-            "Or raise --fdr."
-        )
-    elif not selected:
-        _warn(
-            f"By {rows:,} labelled rows, the model tells no unlabelled row apart well enough for "
-            f"--fdr {fdr}. More labelled rows may help, as would a higher --fdr or a model that "
-            "is trained on such text."
-        )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, CalibrationWarning, stacklevel=4)
-
-
 def likely_model(scored: ScoredFile) -> str:
+    """Name the model that the file records, or else the usual folder for its labels."""
     task = "binary" if set(scored.labels) == set(LABELS["binary"]) else "spt"
     return str(scored.about.get("model") or f"models/{task}")
 
@@ -189,23 +142,31 @@ def likely_model(scored: ScoredFile) -> str:
 def find_calibration(
     model: PathOrUrl, scored: ScoredFile, sample: pl.DataFrame, texts: tuple[str, str] | None
 ) -> tuple[Manifest, CalibrationRecord, CalibrationFile]:
-    """Parquet names its back end. For other formats, a few rows of `sample` are scored again."""
+    """Find the calibration of the back end that scored the file, or raise `DataError`.
+
+    A Parquet file names its back end. For other formats, a few rows of `sample` are scored again.
+    """
     manifest = manifest_at(model)
     fits = set(manifest.labels) == set(scored.labels)
     names = [name for name, backend in manifest.backends.items() if fits and backend.calibration]
     if named := scored.about.get("backend"):
-        same = {"sha256", "calibration", "device", "precision", "cascade"}
-        own = Backend.model_validate(named).model_dump(include=same)
-        names = [n for n in names if manifest.backends[n].model_dump(include=same) == own]
+        fields = {"sha256", "calibration", "device", "precision", "cascade"}
+        recorded = Backend.model_validate(named).model_dump(include=fields)
+        names = [n for n in names if manifest.backends[n].model_dump(include=fields) == recorded]
     elif names and not sample.is_empty():
         if texts is None:
             raise DataError(
                 f"Can't tell which columns of {scored.files[0].place} hold the sentences, which "
                 "show what scored it. Give --columns A B, or --labelled."
             )
-        gaps = [(_gap(bundle, sample, texts), bundle) for bundle in _loadable(model, names)]
-        for (gap, _), bundle in sorted(gaps, key=lambda each: each[0]):
-            if gap <= _TOLERANCE.get(manifest.backends[bundle.backend].precision, _EXACT_ENOUGH):
+        gaps = [
+            (_rescoring_gap(bundle, sample, texts), bundle)
+            for bundle in _loadable_backends(model, names)
+        ]
+        for (gap, _), bundle in sorted(gaps, key=lambda entry: entry[0]):
+            if gap <= _TOLERANCE.get(
+                manifest.backends[bundle.backend].precision, _DEFAULT_TOLERANCE
+            ):
                 return manifest, bundle.record, bundle.stored
         names = []
     if not names:
@@ -219,8 +180,68 @@ def find_calibration(
     return manifest, record, stored
 
 
-def _loadable(model: PathOrUrl, names: list[str]) -> Iterator[Bundle]:
-    """The back ends that run here, also as they were before any new quantity marks."""
+def drift_in(
+    sample: pl.DataFrame,
+    texts: tuple[str, str] | None,
+    labels: Sequence[str],
+    stored: CalibrationFile,
+    temperature: float,
+) -> Drift:
+    """Test a sample of scored rows for drift, recovering their logits from the probabilities."""
+    pairs = None
+    if texts:
+        first, second = (texts_in(sample, name).fill_null("") for name in texts)
+        pairs = list(zip(first, second, strict=True))
+    logits = temperature * np.log(np.maximum(shares_in(sample, labels), _TINY))
+    return drift_of(stored, logits, pairs)
+
+
+def warn_if_few_selected(labelled: LabelledScores, fdr: float, selected: int) -> None:
+    """Warn if little or nothing was selected, with the cause and what would help."""
+    rows = len(labelled.wanted)
+    wanted = int(labelled.wanted.sum())
+    needed = labelled_rows_needed(fdr, max(wanted, 1) / rows)
+    if rows < needed and not (selected and wanted):
+        share = f"with {wanted:,} wanted, {'that takes' if wanted else 'it takes more than'}"
+        message = (
+            f"{rows:,} labelled rows are too few for --fdr {fdr}: {share} {needed:,} even if the "
+            "model is perfect, and several times that to find most. Label a sheet from "
+            "`parasure sample`, and give it with --labelled. Or raise --fdr."
+        )
+    elif not selected:
+        message = (
+            f"Going by {rows:,} labelled rows, the model is sure enough of no other row for "
+            f"--fdr {fdr}. More labelled rows may help, as would a higher --fdr or a model that "
+            "is trained on such text."
+        )
+    else:
+        return
+    warnings.warn(message, CalibrationWarning, stacklevel=3)
+
+
+def _is_inverted(scores: Floats, yes: NDArray[np.bool_], is_likely: bool) -> bool:
+    """Test whether yes and no are swapped. A weak model can rank a few rows backwards by chance.
+
+    A swap `is_likely` when non-paraphrases are wanted, as yes means a paraphrase to `calibrate`.
+    """
+    from scipy.stats import mannwhitneyu  # slow to import
+
+    if yes.all() or not yes.any():
+        return False
+    p_value = mannwhitneyu(scores[yes], scores[~yes], alternative="less").pvalue
+    return bool(p_value < (0.5 if is_likely else 0.001))
+
+
+def _needs_a_sheet(scored: ScoredFile, cause: str) -> DataError:
+    file = scored.files[0].place
+    return DataError(
+        f"{file} {cause}, so the false discovery rate would not hold. Run `parasure sample "
+        f"{shlex.quote(str(file))} -o sheet.xlsx`, label its rows, and add --labelled sheet.xlsx."
+    )
+
+
+def _loadable_backends(model: PathOrUrl, names: list[str]) -> Iterator[Bundle]:
+    """Yield each back end that runs here, also as it was before any newer quantity marks."""
     for name in names:
         with suppress(HardwareError):
             yield (bundle := Bundle.load_backend(model, name))
@@ -230,8 +251,13 @@ def _loadable(model: PathOrUrl, names: list[str]) -> Iterator[Bundle]:
                 yield replace(bundle, stored=stored, calibration=calibration)
 
 
-def _gap(bundle: Bundle, sample: pl.DataFrame, texts: tuple[str, str]) -> tuple[float, float]:
-    """The usual and the mean difference of a row. The mean tells a cascade from its full model."""
+def _rescoring_gap(
+    bundle: Bundle, sample: pl.DataFrame, texts: tuple[str, str]
+) -> tuple[float, float]:
+    """Score a few rows again, and return the median and the mean of how far they differ.
+
+    The mean tells a cascade from its full model.
+    """
     rows = sample.head(_PAIRS_CHECKED)
     again = Scorer(bundle).score(rows.select(rows[name] for name in texts), 0.5, columns=texts)
     names = [f"{kind}_{label}" for kind in ("prob", "p") for label in bundle.manifest.labels]

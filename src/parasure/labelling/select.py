@@ -1,8 +1,6 @@
-"""Selecting from a scored file of any size: read it for the scores, and again for the rows."""
+"""Selecting rows of a scored file at a false discovery rate. The file is read twice."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +12,11 @@ from parasure.common.errors import DataError, ParameterError
 from parasure.conformal.measures import Floats
 from parasure.conformal.selection import Selector, check_fdr
 from parasure.labelling.labelled_scores import (
-    explain_shortage,
     from_bundle,
     from_sheet,
     likely_model,
     scores_in,
+    warn_if_few_selected,
 )
 from parasure.labelling.labelled_sheet import LabelledSheet
 from parasure.scoring.drift import SAMPLE_PAIRS
@@ -48,8 +46,12 @@ def select_file(
 ) -> dict[str, Any]:
     """Write rows of which, on average, at most a share `fdr` has none of `labels`.
 
-    Of the rows that `labelled` marks, those marked yes are written and the others are not.
-    `encoding` is that sheet's.
+    The rate rests on the sheet `labelled`, which must be a random sample of `source`. Its own rows
+    are written if they are labelled yes. `label_column` and `encoding` say how to read it. Without
+    a sheet, the rate rests on `source` being drawn like the calibration rows of `model`.
+
+    Returns:
+        The counts `rows`, `selected`, `marked_yes` (by the sheet) and `labelled`.
     """
     check_fdr(fdr)
     target = Output.at(output)
@@ -60,47 +62,54 @@ def select_file(
         versions = [file.place.version() for file in files]
         if (scored := ScoredFile.among(files)) is None:
             raise DataError(f"{files[0].place} has no results. Give it to `parasure score` first.")
-        wanted, texts = _wanted(labels, scored.labels), _texts(scored, columns)
+        wanted = _wanted_labels(labels, scored.labels)
+        try:
+            texts = scored.text_columns(columns)
+        except DataError:
+            if columns:
+                raise
+            texts = None  # they serve only for checks, so a file may lack them
         check_no_labels_lost(target.place, scored.tables())
-        marks = None
+        sheet = None
         if labelled is not None:
-            marks = LabelledSheet(labelled, label_column, scored, wanted, texts, encoding)
-        schema, sample = _survey(scored, wanted, marks, scratch / "scores.f8")
-        candidates = partial(_stored_scores, scratch / "scores.f8")
-        if marks:
-            marks.check(files[0].place, sample["row"].to_list())
-            evidence = from_sheet(marks, candidates)
+            sheet = LabelledSheet(labelled, label_column, scored, wanted, texts, encoding)
+        scores_file = scratch / "scores.f8"
+        schema, sample = _save_scores(scored, wanted, sheet, scores_file)
+        if sheet:
+            sheet.check(files[0].place, sample["row"].to_list())
+            known = from_sheet(sheet, _read_scores(scores_file))
         else:
-            evidence = from_bundle(model or likely_model(scored), scored, wanted, sample, texts)
-        selector = Selector.fit(evidence.scores, evidence.wanted)
-        worst = selector.worst_rank(candidates(), fdr)
+            known = from_bundle(model or likely_model(scored), scored, wanted, sample, texts)
+        selector = Selector.fit(known.scores, known.wanted)
+        worst_rank = selector.worst_rank(_read_scores(scores_file), fdr)
         counts = {"rows": 0, "selected": 0, "marked_yes": 0, "labelled": selector.labelled}
 
         def tables() -> Iterator[pl.DataFrame]:
             for table in scored.tables():
                 scores = scores_in(table, scored.labels, wanted)
-                chosen = ~np.isnan(scores) & (selector.ranks(scores) <= worst)
-                if marks:
+                chosen = ~np.isnan(scores) & (selector.ranks(scores) <= worst_rank)
+                if sheet:
                     rows = table["row"].to_numpy()
-                    yes = np.isin(rows, marks.rows[marks.yes])
-                    chosen = np.where(np.isin(rows, marks.rows), yes, chosen)
+                    yes = np.isin(rows, sheet.rows[sheet.yes])
+                    chosen = np.where(np.isin(rows, sheet.rows), yes, chosen)
                     counts["marked_yes"] += int(yes.sum())
-                kept = conformed(table.filter(chosen), schema)
+                selected = conformed(table.filter(chosen), schema)
                 if scored.is_mined:  # so that `deduplicate` knows it in any format
-                    kept = kept.with_columns(selected=pl.repeat(True, kept.height, eager=True))
-                target.check_fits(kept, counts["selected"])
+                    selected = selected.with_columns(
+                        selected=pl.repeat(True, selected.height, eager=True)
+                    )
                 counts["rows"] += table.height
-                counts["selected"] += kept.height
-                yield kept
+                counts["selected"] += selected.height
+                yield selected
             if versions != [file.place.version() for file in files]:
                 raise DataError(f"{files[0].place} changed while it was read. Run this again.")
 
-        how = {"labels": wanted, "fdr": fdr, "by": "sheet" if marks else "bundle"}
-        about = {"format_version": FORMAT_VERSION, **scored.about, "selection": how}
+        selection = {"labels": wanted, "fdr": fdr, "by": "sheet" if sheet else "bundle"}
+        about = {"format_version": FORMAT_VERSION, **scored.about, "selection": selection}
         target.write(tables(), about, verbatim, scratch, check_lock)
-    if counts["rows"] > (len(marks.rows) if marks else 0):
-        explain_shortage(evidence, fdr, counts["selected"] - counts["marked_yes"])
-    among = f", {counts['marked_yes']:,} of them marked yes" if marks else ""
+    if counts["rows"] > (len(sheet.rows) if sheet else 0):
+        warn_if_few_selected(known, fdr, counts["selected"] - counts["marked_yes"])
+    among = f", {counts['marked_yes']:,} of them labelled yes" if sheet else ""
     say(
         f"{target.place}: {counts['selected']:,} of {counts['rows']:,} rows{among}. The false "
         f"discovery rate of {fdr} is an average: this one selection can have more mistakes."
@@ -108,38 +117,32 @@ def select_file(
     return counts
 
 
-def _wanted(names: Sequence[str], labels: Sequence[str]) -> list[str]:
-    found = {named_label(name, labels) for name in names}
-    if not 0 < len(found) < len(labels):
+def _wanted_labels(names: Sequence[str], labels: Sequence[str]) -> list[str]:
+    named = {named_label(name, labels) for name in names}
+    if not 0 < len(named) < len(labels):
         raise ParameterError(f"--label takes some, but not all, of: {', '.join(labels)}.")
-    return [label for label in labels if label in found]
+    return [label for label in labels if label in named]
 
 
-def _texts(scored: ScoredFile, columns: Sequence[str | int] | None) -> tuple[str, str] | None:
-    """They serve only for checks, so a file may lack them."""
-    with suppress(*([] if columns else [DataError])):
-        return scored.text_columns(columns)
-    return None
-
-
-def _survey(
-    scored: ScoredFile, wanted: Sequence[str], marks: LabelledSheet | None, path: Path
+def _save_scores(
+    scored: ScoredFile, wanted: Sequence[str], sheet: LabelledSheet | None, path: Path
 ) -> tuple[pl.Schema, pl.DataFrame]:
-    """Write the candidates' scores to `path`. Returns the file's schema, and a sample of it."""
-    common, reservoir = CommonSchema(), Reservoir(len(marks.listed) if marks else SAMPLE_PAIRS, 0)
+    """Write the unlabelled rows' scores to `path`, and return the file's schema and a sample."""
+    common = CommonSchema()
+    reservoir = Reservoir(len(sheet.listed) if sheet else SAMPLE_PAIRS, 0)
     with path.open("wb") as file, progress("Reading", None, "record", delay=2) as bar:
         for table in scored.tables():
             common.add(table)
             scores = scores_in(table, scored.labels, wanted)
             reservoir.add(table.filter(~np.isnan(scores)))
-            if marks:
-                scores = marks.look_up(table, scores)
+            if sheet:
+                scores = sheet.look_up(table, scores)
             file.write(scores[~np.isnan(scores)].tobytes())
             bar.update(table.height)
     return common.schema, reservoir.sample
 
 
-def _stored_scores(path: Path) -> Iterator[Floats]:
+def _read_scores(path: Path) -> Iterator[Floats]:
     with path.open("rb") as file:
         while content := file.read(8 * _SCORES_AT_ONCE):
             yield np.frombuffer(content)

@@ -1,4 +1,4 @@
-"""The pairs of texts that are worth scoring: each once, and a bounded number for each text."""
+"""Finding the pairs of texts that are worth scoring: a bounded number for each text."""
 
 import io
 from contextlib import suppress
@@ -13,10 +13,9 @@ from parasure.mining.copies import containing
 from parasure.mining.neighbours import Embed, load_embedder, nearest
 from parasure.mining.settings import SearchSettings
 from parasure.mining.texts import UNUSABLE, Texts
-from parasure.scoring.state import read_checked, write_checked
-from parasure.tables.locations import Location
+from parasure.scoring.state import JobState, read_checked, write_checked
 
-SCHEMA = pl.Schema({"position1": pl.Int64, "position2": pl.Int64, "similarity": pl.Float64})
+_SCHEMA = pl.Schema({"position1": pl.Int64, "position2": pl.Int64, "similarity": pl.Float64})
 _POSITIONS = ("position1", "position2")
 _DIGITS = 4
 _SEARCH_VERSION = 2  # candidates that another version found are not reused
@@ -25,68 +24,73 @@ _SEARCH_VERSION = 2  # candidates that another version found are not reused
 def find_candidates(
     texts: Texts, other: Texts | None, search: SearchSettings, embed: Embed
 ) -> pl.DataFrame:
-    """In one list, the earlier text is first, and a copy is paired only with its first copy.
+    """Return the two positions and the similarity of each pair that is worth scoring, once each.
 
-    With `other`, each of `texts` is first, and of the other list's copies only the first counts.
+    Within one list, the earlier text comes first, and an exact copy is paired only with its first
+    occurrence. With `other`, each of `texts` comes first, and copies in `other` are left out.
     """
-    limits, own = (search.neighbours, search.min_similarity), texts.normalised()
+    limits = search.neighbours, search.min_similarity
+    sentences = texts.normalised()
+    vectors = embed(sentences)
     usable = np.flatnonzero(texts.first != UNUSABLE)
     if other is None:
-        rows, near, cosines = nearest(embed(own), None, *limits)
-        one, two = texts.distinct[np.minimum(rows, near)], texts.distinct[np.maximum(rows, near)]
+        rows, near, cosines = nearest(vectors, None, *limits)
+        earlier, later = texts.distinct[np.sort([rows, near], axis=0)]
         copies = usable[texts.first[usable] != usable]
-        return _once_each(_pairs(texts.first[copies], copies, 1), _pairs(one, two, cosines))
-    theirs = other.normalised()
-    where = dict(zip(theirs, other.distinct.tolist(), strict=True))
-    twins = np.array([where.get(text, UNUSABLE) for text in own])
-    identical = _pairs(texts.distinct[twins != UNUSABLE], twins[twins != UNUSABLE], 1)
-    vectors, their_vectors = embed(own), embed(theirs)
-    rows, near, cosines = nearest(vectors, their_vectors, *limits)
-    alike = _pairs(texts.distinct[rows], other.distinct[near], cosines)
-    rows, near = containing(own, theirs)
-    cosines = (vectors[rows] * their_vectors[near]).sum(axis=1)
-    contained = _pairs(texts.distinct[rows], other.distinct[near], cosines)
-    found = _once_each(identical, alike, contained)
+        identical = _candidates(texts.first[copies], copies, 1)
+        return _once_each(identical, _candidates(earlier, later, cosines))
+    other_sentences = other.normalised()
+    other_vectors = embed(other_sentences)
+    position_of = dict(zip(other_sentences, other.distinct.tolist(), strict=True))
+    twins = np.array([position_of.get(text, UNUSABLE) for text in sentences])
+    identical = _candidates(texts.distinct[twins != UNUSABLE], twins[twins != UNUSABLE], 1)
+    rows, near, cosines = nearest(vectors, other_vectors, *limits)
+    alike = _candidates(texts.distinct[rows], other.distinct[near], cosines)
+    rows, near = containing(sentences, other_sentences)
+    cosines = (vectors[rows] * other_vectors[near]).sum(axis=1)
+    contained = _candidates(texts.distinct[rows], other.distinct[near], cosines)
+    of_firsts = _once_each(identical, alike, contained).rename({"position1": "first"})
     every_copy = pl.DataFrame({"position1": usable, "first": texts.first[usable]})
-    return _once_each(every_copy.join(found.rename({"position1": "first"}), "first").drop("first"))
+    return _once_each(every_copy.join(of_firsts, "first").drop("first"))
 
 
-def kept_candidates(
-    texts: Texts, other: Texts | None, search: SearchSettings, device: str, folder: Location
+def cached_candidates(
+    texts: Texts, other: Texts | None, search: SearchSettings, state: JobState
 ) -> pl.DataFrame:
-    """Filed in `folder` under a hash of all that they depend on, so that a job can resume."""
+    """Find the candidates, or reuse those that a run saved for the same texts and settings."""
     key = xxhash.xxh3_128(f"{_SEARCH_VERSION} {search.model_dump_json()}".encode())
-    for each in filter(None, (texts, other)):
-        key.update(each.first.tobytes())
-        key.update("\n".join(each.normalised()).encode() + b"\0")
-    file = folder / f"{key.hexdigest()}.parquet"
+    for side in filter(None, (texts, other)):
+        key.update(side.first.tobytes())
+        key.update("\n".join(side.normalised()).encode() + b"\0")
+    file = state.folder / f"mined/{key.hexdigest()}.parquet"
     if stored := read_checked(file):
-        with suppress(pl.exceptions.PolarsError):  # a damaged one is made again
-            found = pl.read_parquet(io.BytesIO(stored))
+        with suppress(pl.exceptions.PolarsError):  # a damaged file is made again
+            candidates = pl.read_parquet(io.BytesIO(stored))
             say("Using the candidates that an earlier run found.")
-            return found
-    found = find_candidates(texts, other, search, load_embedder(search.embedder, device))
-    found.write_parquet(content := io.BytesIO())
+            return candidates
+    embed = load_embedder(search.embedder, state.bundle.requested.device)
+    candidates = find_candidates(texts, other, search, embed)
+    candidates.write_parquet(content := io.BytesIO())
     write_checked(file, content.getvalue())
-    return found
+    return candidates
 
 
 def with_texts(candidates: pl.DataFrame, texts: Texts, other: Texts | None) -> pl.DataFrame:
-    """The output's columns, up to the scorer's."""
-    one = texts.at(candidates["position1"].to_numpy())
-    two = (other or texts).at(candidates["position2"].to_numpy())
+    """Add the candidates' sentences and ids, which gives the columns before the results."""
+    first = texts.at(candidates["position1"].to_numpy())
+    second = (other or texts).at(candidates["position2"].to_numpy())
     columns = {
         f"{name}{number}": side[kind]
         for kind, name in (("text", "sentence"), ("position", "position"), ("id", "id"))
-        for number, side in ((1, one), (2, two))
+        for number, side in ((1, first), (2, second))
         if kind in side
     }
     return pl.DataFrame({**columns, "similarity": candidates["similarity"]})
 
 
-def _pairs(one: Integers, two: Integers, cosines: object) -> pl.DataFrame:
-    similarity = np.broadcast_to(np.asarray(cosines, np.float64), one.shape).round(_DIGITS)
-    return pl.DataFrame([one, two, similarity.clip(-1, 1)], SCHEMA, orient="col")
+def _candidates(first: Integers, second: Integers, cosines: object) -> pl.DataFrame:
+    similarity = np.broadcast_to(np.asarray(cosines, np.float64), first.shape).round(_DIGITS)
+    return pl.DataFrame([first, second, similarity.clip(-1, 1)], _SCHEMA, orient="col")
 
 
 def _once_each(*tables: pl.DataFrame) -> pl.DataFrame:

@@ -5,17 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import polars as pl
 
 from parasure.common.errors import DataError, ParameterError
-from parasure.mining.deduplicated import Deduplicated
 from parasure.mining.links import LINKS_SCHEMA, duplicate_labels, links_in, selected_links
-from parasure.mining.removals import choose_removals, together
-from parasure.mining.texts import Texts
+from parasure.mining.output_files import DeduplicationFiles
+from parasure.mining.removal_plan import choose_removals, merge_removals
+from parasure.mining.texts import Texts, find_inputs_apart
 from parasure.scoring.scored_files import ScoredFile
-from parasure.tables.inputs import check_apart, find_inputs
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.options import ListOptions
 from parasure.tables.pairs import texts_in
@@ -41,66 +39,58 @@ def deduplicate_file(
     remove what `mine --deduplicated` would. Each selected pair removes one text, so that a share
     of wrong rows is a share of wrong removals. docs/mining.md describes the other arguments.
     """
-    copy = Deduplicated.at(output, bool(against))
+    is_leak_check = bool(against)
+    clean = DeduplicationFiles.at(output, is_leak_check)
+    outputs = clean.locations
     with tempfile.TemporaryDirectory() as folder:
-        scratch, reading = Path(folder), (options, other_options)
-        texts, other = Texts.read_both(sources, against, reading, copy.places, scratch)
-        files: list[_Pairs] = []
+        scratch = Path(folder)
+        texts, other = Texts.read_both(sources, against, options, other_options, outputs, scratch)
+        files: list[_PairsFile] = []
         for number, name in enumerate(pairs):
+            inputs = find_inputs_apart([name], None, outputs, scratch / f"pairs-{number}")
             with suppress(EmptyFileError):  # JSON Lines with no pair
-                own = scratch / f"pairs-{number}"
-                files.append(_Pairs.open(name, copy.places, own, texts, other or texts))
+                if (scored := ScoredFile.among(inputs)) is None or not scored.is_mined:
+                    raise DataError(f"{name} holds no mined pairs. Give a file from `mine`.")
+                files.append(_PairsFile(name, scored, (texts, other or texts)))
         mined = [file for file in files if not file.is_selected]
         selected = [file for file in files if file.is_selected]
         if len(mined) > 1 or len(selected) > 1:
             raise ParameterError("Give --pairs one file from `mine`, one from `select`, or both.")
-        copy.check(texts)
-        parts, counts = [] if files else [_only_copies(texts, other)], {"texts": len(texts.text)}
-        for file in mined:
-            wanted = duplicate_labels(labels, file.scored.labels)
-            links = links_in(file.tables(), wanted, bool(labels), bool(against))
-            parts.append(choose_removals(links, texts, bool(against)))
-        parts += [_as_selected(file, texts, bool(against)) for file in selected]
-        if against:
-            removals = pl.concat(parts).unique("removed", keep="first").sort("removed")
-        else:
-            removals = together(parts)
-        copy.write(texts, other, removals, verbatim)
-        for file in mined if not against and not selected else ():
-            doubtful = copy.write_review(links, file.tables(), texts, file.scored.about, verbatim)
-            copy.advise(doubtful, sources, texts, Location.at(file.name), wanted)
+        clean.check(texts)
+        link_sets = [_checked_links(file, is_leak_check) for file in selected]
+        if mined:
+            wanted = duplicate_labels(labels, mined[0].scored.labels)
+            links = links_in(mined[0].tables(), wanted, bool(labels), is_leak_check)
+            link_sets.insert(0, links)
+        # Exact copies are removed even without a link.
+        link_sets = link_sets or [pl.DataFrame(schema=LINKS_SCHEMA)]
+        plans = [choose_removals(link_set, texts, is_leak_check) for link_set in link_sets]
+        removals = merge_removals(plans, is_leak_check)
+        clean.write(texts, other, removals, verbatim)
+        counts = {"texts": len(texts.text)}
+        if mined and not selected and not is_leak_check:
+            (file,) = mined
+            doubtful = clean.write_review(links, file.tables(), texts, file.scored.about, verbatim)
+            clean.advise(doubtful, sources, texts, Location.at(file.name), wanted)
             counts["doubtful"] = doubtful
     return counts | {"duplicates": removals.height}
 
 
-def _only_copies(texts: Texts, other: Texts | None) -> pl.DataFrame:
-    return choose_removals(pl.DataFrame(schema=LINKS_SCHEMA), texts, other is not None)
-
-
 @dataclass(frozen=True)
-class _Pairs:
-    """A file of mined pairs, with the lists that its positions lead into."""
+class _PairsFile:
+    """A file of mined pairs, with the two lists that its positions refer to."""
 
     name: PathOrUrl
     scored: ScoredFile
     sides: tuple[Texts, Texts]
 
-    @classmethod
-    def open(cls, name: PathOrUrl, outputs: list[Location], scratch: Path, *sides: Texts) -> Self:
-        scratch.mkdir()
-        files = find_inputs([name], None, outputs[0], scratch)
-        for output in outputs:
-            check_apart(files, output)
-        if (scored := ScoredFile.among(files)) is None or not scored.is_mined:
-            raise DataError(f"{name} holds no mined pairs. Give what `parasure mine` wrote.")
-        return cls(name, scored, (sides[0], sides[1]))
-
     @property
     def is_selected(self) -> bool:
+        """Whether `select` chose these pairs."""
         return "selection" in self.scored.about or "selected" in self.scored.result_schema
 
     def tables(self) -> Iterator[pl.DataFrame]:
-        """With the lists' own texts, once it is checked that the positions lead to them."""
+        """Yield the pairs with the lists' own texts, after checking that the positions fit them."""
         for table in self.scored.tables():
             columns = {"similarity": as_text(table["similarity"]).cast(pl.Float64, strict=False)}
             for number, side in enumerate(self.sides, 1):
@@ -112,15 +102,16 @@ class _Pairs:
 
     def _check(self, positions: pl.Series, sentences: pl.Series, side: Texts) -> None:
         for at, text in zip(positions, sentences, strict=True):
-            there = at is not None and 0 <= at < len(side.text) and side.text[at]
-            if not there or normalise(there) != normalise(text):
+            listed = at is not None and 0 <= at < len(side.text) and side.text[at]
+            if not listed or normalise(listed) != normalise(text):
                 raise DataError(
                     f"{self.name} has another text for position {at} than {side.files[0].place} "
                     "has. Give the same TEXTS, --against and --column as to `parasure mine`."
                 )
 
 
-def _as_selected(file: _Pairs, texts: Texts, against: bool) -> pl.DataFrame:
+def _checked_links(file: _PairsFile, against: bool) -> pl.DataFrame:
+    """Return the links of selected pairs, if each of them removes exactly one text."""
     links = pl.concat(map(selected_links, file.tables()))
     removed, kept = ("position1", "position2") if against else ("position2", "position1")
     chained = not against and links[kept].is_in(links[removed].implode()).any()
@@ -129,4 +120,4 @@ def _as_selected(file: _Pairs, texts: Texts, against: bool) -> pl.DataFrame:
             f"{file.name} doesn't name one kept text for each removed one. Select from a review "
             "file, or from what `parasure mine --only duplicates` wrote."
         )
-    return choose_removals(links, texts, against)
+    return links

@@ -15,12 +15,13 @@ from parasure.mining.copies import copy_key, indentation
 from parasure.text.quantities.parsing import quantities
 from parasure.text.words import Sentence, Span
 
-_OPENING, _CLOSING = "\"'(\u00ab\u00bf\u00a1", "\"')\u00bb.,;:!?\u2026"
+_OPENING = "\"'(\u00ab\u00bf\u00a1"
+_CLOSING = "\"')\u00bb.,;:!?\u2026"
 _WORD = regex.compile(r"[\p{Latin}\p{M}]+(?:['\u2013\u2014-][\p{Latin}\p{M}]+)*|[\u2013\u2014]")
 _MIXED_CASE = regex.compile(r"\p{L}\p{Ll}\p{Lu}|\b\p{Ll}\p{Lu}")
 _SENTENCE_STARTS_AFTER = frozenset(("", ".", "!", "?", ":", '"'))
 _HEADLINE_WORDS = 4
-_TEMPLATE_WORDS = 10  # shared at the two ends, which then outweigh the rest for a model
+_TEMPLATE_WORDS = 10  # with this many shared at the two ends, a model overlooks the middle
 
 # These frame a request, and add nothing to what it is about.
 _FRAMING = frozenset(
@@ -57,14 +58,12 @@ def visible_difference(first: str, second: str) -> str | None:
         'they differ in figures, identifiers or symbols'
     """
     pair = Comparison(*sorted((copy_key(first), copy_key(second))))
-    found = chain(
-        (name for name, differs in _RULES.items() if differs(pair)), _closed_classes(pair)
-    )
-    return next((f"they differ in {name}" for name in found), None)
+    by_rule = (name for name, differs in _RULES.items() if differs(pair))
+    return next((f"they differ in {name}" for name in chain(by_rule, _closed_classes(pair))), None)
 
 
 def _literals_differ(pair: Comparison) -> bool:
-    """All that is no ordinary word must be the same, letter for letter and in the same order.
+    """Whether anything but the ordinary words differs, by a single character or in its order.
 
     That covers figures, identifiers, versions, URLs, operators, emoji and other scripts. A value
     that is only spelt another way, as "twelve" for "12", is left out.
@@ -73,7 +72,7 @@ def _literals_differ(pair: Comparison) -> bool:
     respelt = [spans for spans in equal if _is_respelt(pair, *spans)]
     literals = []
     for side, sentence in enumerate(pair.sentences):
-        if {each.span for each in quantities(sentence)} - {spans[side] for spans in equal}:
+        if {quantity.span for quantity in quantities(sentence)} - {spans[side] for spans in equal}:
             return True
         text = sentence.text
         for start, stop in (sentence.characters(spans[side]) for spans in respelt):
@@ -83,15 +82,15 @@ def _literals_differ(pair: Comparison) -> bool:
 
 
 def _bare(piece: str) -> str:
-    """Without punctuation. But beside a figure some is a symbol, as in 12", (500) and 5!."""
+    """Strip punctuation, except where it is a symbol beside a figure, as in 12", (500) and 5!."""
     bare = piece.lstrip(_OPENING).rstrip(_CLOSING)
     return (piece.rstrip(".,;:?") if bare[-1:].isdigit() else bare) or piece
 
 
 def _is_respelt(pair: Comparison, *spans: Span) -> bool:
-    """Other digits for one value, as in 007 and 7, may be two identifiers."""
+    """Whether one value is written in two ways. Other digits, as in 007 and 7, may be two ids."""
     one, other = (text.written(span) for text, span in zip(pair.sentences, spans, strict=True))
-    digits = {"".join(filter(str.isdigit, each)) for each in (one, other)} - {""}
+    digits = {"".join(filter(str.isdigit, value)) for value in (one, other)} - {""}
     return one != other and len(digits) < 2
 
 
@@ -100,7 +99,7 @@ def _is_ordinary(piece: str) -> bool:
 
 
 def _case_differs(pair: Comparison) -> bool:
-    """As in Mb and MB, or china and China. The capital that starts a sentence means nothing."""
+    """Whether a word's case differs, as in Mb and MB, other than by starting a sentence."""
     if any(map(_is_a_headline, pair.sentences)):
         return False
     one, other = map(_spellings, pair.sentences)
@@ -111,7 +110,7 @@ def _case_differs(pair: Comparison) -> bool:
 
 
 def _endings(sentence: Sentence) -> dict[str, str]:
-    """Each word without its first letter, whose case counts even at the start of a sentence."""
+    """Map each word to its spelling after the first letter, where case always counts."""
     return {word: sentence.written(Span(at, at + 1))[1:] for at, word in enumerate(sentence.plain)}
 
 
@@ -131,7 +130,7 @@ def _spellings(sentence: Sentence) -> dict[str, set[str]]:
 
 
 def _names_differ(pair: Comparison) -> bool:
-    """One text has a name that the other lacks."""
+    """Whether one text has a name that the other lacks."""
     return any(
         sentence.words[at].is_capital and not _starts_a_sentence(sentence, at)
         for side, sentence in enumerate(pair.sentences)
@@ -143,14 +142,14 @@ def _starts_a_sentence(sentence: Sentence, at: int) -> bool:
     return sentence.at(at - 1) in _SENTENCE_STARTS_AFTER
 
 
-def _layout_differs(pair: Comparison) -> bool:
-    """Indentation carries meaning in code. Where lines are only wrapped, there is none."""
+def _indentation_differs(pair: Comparison) -> bool:
+    """Whether the indentation differs, which carries meaning in code."""
     one, other = ([indentation(line) for line in s.text.splitlines()] for s in pair.sentences)
     return any(one + other) and one != other
 
 
-def _tasks_differ(pair: Comparison) -> bool:
-    """Both texts start and end alike at length, and have other words between."""
+def _template_slots_differ(pair: Comparison) -> bool:
+    """Whether the texts share a long start and end, and have different words between."""
     one, other = (sentence.plain for sentence in pair.sentences)
     start = _shared_start(one, other)
     end = _shared_start(one[start:][::-1], other[start:][::-1])
@@ -167,14 +166,14 @@ def _shared_start(one: list[str], other: list[str]) -> int:
 
 
 def _details_differ(pair: Comparison) -> bool:
-    """One text only adds words to the other's, so they are no rewording of anything."""
+    """Whether one text only adds words to the other, so that they can't be a rewording."""
     one, other = (_new_words(pair, side) - _FRAMING for side in (0, 1))
     qualifiers = [_QUALIFIERS.intersection(sentence.plain) for sentence in pair.sentences]
     return bool(one) != bool(other) or (not one and bool(qualifiers[0]) != bool(qualifiers[1]))
 
 
 def _one_word_differs(pair: Comparison) -> bool:
-    """A model can take two things of a kind, such as staging and production, for synonyms."""
+    """Whether one word is replaced. A model can take "staging" and "production" for synonyms."""
     return len(_new_words(pair, 0)) == len(_new_words(pair, 1)) == 1
 
 
@@ -185,7 +184,7 @@ def _new_words(pair: Comparison, side: int) -> set[str]:
 
 
 def _tenses_differ(pair: Comparison) -> bool:
-    """The same content words, with auxiliaries that put them at another time."""
+    """Whether the content words are the same, and the auxiliaries put them at another time."""
     one, other = (
         {tense for tense, words in _TENSES.items() if words & set(sentence.plain)}
         for sentence in pair.sentences
@@ -195,7 +194,7 @@ def _tenses_differ(pair: Comparison) -> bool:
 
 
 def _directions_differ(pair: Comparison) -> bool:
-    """What follows "from" in one text follows "to" in the other."""
+    """Whether what follows "from" in one text follows "to" in the other."""
     (source, target), (other_source, other_target) = (
         [_objects_of(sentence, words) for words in (("from",), ("to", "into"))]
         for sentence in pair.sentences
@@ -206,7 +205,7 @@ def _directions_differ(pair: Comparison) -> bool:
 
 
 def _prepositions_differ(pair: Comparison) -> bool:
-    """Before one value, as in "by $5" and "to $5", or "by Friday" and "on Friday"."""
+    """Whether the word before a shared value differs, as in "by $5" and "to $5"."""
     one, other = pair.sentences
     before = (
         {one.at(m.one.span.start - 1), other.at(m.other.span.start - 1)} for m in pair.matches
@@ -221,12 +220,14 @@ def _objects_of(sentence: Sentence, prepositions: tuple[str, ...]) -> set[str]:
 
 
 def _closed_classes(pair: Comparison) -> Iterator[str]:
-    """The classes of which each text has a group of words that the other lacks."""
+    """Yield the classes of which each text has a group of words that the other lacks."""
     one, other = (set(sentence.plain) for sentence in pair.sentences)
     for name, listed in _CLOSED_CLASSES.items():
         groups = [set(group.split()) for group in listed.split("|")]
-        own, theirs = ({n for n, group in enumerate(groups) if group & s} for s in (one, other))
-        if own - theirs and theirs - own:
+        first, second = (
+            {n for n, group in enumerate(groups) if group & words} for words in (one, other)
+        )
+        if first - second and second - first:
             yield name
 
 
@@ -234,8 +235,8 @@ _RULES: dict[str, Callable[[Comparison], bool]] = {
     "figures, identifiers or symbols": _literals_differ,
     "letter case": _case_differs,
     "names": _names_differ,
-    "indentation": _layout_differs,
-    "the words within a shared template": _tasks_differ,
+    "indentation": _indentation_differs,
+    "the words within a shared template": _template_slots_differ,
     "a detail that only one has": _details_differ,
     "tense": _tenses_differ,
     "direction": _directions_differ,

@@ -1,10 +1,9 @@
 """`parasure mine`: find the candidates, put them through the bulk scorer, and write the results."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,37 +11,41 @@ import polars as pl
 
 from parasure.common.console import say
 from parasure.common.errors import ParameterError
-from parasure.common.files import emptied
 from parasure.common.labels import PARAPHRASE, PRECISE
 from parasure.conformal.significance import Significance, by_label
-from parasure.mining.candidates import kept_candidates, with_texts
-from parasure.mining.deduplicated import Deduplicated, pairs_of, renumbered
+from parasure.mining.candidates import cached_candidates, with_texts
 from parasure.mining.links import duplicate_labels, links_in
-from parasure.mining.removals import by_reason, choose_proposals, choose_removals
+from parasure.mining.output_files import (
+    DeduplicationFiles,
+    justifying_pairs,
+    renumbered,
+    write_groups,
+)
+from parasure.mining.removal_plan import by_reason, choose_proposals, choose_removals
 from parasure.mining.settings import CAVEAT, FORMAT_VERSION, Only, SearchSettings
 from parasure.mining.texts import Texts
-from parasure.mining.writing import check_distinct, write_fitting, write_groups
 from parasure.runtime.bundle import Bundle
 from parasure.scoring.assembly import scored_tables
-from parasure.scoring.explanations import Explainer, GeneratedExplainer, with_explanations
+from parasure.scoring.explanations import (
+    Explainer,
+    GeneratedExplainer,
+    explanation_batch,
+    with_explanations,
+)
 from parasure.scoring.intake import read_input
-from parasure.scoring.job import about_job, hint_at_resuming, run_model, runner
+from parasure.scoring.job import RunningJob, start_job, tally
 from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.scorer import Scorer
-from parasure.scoring.state import JobPlan, JobState
+from parasure.scoring.state import JobPlan
 from parasure.tables.inputs import InputFile
 from parasure.tables.locations import Location, PathOrUrl
-from parasure.tables.locks import locked
 from parasure.tables.options import ListOptions, ReadOptions
 from parasure.tables.outputs import Output
 from parasure.tables.records import CHUNK_ROWS
 from parasure.tables.writing import write_tables
 
-_CONTRADICTION = "contradiction"
 _PAIRS_TIMED = 48
 _UNITS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
-_EXPLAINED_AT_ONCE = 256  # which is the most generated text that an interruption loses
-Tables = Iterator[pl.DataFrame]
 
 
 def mine_file(
@@ -66,38 +69,51 @@ def mine_file(
     cluster: Any = None,
     dry_run: bool = False,
 ) -> dict[str, Any]:
-    """docs/mining.md describes these. The same call resumes a job that was interrupted."""
-    by_label(significance, scorer.labels)
-    search, bundle = search or SearchSettings(), scorer.bundle
+    """Find and score the related pairs in a list of texts, write them, and return the counts.
+
+    The arguments are the options of `parasure mine`, which docs/mining.md describes. The same call
+    resumes a job that was interrupted.
+    """
+    by_label(significance, scorer.labels)  # refuses a wrong significance before any work
+    search = search or SearchSettings()
     removes = bool(only == "duplicates" or groups or deduplicated)
     counts_leaks = bool(against) and not {PRECISE, PARAPHRASE}.isdisjoint(scorer.labels)
     wanted = duplicate_labels(labels, scorer.labels) if removes or counts_leaks else []
-    _check_choices(scorer.labels, only, bool(groups and against), bool(labels and not removes))
-    writer = scorer.writer(explainer)
-    target, grouped = Output.at(output), Output.at(groups) if groups else None
-    copy = Deduplicated.at(deduplicated, bool(against)) if deduplicated else None
-    places = [target.place, *([grouped.place] if grouped else ()), *(copy.places if copy else ())]
-    check_distinct(places)
-    for named in filter(None, (target, grouped)):
-        check_no_labels_lost(named.place)
-    kept = JobState.of(target.place, state, bundle)
-    with locked(target.place) as check_lock, kept.scratch() as scratch, hint_at_resuming():
-        with runner(bundle, cluster) as run:
-            reading = options, other_options
-            texts, other = Texts.read_both(sources, against, reading, places, scratch)
-            if copy:
-                copy.check(texts)
-            found = kept_candidates(
-                texts, other, search, bundle.requested.device, kept.folder / "mined"
-            )
-            counts: dict[str, Any] = {"texts": len(texts.text), "candidates": found.height}
-            counts["estimated_seconds"] = _estimate(bundle, found, texts, other)
-            if dry_run:
-                say("Nothing was scored. Without --dry-run, the command goes on from here.")
-                return counts
-            plan = _take_in(found, texts, other, None if only else target, kept, scratch)
-            kept = run_model(plan, kept, significance, run, cluster)
-        scored = partial(_scored, plan, kept, significance, scratch)
+    if only == "contradictions" and "contradiction" not in scorer.labels:
+        raise ParameterError("This model has no label contradiction. Use a five-class one.")
+    if groups and against:
+        raise ParameterError("--groups are within one list. Leave out --against, or --groups.")
+    if labels and not removes:
+        raise ParameterError(
+            "--label says what a duplicate is. Add --only duplicates, --groups or --deduplicated."
+        )
+    generated = scorer.load_explainer(explainer)
+    target = Output.at(output)
+    groups_file = Output.at(groups) if groups else None
+    clean = DeduplicationFiles.at(deduplicated, bool(against)) if deduplicated else None
+    named = [file.place for file in (target, groups_file) if file]
+    outputs = named + (clean.locations if clean else [])
+    for earlier, later in combinations(outputs, 2):
+        if later.is_within(earlier) or earlier.is_within(later):
+            raise ParameterError(f"Two files would be at {later}. Give each a name of its own.")
+    for location in named:
+        check_no_labels_lost(location)
+    with start_job(scorer.bundle, target, state, cluster) as job:
+        texts, other = Texts.read_both(
+            sources, against, options, other_options, outputs, job.scratch
+        )
+        if clean:
+            clean.check(texts)
+        candidates = cached_candidates(texts, other, search, job.state)
+        counts: dict[str, Any] = {"texts": len(texts.text), "candidates": candidates.height}
+        counts["estimated_seconds"] = _estimate_seconds(scorer.bundle, candidates, texts, other)
+        if dry_run:
+            say("Nothing was scored. Without --dry-run, the command goes on from here.")
+            return counts
+        plan = _plan_scoring(candidates, texts, other, None if only else target, job)
+        about = job.run_model(plan, significance)
+        about["mined"] = {"format_version": FORMAT_VERSION, **search.model_dump(), "only": only}
+        scored = partial(scored_tables, plan, job.state, significance, job.scratch)
         tables = scored()
         if wanted:
             links = links_in(scored(), wanted, bool(labels), bool(against))
@@ -105,105 +121,81 @@ def mine_file(
             counts["duplicates"] = removals.height
         if only == "duplicates":
             proposed = removals if against else choose_proposals(links, texts)
-            tables = renumbered(pairs_of(proposed, tables, texts, other))
+            tables = renumbered(justifying_pairs(proposed, tables, texts, other))
         elif only:
-            tables = renumbered(t.filter(prediction=_CONTRADICTION) for t in tables)
+            tables = renumbered(table.filter(prediction="contradiction") for table in tables)
         if explain or explainer:
-            tables = _explained(tables, writer, kept.folder / "generated")
-        how = {"format_version": FORMAT_VERSION, **search.model_dump(), "only": only}
-        about = about_job(plan, kept.bundle, significance) | {"mined": how}
-        predictions = Counter(dict.fromkeys(scorer.labels, 0))
-        tables = _seen_by(
-            tables, lambda table: predictions.update(table["prediction"].drop_nulls())
-        )
-        counts["rows"] = write_fitting(target, tables, about, verbatim, scratch, check_lock)
-        tally = ", ".join(f"{count:,} {label}" for label, count in predictions.items())
-        say(f"{target.place}: {counts['rows']:,} pairs; {tally}.")
+            tables = _explained(tables, generated, job.state.folder)
+        statuses, predictions = job.write(tables, about, verbatim)
+        counts["rows"] = statuses.total()
+        say(f"{target.place}: {counts['rows']:,} pairs; {tally(predictions)}.")
         if counts_leaks and not removes:
             say(
                 f"{removals.height:,} texts may have leaked{by_reason(removals)}. "
                 "--deduplicated lists them, and writes the others."
             )
-        if grouped:
-            counts["groups"] = write_groups(grouped, texts, removals, verbatim)
-        if copy:
-            copy.write(texts, other, removals, verbatim)
-        if copy and not against:
-            counts["doubtful"] = copy.write_review(links, scored(), texts, about, verbatim)
+        if groups_file:
+            counts["groups"] = write_groups(groups_file, texts, removals, verbatim)
+        if clean:
+            clean.write(texts, other, removals, verbatim)
+        if clean and not against:
+            counts["doubtful"] = clean.write_review(links, scored(), texts, about, verbatim)
             pairs = None if only == "contradictions" else target.place
-            copy.advise(counts["doubtful"], sources, texts, pairs, wanted)
-        kept.remove()
-    if not copy:
+            clean.advise(counts["doubtful"], sources, texts, pairs, wanted)
+        job.state.remove()
+    if not clean:
         say(CAVEAT)
     return {**counts, "prediction": dict(predictions)}
 
 
-def _check_choices(
-    labels: Sequence[str], only: Only | None, groups_two_lists: bool, has_idle_labels: bool
-) -> None:
-    if only == "contradictions" and _CONTRADICTION not in labels:
-        raise ParameterError(f"This model has no label {_CONTRADICTION}. Use a five-class one.")
-    if groups_two_lists:
-        raise ParameterError("--groups are within one list. Leave out --against, or --groups.")
-    if has_idle_labels:
-        raise ParameterError(
-            "--label says what a duplicate is. Add --only duplicates, --groups or --deduplicated."
-        )
-
-
-def _estimate(bundle: Bundle, found: pl.DataFrame, texts: Texts, other: Texts | None) -> float:
-    """By timing the model on a few candidates. Pairs of copies are scored once."""
+def _estimate_seconds(
+    bundle: Bundle, candidates: pl.DataFrame, texts: Texts, other: Texts | None
+) -> float:
+    """Time the model on a few candidates, and say how long all of them will take."""
+    # Pairs of copies are scored once.
     firsts = [
-        side.first[found[name].to_numpy()]
+        side.first[candidates[name].to_numpy()]
         for side, name in ((texts, "position1"), (other or texts, "position2"))
     ]
-    distinct = pl.DataFrame(firsts, orient="col").n_unique() if found.height else 0
-    drawn = np.random.default_rng(0).permutation(found.height)[:_PAIRS_TIMED]
-    pairs = with_texts(found[drawn], texts, other).select("sentence1", "sentence2").rows()
-    bundle.model.run(pairs[:1])  # the first call also sets up
+    distinct = pl.DataFrame(firsts, orient="col").n_unique() if candidates.height else 0
+    drawn = np.random.default_rng(0).permutation(candidates.height)[:_PAIRS_TIMED]
+    pairs = with_texts(candidates[drawn], texts, other).select("sentence1", "sentence2").rows()
+    bundle.model.run(pairs[:1])  # the first call is slow, as it sets the model up
     began = time.monotonic()
     bundle.model.run(pairs)
     seconds = (time.monotonic() - began) * distinct / max(1, len(pairs))
-    unit, size = next((each for each in _UNITS if seconds >= 2 * each[1]), _UNITS[-1])
-    spelt = f"{max(2, round(seconds / size)):,} {unit}"
+    unit, size = next(((unit, size) for unit, size in _UNITS if seconds >= 2 * size), _UNITS[-1])
     say(
-        f"{found.height:,} candidate pairs. Scoring them all on this machine takes about {spelt}. "
+        f"{candidates.height:,} candidate pairs. Scoring them all on this machine takes about "
+        f"{max(2, round(seconds / size)):,} {unit}. "
         "A higher --min-similarity or fewer --neighbours give fewer."
     )
     return round(seconds, 1)
 
 
-def _take_in(
-    found: pl.DataFrame,
+def _plan_scoring(
+    candidates: pl.DataFrame,
     texts: Texts,
     other: Texts | None,
     must_fit: Output | None,
-    state: JobState,
-    scratch: Path,
+    job: RunningJob,
 ) -> JobPlan:
-    file = scratch / "candidates.parquet"
-    starts = range(0, found.height or 1, CHUNK_ROWS)
-    tables = (with_texts(found.slice(start, CHUNK_ROWS), texts, other) for start in starts)
-    write_tables(tables, file, file.name, {}, verbatim=True)
-    place, options = Location.at(file), ReadOptions(columns=("sentence1", "sentence2"))
-    return read_input([InputFile(place)], options, must_fit or Output(place, False), state, scratch)
+    """Write the candidates to a file, and read that as the input of the scoring job."""
+    path = job.scratch / "candidates.parquet"
+    starts = range(0, candidates.height or 1, CHUNK_ROWS)
+    tables = (with_texts(candidates.slice(start, CHUNK_ROWS), texts, other) for start in starts)
+    write_tables(tables, path, path.name, {}, verbatim=True)
+    file = Location.at(path)
+    options = ReadOptions(columns=("sentence1", "sentence2"))
+    output = must_fit or Output(file, is_folder=False)  # anything fits in Parquet
+    return read_input([InputFile(file)], options, output, job.state, job.scratch)
 
 
-def _scored(plan: JobPlan, state: JobState, significance: Significance, scratch: Path) -> Tables:
-    with emptied(scratch / "assembly") as folder:
-        yield from scored_tables(plan, state, significance, folder)
-
-
-def _explained(tables: Tables, writer: GeneratedExplainer | None, kept: Location) -> Tables:
-    generate = partial(writer.texts, kept=kept) if writer else None
-    step = _EXPLAINED_AT_ONCE if writer else CHUNK_ROWS // 4
+def _explained(
+    tables: Iterator[pl.DataFrame], generated: GeneratedExplainer | None, state: Location
+) -> Iterator[pl.DataFrame]:
+    step = explanation_batch(generated)
     for table in tables:
         for start in range(0, table.height or 1, step):
-            own = table.slice(start, step)
-            yield with_explanations(own, own["sentence1"], own["sentence2"], generate)
-
-
-def _seen_by(tables: Tables, look: Callable[[pl.DataFrame], object]) -> Tables:
-    for table in tables:
-        look(table)
-        yield table
+            batch = table.slice(start, step)
+            yield with_explanations(batch, batch["sentence1"], batch["sentence2"], generated, state)

@@ -1,10 +1,10 @@
-"""Which scored pairs justify removing a text. Doubt goes the harmless way.
+"""Deciding which scored pairs are links: pairs that justify removing one of their texts.
 
-Within one list, a wrong removal loses a record, so a doubtful pair stays. Against another list, a
-miss lets a leak through, so a doubtful pair counts as one.
+Within one list, a wrong removal loses a record, so a doubtful pair removes nothing. Against
+another list, a miss lets a leak through, so a doubtful pair counts as a leak.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -13,13 +13,13 @@ from parasure.common.errors import ParameterError
 from parasure.common.labels import PARAPHRASE, PARAPHRASE_TYPES, PRECISE
 from parasure.mining.copies import copy_key, is_contained
 from parasure.mining.differences import visible_difference
-from parasure.mining.removals import IDENTICAL
+from parasure.mining.removal_plan import IDENTICAL
 from parasure.tables.labelled import named_label
 from parasure.text.normalise import normalise
 
 # The least probability of the wanted labels for a removal. benchmarks/mining.md has its effect.
-SURE = 0.85
-# `same` marks exact copies, `strength` ranks a text's links, and `pair` is the scored pair's row.
+_SURE = 0.85
+# `same` is true of exact copies, `strength` ranks a text's links, and `pair` is a scored row.
 LINKS_SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("position1", "position2", "pair"), pl.Int64()),
@@ -30,63 +30,65 @@ LINKS_SCHEMA = pl.Schema(
 
 
 def duplicate_labels(names: Sequence[str] | None, labels: Sequence[str]) -> list[str]:
-    """The labels that the user has named, or else all the model's labels for a paraphrase."""
+    """Return the labels that the user named, or else all the model's labels for a paraphrase."""
     usual = [label for label in labels if label in (*PARAPHRASE_TYPES, PARAPHRASE)]
-    if found := [named_label(name, labels) for name in names] if names else usual:
-        return found
-    raise ParameterError(f"Give --label the ones that mean a duplicate, of: {', '.join(labels)}.")
+    if wanted := [named_label(name, labels) for name in names] if names else usual:
+        return wanted
+    raise ParameterError(
+        "This model has no label for a paraphrase. "
+        f"Give --label the ones that mean a duplicate, of: {', '.join(labels)}."
+    )
 
 
 def links_in(
     scored: Iterable[pl.DataFrame], wanted: Sequence[str], is_named: bool, against: bool
 ) -> pl.DataFrame:
-    """The links among scored pairs: of one list, or of one `against` another."""
+    """Return the links among the scored pairs of one list, or of one `against` another.
+
+    `is_named` says that the user chose the `wanted` labels.
+    """
     if against:
         return pl.concat(_leak_links(table, wanted) for table in scored)
     return pl.concat(_duplicate_links(table, wanted, is_named) for table in scored)
 
 
+def selected_links(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Link every pair, since `select` has chosen them at a known error rate."""
+    return _as_links(pairs.with_columns(same=_test_pairs(pairs, _are_copies)), [])
+
+
 def _duplicate_links(pairs: pl.DataFrame, wanted: Sequence[str], is_named: bool) -> pl.DataFrame:
-    """The pairs of one list that are copies or have a wanted label, each with any `doubt`.
+    """Link the pairs of one list that are copies or have a wanted label, each with any `doubt`.
 
     A link without a doubt justifies a removal. Only `precise` can be beyond doubt, unless the user
     has named the `wanted` labels.
     """
-    same = pl.Series([copy_key(a) == copy_key(b) for a, b in _texts(pairs)], dtype=pl.Boolean)
     sure = wanted if is_named else [label for label in wanted if label == PRECISE]
-    alike = pairs.with_columns(same=same).filter(pl.col("same") | _has_label(wanted))
+    alike = pairs.with_columns(same=_test_pairs(pairs, _are_copies))
+    alike = alike.filter(pl.col("same") | pl.col("prediction").is_in(wanted))
     doubts = [_doubt(row, sure) for row in alike.iter_rows(named=True)]
-    return _links(alike, wanted, pl.col("prediction")).with_columns(
-        doubt=pl.Series(doubts, dtype=pl.String)
-    )
+    return _as_links(alike, wanted).with_columns(doubt=pl.Series(doubts, dtype=pl.String))
 
 
 def _leak_links(pairs: pl.DataFrame, wanted: Sequence[str]) -> pl.DataFrame:
-    """The pairs between two lists that are a leak, or that the model couldn't clear."""
-    texts = _texts(pairs)
-    same = pl.Series([normalise(a) == normalise(b) for a, b in texts], dtype=pl.Boolean)
-    contained = pl.Series([is_contained(a, b) for a, b in texts], dtype=pl.Boolean)
+    """Link the pairs between two lists that are a leak, or that the model couldn't clear."""
+    same = _test_pairs(pairs, lambda first, second: normalise(first) == normalise(second))
     reason = (
-        pl.when(contained)
+        pl.when(_test_pairs(pairs, is_contained))
         .then(pl.lit("contained"))
         .when(pl.col("truncated") | (pl.col("status") == "rejected"))  # too long even to try
         .then(pl.lit("truncated"))
         .when(pl.col("reason").is_not_null())
         .then(pl.lit("unreadable"))
-        .when(_has_label(wanted))
+        .when(pl.col("prediction").is_in(wanted))
         .then("prediction")
     )
     leaks = pairs.with_columns(same=same, why=reason)
-    return _links(leaks.filter(pl.col("same") | pl.col("why").is_not_null()), wanted, pl.col("why"))
-
-
-def selected_links(pairs: pl.DataFrame) -> pl.DataFrame:
-    """Every pair, since `select` has chosen them at a known error rate."""
-    same = pl.Series([copy_key(a) == copy_key(b) for a, b in _texts(pairs)], dtype=pl.Boolean)
-    return _links(pairs.with_columns(same=same), [], pl.col("prediction"))
+    return _as_links(leaks.filter(pl.col("same") | pl.col("why").is_not_null()), wanted, "why")
 
 
 def _doubt(pair: dict[str, Any], sure: Sequence[str]) -> str | None:
+    """Say why the pair should not remove a text, or return None if it may."""
     if pair["same"]:
         return None
     if pair["truncated"]:
@@ -95,11 +97,13 @@ def _doubt(pair: dict[str, Any], sure: Sequence[str]) -> str | None:
         return str(doubt)
     if pair["prediction"] not in sure:
         return "one text may have a detail that the other lacks"
-    return "the model is not sure" if sum(pair[f"prob_{label}"] for label in sure) < SURE else None
+    return "the model is not sure" if sum(pair[f"prob_{label}"] for label in sure) < _SURE else None
 
 
-def _links(pairs: pl.DataFrame, wanted: Sequence[str], reason: pl.Expr) -> pl.DataFrame:
-    """With the columns of `LINKS_SCHEMA`."""
+def _as_links(
+    pairs: pl.DataFrame, wanted: Sequence[str], reason: str = "prediction"
+) -> pl.DataFrame:
+    """Give pairs the columns of `LINKS_SCHEMA`. `reason` names the column that has the reason."""
     strength = sum((pairs[f"prob_{label}"] for label in wanted), pl.zeros(len(pairs), eager=True))
     return pairs.select(
         "position1",
@@ -112,9 +116,9 @@ def _links(pairs: pl.DataFrame, wanted: Sequence[str], reason: pl.Expr) -> pl.Da
     )
 
 
-def _has_label(labels: Sequence[str]) -> pl.Expr:
-    return pl.col("prediction").is_in(labels)
+def _test_pairs(pairs: pl.DataFrame, test: Callable[[str, str], bool]) -> pl.Series:
+    return pl.Series(list(map(test, pairs["sentence1"], pairs["sentence2"])), dtype=pl.Boolean)
 
 
-def _texts(pairs: pl.DataFrame) -> list[tuple[str, ...]]:
-    return pairs.select("sentence1", "sentence2").rows()
+def _are_copies(first: str, second: str) -> bool:
+    return copy_key(first) == copy_key(second)

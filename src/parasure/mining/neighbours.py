@@ -16,7 +16,6 @@ from parasure.common.console import progress
 from parasure.common.errors import ModelError, first_line, is_full_disk
 from parasure.conformal.measures import Integers
 from parasure.runtime.engines import hardware
-from parasure.runtime.engines.hardware import cores
 
 Vectors = NDArray[np.float32]  # each of length 1
 Embed = Callable[[Sequence[str]], Vectors]
@@ -31,11 +30,15 @@ _KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 MOST_EXACT_COMPARISONS = 4 * 10**8
 _COSINES_AT_ONCE = 10**7
 _ROWS_AT_ONCE = 1024
-_LINKS, _BREADTH = 12, 64  # of each node in the graph, and of a search through it
+_LINKS = 12  # of each node in the graph, which HNSW calls M
+_BREADTH = 64  # of a search through the graph, which HNSW calls ef
 
 
 def load_embedder(name: str, device: str = "auto") -> Embed:
-    """A model in the local cache is used as it is, so this works offline."""
+    """Load a sentence embedder, and return a function from texts to vectors of length 1.
+
+    A model in the local cache is used as it is, so this works offline.
+    """
     for variable in _KERNEL_CACHES:
         os.environ.setdefault(variable, "16")
     import torch
@@ -47,12 +50,12 @@ def load_embedder(name: str, device: str = "auto") -> Embed:
     logging.disable_progress_bar()
     if device == "auto":
         device = "cuda" if hardware.gpu() == "cuda" and torch.cuda.is_available() else "cpu"
-    where = device.removeprefix("torch-")
+    device = device.removeprefix("torch-")
     try:
         try:
-            model = SentenceTransformer(name, device=where, local_files_only=True)
+            model = SentenceTransformer(name, device=device, local_files_only=True)
         except (OSError, ValueError):
-            model = SentenceTransformer(name, device=where)
+            model = SentenceTransformer(name, device=device)
     except Exception as error:  # the Hub's errors share no base class with its client's
         if is_full_disk(error):
             raise
@@ -60,11 +63,11 @@ def load_embedder(name: str, device: str = "auto") -> Embed:
             f"Can't load the embedder {name} ({first_line(error)}). "
             "Check its name and the network, or give --embedder a folder."
         ) from error
-    # Several times as quick where the hardware has it, and cosines move by about 0.001.
+    # Half precision is several times as quick where it is native, and moves cosines by about 0.001.
     native = choose_compute()
-    if where.startswith(native.device):
+    if device.startswith(native.device):
         model.to(getattr(torch, native.precision))
-    tokens = _TOKENS_A_BATCH * (1 if where == "cpu" else 16)
+    tokens = _TOKENS_A_BATCH * (1 if device == "cpu" else 16)
 
     def embed(texts: Sequence[str]) -> Vectors:
         # Longest first, so that a batch has little padding and a known size.
@@ -73,12 +76,14 @@ def load_embedder(name: str, device: str = "auto") -> Embed:
         with progress("Embedding", len(texts), "text", delay=2) as bar:
             for start in range(0, len(texts), _TEXTS_AT_ONCE):
                 rows = order[start : start + _TEXTS_AT_ONCE]
-                some = [texts[row][:_CHARACTERS_SEEN] for row in rows]
-                batch = max(8, tokens // (len(some[0]) // 4 + 2))
-                found = np.asarray(model.encode(some, batch_size=batch, show_progress_bar=False))
+                chunk = [texts[row][:_CHARACTERS_SEEN] for row in rows]
+                batch_size = max(8, tokens // (len(chunk[0]) // 4 + 2))
+                encoded = np.asarray(
+                    model.encode(chunk, batch_size=batch_size, show_progress_bar=False)
+                )
                 if not start:
-                    vectors = np.empty((len(texts), found.shape[1]), np.float32)
-                vectors[rows] = found
+                    vectors = np.empty((len(texts), encoded.shape[1]), np.float32)
+                vectors[rows] = encoded
                 vectors[rows] /= np.linalg.norm(vectors[rows], axis=1, keepdims=True).clip(1e-12)
                 bar.update(len(rows))
         return vectors
@@ -89,54 +94,58 @@ def load_embedder(name: str, device: str = "auto") -> Embed:
 def nearest(
     queries: Vectors, among: Vectors | None, most: int, floor: float
 ) -> tuple[Integers, Integers, Vectors]:
-    """Each query's row with those of its `most` nearest, and their cosines, down to `floor`.
+    """Find the `most` nearest vectors to each query, down to a cosine of `floor`.
 
-    Without `among`, they are the other queries.
+    Without `among`, the search is among the other queries.
+
+    Returns:
+        For each match, the query's row, its neighbour's row, and their cosine.
     """
     stored = queries if among is None else among
     count = min(most + (among is None), len(stored))
     is_small = len(queries) * len(stored) <= MOST_EXACT_COMPARISONS
-    search = partial(_exact, stored, count) if is_small else _by_a_graph(stored, count)
-    found = []
+    search = partial(_exact_search, stored, count) if is_small else _graph_search(stored, count)
+    matches = []
     with progress("Searching", len(queries), "text", delay=2) as bar:
-        for rows in _runs(len(queries), _ROWS_AT_ONCE):
+        for rows in _batches(len(queries), _ROWS_AT_ONCE):
             keys = search(queries[rows])
             cosines = np.array(
-                [stored[k] @ queries[row] for row, k in zip(rows, keys, strict=True)]
+                [stored[near] @ queries[row] for row, near in zip(rows, keys, strict=True)]
             )
             if among is None:
                 cosines[keys == rows[:, None]] = -np.inf
             ranks = (-cosines).argsort(axis=1, kind="stable").argsort(axis=1)
-            at, place = np.nonzero((cosines >= floor) & (ranks < most))
-            found.append((rows[at], keys[at, place], cosines[at, place]))
+            query, column = np.nonzero((cosines >= floor) & (ranks < most))
+            matches.append((rows[query], keys[query, column], cosines[query, column]))
             bar.update(len(rows))
-    own, others, cosines = map(np.concatenate, zip(*found, strict=True))
-    return own, others, cosines
+    query_rows, neighbours, cosines = map(np.concatenate, zip(*matches, strict=True))
+    return query_rows, neighbours, cosines
 
 
-def _exact(stored: Vectors, count: int, queries: Vectors) -> Integers:
-    runs = _runs(len(queries), max(1, _COSINES_AT_ONCE // len(stored)))
-    best = ((queries[rows] @ stored.T).argpartition(-count)[:, -count:].copy() for rows in runs)
+def _exact_search(stored: Vectors, count: int, queries: Vectors) -> Integers:
+    batches = _batches(len(queries), max(1, _COSINES_AT_ONCE // len(stored)))
+    best = ((queries[rows] @ stored.T).argpartition(-count)[:, -count:].copy() for rows in batches)
     return np.concatenate(list(best))
 
 
-def _by_a_graph(stored: Vectors, count: int) -> Callable[[Vectors], Integers]:
+def _graph_search(stored: Vectors, count: int) -> Callable[[Vectors], Integers]:
     index = Index(Space.Cosine, stored.shape[1], _LINKS, _BREADTH, max_elements=len(stored))
     with progress("Indexing", len(stored), "text", delay=2) as bar:
-        for rows in _runs(len(stored), _ROWS_AT_ONCE):
+        for rows in _batches(len(stored), _ROWS_AT_ONCE):
             # With more threads, the graph would depend on their timing.
             index.add_items(stored[rows], rows.tolist(), num_threads=1)
             bar.update(len(rows))
+    breadth = max(_BREADTH, 2 * count)
 
     def search(queries: Vectors) -> Integers:
         try:
-            keys, _ = index.query(queries, count, cores(), query_ef=max(_BREADTH, 2 * count))
+            keys, _ = index.query(queries, count, hardware.cores(), query_ef=breadth)
         except RecallError:  # a part of the graph is cut off from the rest
-            return _exact(stored, count, queries)
+            return _exact_search(stored, count, queries)
         return np.asarray(keys, dtype=np.int64)
 
     return search
 
 
-def _runs(rows: int, size: int) -> list[Integers]:
+def _batches(rows: int, size: int) -> list[Integers]:
     return np.array_split(np.arange(rows), range(size, rows, size))

@@ -16,7 +16,7 @@ CAVEAT = (
 
 
 class SearchSettings(Settings):
-    """benchmarks/mining.md has what these defaults find."""
+    """How candidates are searched for. benchmarks/mining.md reports what the defaults find."""
 
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     neighbours: int = Field(default=20, ge=1, le=1000)

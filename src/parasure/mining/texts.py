@@ -1,4 +1,4 @@
-"""A list of texts in memory, with its identical texts found. Its other columns stay in the file."""
+"""Reading a list of texts, and finding its exact copies. Its other columns stay in the file."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -29,63 +29,21 @@ from parasure.tables.records import LONGEST_SENTENCE, Chunk, EmptyFileError, Rec
 from parasure.tables.schemas import CommonSchema, conformed, joined
 from parasure.text.normalise import normalise
 
-LINES = "one text a line"
-
-UNUSABLE = -1
-
-
-def read_list(place: Location, options: ListOptions) -> Records:
-    with place.open() as opened:
-        is_binary = binary_format(str(place), opened.read(8))
-    by_name = extension_of(place.name) in set(READABLE) - {".txt"}
-    told = options.id_column, options.separator, options.header, options.quoting
-    if is_binary or by_name or options.column or any(each is not None for each in told):
-        return read_records(place, options)
-    file = TextFile.of(place, options.encoding)
-    if is_json(file) and _parses(place, options):
-        return read_records(place, options)
-    return Records([file.encoding_name, LINES], _lines(file), unit="line")
-
-
-def _parses(place: Location, options: ListOptions) -> bool:
-    """Whether a file that starts like JSON is JSON, and no list whose first text starts so."""
-    try:
-        records = read_records(place, options)
-        first = next(records.chunks)
-    except DataError:
-        return True  # reading it names the fault
-    return not first.faults or (
-        records.unit == "line" and 2 * len(first.faults) < first.table.height
-    )
-
-
-def _lines(file: TextFile) -> Iterator[Chunk]:
-    """A blank line is a record too, so that a position is a line's."""
-    lines: list[str] = []
-    faults: dict[int, str] = {}
-    extents: list[range] = []
-    size = 0
-    for number, line in enumerate(file.lines(), 1):
-        if is_full(len(lines), 1, size):
-            yield Chunk(pl.DataFrame({"text": lines}), faults, extents)
-            lines, faults, extents, size = [], {}, [], 0
-        if not line.isascii() and UNDECODED.search(line):
-            faults[len(lines)], line = f"line {number} {file.undecoded_fault()}", spelt_out(line)
-        lines.append(line.rstrip("\r\n"))
-        extents.append(range(number, number + 1))
-        size += len(line)
-    yield Chunk(pl.DataFrame({"text": lines}, {"text": pl.String}), faults, extents)
+LINES = "one text a line"  # how `Records.found` describes a plain text file
+UNUSABLE = -1  # in `Texts.first`, for a blank or bad record
 
 
 @dataclass(frozen=True)
 class Texts:
+    """A list of texts in memory. A text's position is the number of its record, from 0."""
+
     files: Sequence[InputFile]
     options: ListOptions
-    versions: list[str]
+    versions: list[str]  # of the files when they were read
     schema: pl.Schema
     text: pl.Series  # by position
     ids: pl.Series | None
-    first: Integers  # the position of each text's first copy, or UNUSABLE
+    first: Integers  # the position of each text's first occurrence, or UNUSABLE
 
     @classmethod
     def read(
@@ -95,30 +53,30 @@ class Texts:
         outputs: Sequence[Location],
         scratch: Path,
     ) -> Self:
-        """`outputs` are the places that the command will write, which must be no input."""
-        scratch.mkdir()
-        files = find_inputs(sources, options.split, outputs[0], scratch)
-        for output in outputs:
-            check_apart(files, output)
-        name, versions = printable(str(sources[0])), [file.place.version() for file in files]
-        common, parts, hows, faults = CommonSchema(), [], [], list[str]()
-        for chunk, (columns, id_column), how in _chunks(files, options):
+        """Read a list. No source may be among the `outputs` that the command will write."""
+        files = find_inputs_apart(sources, options.split, outputs, scratch)
+        name = printable(str(sources[0]))
+        versions = [file.place.version() for file in files]
+        common = CommonSchema()
+        parts = []
+        faults: list[str] = []
+        for chunk, (columns, id_column), description in _read_chunks(files, options):
             common.add(chunk.table)
-            parts.append(_part(chunk, columns, id_column, options.for_leaks, faults))
-            hows.append(how)
+            parts.append(_texts_and_keys(chunk, columns, id_column, options.for_leaks, faults))
+            how_read = description
         whole = joined(parts) if parts else None
         if whole is None or not whole["usable"].any():
             why = f": {faults[0]}" if faults else ""
             raise DataError(f"{name} has no text{why}. Check the file and --column.")
         seen: dict[bytes, int] = {}
         rows = enumerate(zip(whole["key"], whole["usable"], strict=True))
-        first = [seen.setdefault(key, at) if ok else UNUSABLE for at, (key, ok) in rows]
+        first = [seen.setdefault(key, row) if usable else UNUSABLE for row, (key, usable) in rows]
         usable = int(whole["usable"].sum())
-        say(f"{name}: {usable:,} texts, {len(seen):,} distinct; {hows[-1]}.")
+        say(f"{name}: {usable:,} texts, {len(seen):,} distinct; {how_read}.")
         if usable < whole.height:
             bad = f", and {len(faults):,} bad, such as: {faults[0]}" if faults else ""
             say(f"Not compared: {whole.height - usable - len(faults):,} blank records{bad}.")
-        ids = whole["id"] if "id" in whole.columns else None
+        ids = whole.get_column("id", default=None)
         return cls(files, options, versions, common.schema, whole["text"], ids, np.array(first))
 
     @classmethod
@@ -126,36 +84,38 @@ class Texts:
         cls,
         sources: Sequence[PathOrUrl],
         against: Sequence[PathOrUrl],
-        options: tuple[ListOptions | None, ListOptions | None],
+        options: ListOptions | None,
+        other_options: ListOptions | None,
         outputs: Sequence[Location],
         scratch: Path,
     ) -> tuple[Self, Self | None]:
-        """The list, and any other that it is checked against. `options` are for each of them."""
-        own, theirs = (
-            (each or options[0] or ListOptions()).model_copy(update={"for_leaks": bool(against)})
-            for each in options
-        )
-        texts = cls.read(sources, own, outputs, scratch / "texts")
-        return texts, cls.read(against, theirs, outputs, scratch / "other") if against else None
+        """Read a list, and any other list that it is checked `against`."""
+        options = (options or ListOptions()).model_copy(update={"for_leaks": bool(against)})
+        texts = cls.read(sources, options, outputs, scratch / "texts")
+        if not against:
+            return texts, None
+        other_options = (other_options or options).model_copy(update={"for_leaks": True})
+        return texts, cls.read(against, other_options, outputs, scratch / "other")
 
     @cached_property
     def distinct(self) -> Integers:
-        """The positions of the first copies."""
+        """The position of the first occurrence of each distinct text."""
         return np.flatnonzero(self.first == np.arange(len(self.first)))
 
     def normalised(self) -> list[str]:
-        """Of the first copies."""
+        """Return the distinct texts as the model reads them."""
         return list(map(normalise, self.text.gather(self.distinct)))
 
     def at(self, positions: Integers) -> dict[str, pl.Series]:
+        """Return the columns `position`, `id` (if the list has one) and `text` for these rows."""
         ids = {} if self.ids is None else {"id": self.ids.gather(positions)}
         position = pl.Series(positions, dtype=pl.Int64)
         return {"position": position, **ids, "text": self.text.gather(positions)}
 
     def records(self) -> Iterator[tuple[Integers, pl.DataFrame]]:
-        """Read again, with every column. Yields their positions too."""
+        """Read the files again, and yield each chunk's positions and records, with all columns."""
         start = 0
-        for chunk, _, _ in _chunks(self.files, self.options):
+        for chunk, _, _ in _read_chunks(self.files, self.options):
             self.check_unchanged()
             yield start + np.arange(chunk.table.height), conformed(chunk.table, self.schema)
             start += chunk.table.height
@@ -163,13 +123,74 @@ class Texts:
     def check_unchanged(self) -> None:
         """Raise `DataError` if a file was written to since it was read."""
         if self.versions != [file.place.version() for file in self.files]:
-            raise DataError(f"{self.files[0].place} changed meanwhile. Run this again.")
+            raise DataError(f"{self.files[0].place} changed while it was read. Run this again.")
 
 
-def _chunks(
+def find_inputs_apart(
+    sources: Sequence[PathOrUrl], split: str | None, outputs: Sequence[Location], scratch: Path
+) -> list[InputFile]:
+    """List the input files, and refuse any that one of the `outputs` would replace."""
+    scratch.mkdir()
+    files = find_inputs(sources, split, outputs[0], scratch)
+    for output in outputs:
+        check_apart(files, output)
+    return files
+
+
+def read_list(source: Location, options: ListOptions) -> Records:
+    """Open a list of texts: as a table if anything says that it is one, or else line by line."""
+    with source.open() as opened:
+        is_binary = binary_format(str(source), opened.read(8))
+    by_name = extension_of(source.name) in set(READABLE) - {".txt"}
+    table_options = options.id_column, options.separator, options.header, options.quoting
+    if (
+        is_binary
+        or by_name
+        or options.column
+        or any(option is not None for option in table_options)
+    ):
+        return read_records(source, options)
+    file = TextFile.of(source, options.encoding)
+    if is_json(file) and _parses_as_json(source, options):
+        return read_records(source, options)
+    return Records([file.encoding_name, LINES], _read_lines(file), unit="line")
+
+
+def _parses_as_json(source: Location, options: ListOptions) -> bool:
+    """Tell JSON from a list whose first text merely starts with a bracket."""
+    try:
+        records = read_records(source, options)
+        first = next(records.chunks)
+    except DataError:
+        return True  # reading it names the fault
+    return not first.faults or (
+        records.unit == "line" and 2 * len(first.faults) < first.table.height
+    )
+
+
+def _read_lines(file: TextFile) -> Iterator[Chunk]:
+    """Yield each line as a record. Blank lines count too, so that positions are line numbers."""
+    lines: list[str] = []
+    faults: dict[int, str] = {}
+    extents: list[range] = []
+    size = 0
+    for number, line in enumerate(file.lines(), 1):
+        if is_full(len(lines), 1, size):
+            yield Chunk(pl.DataFrame({"text": lines}), faults, extents)
+            lines, faults, extents, size = [], {}, [], 0
+        if not line.isascii() and UNDECODED.search(line):
+            faults[len(lines)] = f"line {number} {file.undecoded_fault()}"
+            line = spelt_out(line)
+        lines.append(line.rstrip("\r\n"))
+        extents.append(range(number, number + 1))
+        size += len(line)
+    yield Chunk(pl.DataFrame({"text": lines}, {"text": pl.String}), faults, extents)
+
+
+def _read_chunks(
     files: Sequence[InputFile], options: ListOptions
 ) -> Iterator[tuple[Chunk, tuple[list[str], str | None], str]]:
-    """With the file's text and id columns, and how it was read."""
+    """Yield each chunk with its file's text and id columns, and a description of the file."""
     for file in files:
         try:
             records = read_list(file.place, options)
@@ -192,20 +213,19 @@ def _chunks(
             yield Chunk(table, chunk.faults), columns, how + odd
 
 
-def _part(
+def _texts_and_keys(
     chunk: Chunk, columns: list[str], id_column: str | None, for_leaks: bool, faults: list[str]
 ) -> pl.DataFrame:
-    """Each record's text, and a key that its exact copies share. Adds to the `faults`."""
+    """Return each record's text, and a key that its exact copies share. Add to `faults`."""
     table = chunk.table
     read = texts_in if len(columns) == 1 else partial(field_texts, as_json=True)
     fields = pl.DataFrame({str(at): read(table, name) for at, name in enumerate(columns)})
     text = fields.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)).to_series()
-    own = (
-        text_faults(text.str.head(LONGEST_SENTENCE) if for_leaks else text, "a text") | chunk.faults
-    )
-    faults += own.values()
+    checked = text.str.head(LONGEST_SENTENCE) if for_leaks else text  # a long text can leak too
+    fault_by_row = text_faults(checked, "a text") | chunk.faults
+    faults += fault_by_row.values()
     usable = ~is_blank(text).to_numpy()
-    usable[list(own)] = False
+    usable[list(fault_by_row)] = False
     keys = pl.Series(map(_key, fields.fill_null("").iter_rows()), dtype=pl.Binary)
     ids = {}
     if id_column is not None:

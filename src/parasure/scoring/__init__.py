@@ -1,1 +1,1 @@
-"""From pairs to result rows."""
+"""Scoring pairs, in memory with `Scorer` or from files with the resumable bulk job."""

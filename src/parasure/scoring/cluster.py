@@ -1,4 +1,4 @@
-"""Running shards on a Dask cluster. Workers get text and give logits, and keep no state."""
+"""Running shards on a Dask cluster. Workers turn text into logits, and keep no job state."""
 
 import threading
 import time
@@ -17,7 +17,6 @@ from parasure.common.errors import (
 )
 from parasure.common.labels import Pair
 from parasure.runtime.bundle import Bundle
-from parasure.runtime.manifest import DEFAULT_BACKEND
 from parasure.scoring.shards import Computed, Runner, Shard, compute
 
 try:
@@ -31,19 +30,20 @@ _LOADING = threading.Lock()
 
 
 @contextmanager
-def on_cluster(cluster: Any, bundle: Bundle) -> Iterator[Runner]:
-    """`cluster` is a scheduler's address, or a Dask client, which stays open."""
+def on_cluster(cluster: Any) -> Iterator[Runner]:
+    """Yield a runner for a scheduler's address, or for a Dask client, which is left open."""
     if not isinstance(cluster, str):
-        yield partial(_run, cluster, bundle)
+        yield partial(_run, cluster)
         return
     with reaching(cluster):
         client = distributed.Client(cluster, **CLIENT_OPTIONS)
     with client:
-        yield partial(_run, client, bundle)
+        yield partial(_run, client)
 
 
 @contextmanager
 def reaching(address: str) -> Iterator[None]:
+    """Turn a failure to connect to the scheduler at `address` into a `ParameterError`."""
     try:
         yield
     except (OSError, ValueError) as error:
@@ -53,17 +53,48 @@ def reaching(address: str) -> Iterator[None]:
         ) from error
 
 
-def score_blocks(
-    location: str, fingerprint: str, blocks: list[list[Pair]], backend: str = DEFAULT_BACKEND
-) -> Computed:
-    """This runs on a worker."""
+def _run(client: Any, bundle: Bundle, shards: Iterator[Shard]) -> Iterator[tuple[Shard, Computed]]:
+    """Keep two shards under way for each thread. Dask reassigns those of a lost worker."""
+    running: dict[Any, Shard] = {}
+    had_workers = True
+    while True:
+        with _translating_dask_errors():
+            threads = sum(client.nthreads().values())
+        if had_workers and not threads:
+            say("Waiting for a Dask worker to join.")
+        had_workers = threads > 0
+        while len(running) < max(1, 2 * threads) and (shard := next(shards, None)):
+            # Binding the arguments keeps Dask from searching the text for names of its tasks.
+            task = partial(
+                _on_worker, bundle.location, bundle.fingerprint, bundle.backend, shard.blocks
+            )
+            with _translating_dask_errors():
+                running[client.submit(task, pure=False)] = shard
+        if not running:
+            return
+        # `distributed.wait` needs a global client, which would take over a caller's own Dask work.
+        deadline = time.monotonic() + _SECONDS_TO_ANSWER
+        while not any(future.done() for future in running) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        finished = [future for future in running if future.done()]
+        for future in finished:
+            try:
+                with _translating_dask_errors():
+                    # If its worker has just died, the result is being computed again.
+                    computed = future.result(timeout=_SECONDS_TO_ANSWER)
+            except TimeoutError:
+                continue
+            yield running.pop(future), computed
+
+
+def _on_worker(location: str, fingerprint: str, backend: str, blocks: list[list[Pair]]) -> Computed:
     with _LOADING:
-        bundle = _loaded(location, fingerprint, backend)
+        bundle = _load_bundle(location, fingerprint, backend)
     return compute(bundle.model, blocks)
 
 
 @lru_cache(maxsize=2)
-def _loaded(location: str, fingerprint: str, backend: str) -> Bundle:
+def _load_bundle(location: str, fingerprint: str, backend: str) -> Bundle:
     remedy = "Every worker needs the same bundle at that path or URL."
     try:
         bundle = Bundle.load_backend(location, backend)
@@ -78,53 +109,19 @@ def _loaded(location: str, fingerprint: str, backend: str) -> Bundle:
     return bundle
 
 
-def _run(client: Any, bundle: Bundle, shards: Iterator[Shard]) -> Iterator[tuple[Shard, Computed]]:
-    """Keeps two shards a thread under way. Dask hands a lost worker's to the others."""
-    running: dict[Any, Shard] = {}
-    had_workers = True
-    while True:
-        with _naming_faults():
-            threads = sum(client.nthreads().values())
-        if had_workers and not threads:
-            say("Waiting for a Dask worker to join.")
-        had_workers = threads > 0
-        while len(running) < max(1, 2 * threads) and (shard := next(shards, None)):
-            # As one bound argument, so that Dask doesn't search the text for names of its tasks.
-            task = partial(
-                score_blocks, bundle.location, bundle.fingerprint, shard.blocks, bundle.backend
-            )
-            with _naming_faults():
-                running[client.submit(task, pure=False)] = shard
-        if not running:
-            return
-        # `distributed.wait` needs a global client, which would take over a caller's own Dask work.
-        look_again = time.monotonic() + _SECONDS_TO_ANSWER
-        while not any(future.done() for future in running) and time.monotonic() < look_again:
-            time.sleep(0.02)
-        finished = [future for future in running if future.done()]
-        for future in finished:
-            try:
-                with _naming_faults():
-                    # If its worker has just died, the result is being computed again.
-                    computed = future.result(timeout=_SECONDS_TO_ANSWER)
-            except TimeoutError:
-                continue
-            yield running.pop(future), computed
-
-
 @contextmanager
-def _naming_faults() -> Iterator[None]:
-    again = "Then run the same command again: it resumes."
+def _translating_dask_errors() -> Iterator[None]:
+    resume = "Then run the same command again: it resumes."
     try:
         yield
     except (ParasureError, TimeoutError):
         raise
     except distributed.KilledWorker as error:
         raise ParasureError(
-            f"Dask workers keep dying on one shard. Give them more memory. {again}"
+            f"Dask workers keep dying on one shard. Give them more memory. {resume}"
         ) from error
-    except Exception as error:
+    except Exception as error:  # only Dask's calls are wrapped, and its errors share no base class
         raise ParasureError(
             f"The Dask cluster failed ({first_line(error)}). Check that it runs, and that each "
-            f"worker has this version of Parasure. {again}"
+            f"worker has this version of Parasure. {resume}"
         ) from error

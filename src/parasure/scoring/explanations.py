@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from os import PathLike
@@ -20,50 +20,53 @@ from parasure.scoring.state import read_checked, write_checked
 from parasure.tables.locations import Location, is_url
 from parasure.tables.results import EVIDENCE
 
-GROUNDED, GENERATED = "grounded", "generated"
+GROUNDED = "grounded"
+GENERATED = "generated"
 Explainer = str | PathLike[str]  # one of those two, or a generated explainer's folder
-ExplanationRequest = tuple[str, str, str]  # two sentences, and the label to explain
-
-_FOLDER = "explainer"  # beside the bundle
-
-Generate = Callable[[Sequence[ExplanationRequest]], dict[ExplanationRequest, str]]
+_Request = tuple[str, str, str]  # two sentences, and the label to explain
 
 
 class GeneratedExplainer:
-    def __init__(self, explainer: Explainer, bundle: Bundle) -> None:
-        folder = _folder(explainer, bundle)
-        from parasure.explain.generator import Generator  # which imports torch
+    """A language model that writes explanations, on the same device as the bundle."""
 
-        own = bundle.manifest.backends[bundle.backend].device.removeprefix("torch-")
-        numbered = bundle.requested.device.startswith(f"{own}:")
-        self._generator = Generator(folder, bundle.requested.device if numbered else own)
+    def __init__(self, explainer: Explainer, bundle: Bundle) -> None:
+        folder = _find_explainer(explainer, bundle)
+        from parasure.explain.generator import Generator  # imports torch, which is slow
+
+        device = bundle.manifest.backends[bundle.backend].device.removeprefix("torch-")
+        if bundle.requested.device.startswith(f"{device}:"):  # such as cuda:1
+            device = bundle.requested.device
+        self._generator = Generator(folder, device)
         if unknown := sorted(set(bundle.manifest.labels) - set(self._generator.labels)):
             raise ParameterError(
                 f"The generated explainer doesn't know the label {unknown[0]}. "
                 "Use the five-class model, or --explainer grounded."
             )
 
-    def texts(
-        self, asked: Sequence[ExplanationRequest], kept: Location | None = None
-    ) -> dict[ExplanationRequest, str]:
-        """Without those that are unfinished or invent something. `kept` is for resuming."""
+    def explain(self, requests: Sequence[_Request], state: Location | None) -> dict[_Request, str]:
+        """Return each request's explanation, unless it is unfinished or invents something.
+
+        `state` is a job's folder, where the texts are saved so that the job can resume.
+        """
         from parasure.explain.inventions import inventions
 
-        asked = [each for each in dict.fromkeys(asked) if not is_too_long(*each[:2])]
-        texts = map(printable, self._written(asked, kept))
+        requests = [request for request in dict.fromkeys(requests) if not is_too_long(*request[:2])]
+        texts = map(printable, self._generate(requests, state))
         return {
-            each: text
-            for each, text in zip(asked, texts, strict=True)
-            if text and not inventions(text, *each[:2])
+            request: text
+            for request, text in zip(requests, texts, strict=True)
+            if text and not inventions(text, *request[:2])
         }
 
-    def _written(self, asked: list[ExplanationRequest], kept: Location | None) -> list[str]:
-        file = kept and kept / f"{_hash([self._fingerprint, asked])}.json"
-        if file and (stored := read_checked(file)):
-            with suppress(ValueError):
-                texts: list[str] = json.loads(stored)
-                return texts
-        pairs, labels = [each[:2] for each in asked], [each[2] for each in asked]
+    def _generate(self, requests: list[_Request], state: Location | None) -> list[str]:
+        file = None
+        if state:
+            key = hashlib.sha256(json.dumps([self._fingerprint, requests]).encode()).hexdigest()
+            file = state / f"generated/{key[:32]}.json"
+            with suppress(ValueError):  # a missing or damaged file is made again
+                return list(json.loads(read_checked(file)))
+        pairs = [(first, second) for first, second, _ in requests]
+        labels = [label for _, _, label in requests]
         texts = [text for _, text in self._generator.write(pairs, labels)]
         if file:
             write_checked(file, json.dumps(texts).encode())
@@ -74,9 +77,67 @@ class GeneratedExplainer:
         return self._generator.fingerprint()
 
 
-def _folder(explainer: Explainer, bundle: Bundle) -> Path:
-    place = bundle.location if explainer == GENERATED else explainer
-    if is_url(place) or is_registered(place):
+def explanation_batch(generated: GeneratedExplainer | None) -> int:
+    """Return how many rows a job explains at once.
+
+    An interruption loses one batch of generated text. Grounded batches are bounded by memory,
+    because evidence is many small Python objects.
+    """
+    return 256 if generated else 5000
+
+
+def with_explanations(
+    results: pl.DataFrame,
+    first: pl.Series,
+    second: pl.Series,
+    generated: GeneratedExplainer | None,
+    state: Location | None = None,
+) -> pl.DataFrame:
+    """Add `explanation` and `evidence` to result rows, whose sentences are `first` and `second`.
+
+    A rejected row gets nulls. A generated explainer's texts replace the grounded ones, and the
+    column `explained_by` says where. `state` is as in `GeneratedExplainer.explain`.
+    """
+    from parasure.explain.grounded import caveats, explain
+
+    explain_once = cache(explain)  # pairs can repeat
+    labels = results.select(pl.when(pl.col("reason").is_null()).then("prediction")).to_series()
+    requests: list[Any] = list(zip(first, second, labels, strict=True))
+    readable = [request for request in requests if request[2]]
+    generated_texts = generated.explain(readable, state) if generated else {}
+    texts: list[str | None] = []
+    spans: list[dict[str, object]] = []
+    rows = results.select("reason", "status", "prediction", "prediction_set", "truncated").rows()
+    for number, (request, (reason, status, *result)) in enumerate(zip(requests, rows, strict=True)):
+        if status == "rejected":
+            texts.append(None)
+        elif reason:
+            texts.append(f"No label can be ruled out, because {reason}.")
+        else:
+            text, evidence = explain_once(*request)
+            texts.append(generated_texts.get(request, text) + caveats(status, *result))
+            spans += ({"number": number, **span} for span in evidence)
+    # polars is slow to build lists of structs from Python objects, but quick to group flat rows.
+    flat = pl.DataFrame(spans, {"number": pl.get_index_type(), **EVIDENCE.to_schema()})
+    grouped = flat.group_by("number").agg(evidence=pl.struct(*EVIDENCE.to_schema()))
+    table = pl.Series("explanation", texts, pl.String).to_frame().with_row_index("number")
+    table = table.join(grouped, "number", "left", maintain_order="left")
+    evidence_or_none = pl.when(pl.col("explanation").is_not_null()).then(
+        pl.col("evidence").fill_null(pl.lit([], pl.List(EVIDENCE)))
+    )
+    table = table.select("explanation", evidence=evidence_or_none)
+    if generated:
+        sources = [
+            request[2] and (GENERATED if request in generated_texts else GROUNDED)
+            for request in requests
+        ]
+        table = table.with_columns(explained_by=pl.Series(sources, dtype=pl.String))
+    return results.hstack(table)
+
+
+def _find_explainer(explainer: Explainer, bundle: Bundle) -> Path:
+    location = bundle.location if explainer == GENERATED else explainer
+    if is_url(location) or is_registered(location):
         raise ParameterError(
             "The generated explainer must be on this machine. "
             "Copy models/explainer here, and give its folder as --explainer."
@@ -89,59 +150,10 @@ def _folder(explainer: Explainer, bundle: Bundle) -> Path:
                 "generated explainer, such as models/explainer."
             )
         return folder
-    folder = Path(bundle.location).with_name(_FOLDER)
+    folder = Path(bundle.location).with_name("explainer")
     if not (folder / ABOUT_FILE).is_file():
         raise ModelError(
             f"There is no generated explainer at {folder}. "
             "Give its folder as --explainer, or set the profile's explainer.model and train again."
         )
     return folder
-
-
-def _hash(content: object) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
-
-
-def with_explanations(
-    results: pl.DataFrame, first: pl.Series, second: pl.Series, generate: Generate | None = None
-) -> pl.DataFrame:
-    """`first` and `second` are the rows' sentences. A rejected row gets nulls.
-
-    With `generate`, its texts take the place of grounded ones, and `explained_by` says where.
-    """
-    from parasure.explain.grounded import caveats, explain
-
-    explained = cache(explain)  # for repeated pairs
-    reasons = results["reason"].to_list()
-    labels = (None if why else p for p, why in zip(results["prediction"], reasons, strict=True))
-    asked: list[Any] = list(zip(first, second, labels, strict=True))
-    generated = generate([each for each in asked if each[2]]) if generate else {}
-    texts: list[str | None] = []
-    spans: list[dict[str, object]] = []
-    rows = results.select("status", "prediction", "prediction_set", "truncated").iter_rows()
-    for number, (one, other, row) in enumerate(zip(first, second, rows, strict=True)):
-        status, prediction = row[:2]
-        if status == "rejected":
-            texts.append(None)
-            continue
-        if unread := reasons[number]:
-            texts.append(f"No label can be ruled out, because {unread}.")
-            continue
-        text, evidence = explained(one, other, prediction)
-        texts.append(generated.get(asked[number], text) + caveats(*row))
-        spans += ({"number": number, **each} for each in evidence)
-    # polars is slow to build lists of structs from Python's, and quick to group.
-    flat = pl.DataFrame(spans, {"number": pl.get_index_type(), **EVIDENCE.to_schema()})
-    grouped = flat.group_by("number").agg(evidence=pl.struct(*EVIDENCE.to_schema()))
-    table = pl.DataFrame({"explanation": texts}, {"explanation": pl.String}).with_row_index(
-        "number"
-    )
-    table = table.join(grouped, "number", "left", maintain_order="left")
-    evidence_or_none = pl.when(pl.col("explanation").is_not_null()).then(
-        pl.col("evidence").fill_null(pl.lit([], pl.List(EVIDENCE)))
-    )
-    table = table.select("explanation", evidence=evidence_or_none)
-    if generate:
-        by = [each[2] and (GENERATED if each in generated else GROUNDED) for each in asked]
-        table = table.with_columns(explained_by=pl.Series(by, dtype=pl.String))
-    return results.hstack(table)

@@ -24,12 +24,12 @@ _CACHE_KIB = 32 * 1024
 _KEYS_PER_QUERY = 900  # old builds of SQLite take 999 parameters
 
 
-class PairIndex:
-    """Remembers a 128-bit hash of each pair, on disk."""
+class _PairIndex:
+    """Numbers the distinct pairs. It keeps a 128-bit hash of each on disk, to bound memory."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, database: sqlite3.Connection) -> None:
         self.count = 0
-        self._database = sqlite3.connect(path)
+        self._database = database
         # It is made anew after a crash, so it needs no journal.
         self._database.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
@@ -38,53 +38,53 @@ class PairIndex:
         )
 
     def add(self, pairs: Sequence[Pair]) -> tuple[list[int], str]:
-        """Each pair's number, and one hash of the new pairs in the order of their numbers.
+        """Return each pair's number, and one hash of the new pairs in the order of their numbers.
 
         New pairs are numbered shortest first, so that neighbours make full batches.
         """
         texts = [f"{len(first)}:{first}{second}".encode() for first, second in pairs]
         keys = list(map(xxhash.xxh3_128_digest, texts))
         lengths = dict(zip(keys, map(len, texts), strict=True))
-        numbers = self._known(sorted(lengths))
+        numbers = self._look_up(sorted(lengths))
         new = sorted((key for key in lengths if key not in numbers), key=lengths.__getitem__)
-        fresh = {key: number for number, key in enumerate(new, self.count)}
+        new_numbers = {key: number for number, key in enumerate(new, self.count)}
         with self._database:
-            self._database.executemany("INSERT INTO pairs VALUES (?, ?)", sorted(fresh.items()))
+            self._database.executemany(
+                "INSERT INTO pairs VALUES (?, ?)", sorted(new_numbers.items())
+            )
         self.count += len(new)
-        numbers |= fresh
+        numbers |= new_numbers
         return [numbers[key] for key in keys], xxhash.xxh3_128_hexdigest(b"".join(new))
 
-    def close(self) -> None:
-        self._database.close()
-
-    def _known(self, keys: list[bytes]) -> dict[bytes, int]:
+    def _look_up(self, keys: list[bytes]) -> dict[bytes, int]:
         numbers: dict[bytes, int] = {}
         for start in range(0, len(keys), _KEYS_PER_QUERY):
-            some = keys[start : start + _KEYS_PER_QUERY]
-            query = f"SELECT key, number FROM pairs WHERE key IN ({','.join('?' * len(some))})"
-            numbers.update(self._database.execute(query, some))
+            batch = keys[start : start + _KEYS_PER_QUERY]
+            query = f"SELECT key, number FROM pairs WHERE key IN ({','.join('?' * len(batch))})"
+            numbers.update(self._database.execute(query, batch))
         return numbers
 
 
 def read_input(
     files: Sequence[InputFile], options: ReadOptions, output: Output, state: JobState, scratch: Path
 ) -> JobPlan:
-    """Keep the records in the state, with their pairs numbered, unless they are there already."""
+    """Save the records in the job's state with their pairs numbered, unless a run already has."""
     versions = [file.place.version() for file in files]
-    how = options.model_dump_json(include=set(ReadOptions.model_fields), exclude_defaults=True)
-    input_hash = f"{content_hash(files)} {how}"
+    chosen = options.model_dump_json(include=set(ReadOptions.model_fields), exclude_defaults=True)
+    input_hash = f"{content_hash(files)} {chosen}"
     if (plan := state.plan()) and plan.input_hash == input_hash:
         return plan
     state.forget_records()
     try:
-        with closing(PairIndex(scratch / "pairs.sqlite")) as index:
-            tallies: dict[str, ReadSummary] = {}
-            parts, schema = _keep(read_pairs(files, options, tallies), index, output, state)
+        with closing(sqlite3.connect(scratch / "pairs.sqlite")) as database:
+            summaries: dict[str, ReadSummary] = {}
+            chunks = read_pairs(files, options, summaries)
+            parts, schema = _save_parts(chunks, _PairIndex(database), output, state)
         for file, version in zip(files, versions, strict=True):
             if file.place.version() != version:
                 raise DataError(f"{file.place} changed while it was read. Wait, then run again.")
-        found = [tally.line(how) for how, tally in tallies.items()]
-        plan = JobPlan(input_hash=input_hash, found=found, parts=parts)
+        lines = [summary.line(how_read) for how_read, summary in summaries.items()]
+        plan = JobPlan(input_hash=input_hash, found=lines, parts=parts)
         state.save_plan(plan, schema)
     except BaseException:
         with suppress(DataError, OSError):
@@ -93,20 +93,18 @@ def read_input(
     return plan
 
 
-def check_start(place: Location, options: ReadOptions) -> None:
+def check_start(source: Location, options: ReadOptions) -> None:
     """Raise what a job would raise on the first records of this file or folder."""
-    next(
-        read_pairs(
-            files_in(place) if place.kind() == "directory" else [InputFile(place)], options, {}
-        )
-    )
+    files = files_in(source) if source.kind() == "directory" else [InputFile(source)]
+    next(read_pairs(files, options, {}))
 
 
-def _keep(
-    chunks: Iterator[Read], index: PairIndex, output: Output, state: JobState
+def _save_parts(
+    chunks: Iterator[Read], index: _PairIndex, output: Output, state: JobState
 ) -> tuple[list[InputPart], pl.Schema]:
     parts: list[InputPart] = []
-    common, rows = CommonSchema(), 0
+    common = CommonSchema()
+    rows = 0
     with progress("Reading", None, "record", delay=2) as bar:
         for table, names, sentences in chunks:
             output.check_fits(table, rows)
@@ -115,9 +113,8 @@ def _keep(
             first_new = index.count
             numbers, pairs_hash = index.add(sentences.usable_pairs())
             pairs = pl.Series([None] * table.height, dtype=pl.Int64)
-            pairs.scatter(
-                sentences.reasons.is_null().arg_true(), pl.Series(numbers, dtype=pl.Int64)
-            )
+            usable = sentences.reasons.is_null().arg_true()
+            pairs.scatter(usable, pl.Series(numbers, dtype=pl.Int64))
             part = InputPart(
                 number=len(parts),
                 rows=table.height,

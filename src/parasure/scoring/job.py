@@ -3,9 +3,10 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -25,8 +26,8 @@ from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.results import warn_of_small_classes
 from parasure.scoring.scored_files import FORMAT_VERSION
 from parasure.scoring.scorer import Scorer
-from parasure.scoring.shards import Runner, on_this_machine, score_missing
-from parasure.scoring.state import JobPlan, JobState, pinned
+from parasure.scoring.shards import Runner, run_locally, score_missing
+from parasure.scoring.state import JobPlan, JobState
 from parasure.tables.inputs import find_inputs
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.locks import locked
@@ -41,9 +42,8 @@ def score_file(
     source: PathOrUrl | Location | Sequence[PathOrUrl],
     output: PathOrUrl | Location,
     significance: Significance,
-    columns: Sequence[str | int] | None = None,
-    verbatim: bool = False,
     *,
+    verbatim: bool = False,
     options: ReadOptions | None = None,
     state: PathOrUrl | None = None,
     cluster: Any = None,
@@ -53,119 +53,132 @@ def score_file(
     """Write one result row for each record of `source`, and return the counts and any drift.
 
     The same call resumes a job that was interrupted. `state` is a folder for what that needs, and
-    `cluster` a Dask scheduler's address or a Dask client. `explain` and `explainer` are as in
+    `cluster` is a Dask scheduler's address or a Dask client. `explain` and `explainer` are as in
     `Scorer.score`.
     """
-    by_label(significance, scorer.labels)
-    writer, explain = scorer.writer(explainer), explain or bool(explainer)
+    by_label(significance, scorer.labels)  # refuses a wrong significance before any work
+    generated = scorer.load_explainer(explainer)
     options = options or ReadOptions()
-    if columns is not None:
-        options = options.model_copy(update={"columns": tuple(columns)})
     sources = [source] if isinstance(source, str | os.PathLike | Location) else source
-    bundle, target = scorer.bundle, Output.at(output)
-    kept = JobState.of(target.place, state, bundle)
-    counts = {
-        "status": Counter(dict.fromkeys(STATUSES, 0)),
-        "prediction": Counter(dict.fromkeys(scorer.labels, 0)),
-    }
-    with locked(target.place) as check_lock, kept.scratch() as scratch, hint_at_resuming():
-        with runner(bundle, cluster) as run:
-            files = find_inputs(sources, options.split, target.place, scratch)
-            plan = read_input(files, options, target, kept, scratch)
-            check_no_labels_lost(target.place, (kept.records(part).table for part in plan.parts))
-            for line in plan.found:
-                say(line)
-            kept = run_model(plan, kept, significance, run, cluster)
-        bundle, drift = kept.bundle, drift_of_job(plan, kept)
-        about = about_job(plan, bundle, significance) | {
-            "drift": drift_record(drift, scorer.labels)
-        }
-        tables = _counted(scored_tables(plan, kept, significance, scratch, explain, writer), counts)
-        target.write(tables, about, verbatim, scratch, check_lock)
-        kept.remove()
-    tallies = (", ".join(f"{n:,} {name}" for name, n in each.items()) for each in counts.values())
-    say(f"{target.place}: {'; '.join(tallies)}. Back end: {bundle.backend}.")
+    target = Output.at(output)
+    with start_job(scorer.bundle, target, state, cluster) as job:
+        files = find_inputs(sources, options.split, target.place, job.scratch)
+        plan = read_input(files, options, target, job.state, job.scratch)
+        check_no_labels_lost(target.place, (job.state.records(part).table for part in plan.parts))
+        for line in plan.found:
+            say(line)
+        about = job.run_model(plan, significance)
+        drift = drift_of_job(plan, job.state)
+        about["drift"] = drift_record(drift, scorer.labels)
+        explain = explain or bool(explainer)
+        tables = scored_tables(plan, job.state, significance, job.scratch, explain, generated)
+        statuses, predictions = job.write(tables, about, verbatim)
+        job.state.remove()
+    bundle = job.state.bundle
+    say(f"{target.place}: {tally(statuses)}; {tally(predictions)}. Back end: {bundle.backend}.")
     say(describe_drift(drift, scorer.labels, bundle.record.predictor))
     if is_cross(bundle.record.predictor):
         say("Cross-conformal sets guarantee only an error of twice the significance.")
     return {
-        "rows": counts["status"].total(),
-        "distinct_pairs": sum(part.new for part in plan.parts),
-        **{name: dict(each) for name, each in counts.items()},
+        "rows": statuses.total(),
+        "distinct_pairs": plan.distinct_pairs,
+        "status": dict(statuses),
+        "prediction": dict(predictions),
         **{name: about[name] for name in ("drift", "model") if name in about},
     }
 
 
-def run_model(
-    plan: JobPlan, state: JobState, significance: Significance, run: Runner, cluster: Any
-) -> JobState:
-    """On the pairs that are not done. The state that it returns has the bundle that scored them."""
-    kept = pinned(state, plan)
-    warn_of_small_classes(kept.bundle, significance)
-    with nullcontext(run) if kept.bundle is state.bundle else runner(kept.bundle, cluster) as own:
-        return _score_missing(plan, kept, own, cluster)
+@dataclass
+class RunningJob:
+    """What a scoring or mining job holds while it runs. `start_job` makes one."""
 
+    output: Output
+    state: JobState
+    scratch: Path
+    check_lock: Callable[[], None]
+    runner: Runner
+    connection: ExitStack  # to the Dask cluster, if there is one
 
-def about_job(plan: JobPlan, bundle: Bundle, significance: Significance) -> dict[str, Any]:
-    return {
-        "format_version": FORMAT_VERSION,
-        "significance": dict(significance) if isinstance(significance, Mapping) else significance,
-        "labels": bundle.manifest.labels,
-        "marks": MARKS_VERSION,
-        "columns": plan.parts[0].columns,
-        "backend": {
-            "name": bundle.backend,
-            **bundle.manifest.backends[bundle.backend].model_dump(exclude={"reference"}),
-        },
-        **({"model": bundle.location} if is_registered(bundle.location) else {}),
-    }
+    def run_model(self, plan: JobPlan, significance: Significance) -> dict[str, Any]:
+        """Score the pairs that are not done yet, and return the metadata for the output.
 
+        Afterwards, `state.bundle` is the bundle that scored them. A resumed job or a cluster can
+        make it differ from the one that the job was started with.
+        """
+        self.state = self.state.pin_model_version(plan)
+        warn_of_small_classes(self.state.bundle, significance)
+        with self.connection:
+            self._score_with_one_backend(plan)
+        bundle = self.state.bundle
+        backend = bundle.manifest.backends[bundle.backend].model_dump(exclude={"reference"})
+        levels = dict(significance) if isinstance(significance, Mapping) else significance
+        return {
+            "format_version": FORMAT_VERSION,
+            "significance": levels,
+            "labels": bundle.manifest.labels,
+            "marks": MARKS_VERSION,
+            "columns": plan.parts[0].columns,
+            "backend": {"name": bundle.backend, **backend},
+            **({"model": bundle.location} if is_registered(bundle.location) else {}),
+        }
 
-def _score_missing(plan: JobPlan, state: JobState, run: Runner, cluster: Any) -> JobState:
-    """One output needs one calibration. So if a worker can't match it, all take the next one."""
-    try:
-        score_missing(plan, state, run)
-    except HardwareError as error:
-        if cluster is None:
-            raise
-        bundle = state.bundle
-        names = candidates(bundle.manifest, bundle.requested, bundle.location)
-        for name in names[names.index(bundle.backend) + 1 :]:
-            with suppress(HardwareError):
-                other = replace(
-                    Bundle.load_backend(bundle.location, name), requested=bundle.requested
-                )
-                break
-        else:
-            raise HardwareError(f"{error} Leave out --device and --precision.") from error
-        message = f"Scoring all pairs with {name} instead of {bundle.backend}. {error}"
-        warnings.warn(message, SpeedWarning, stacklevel=3)
-        with runner(other, cluster) as again:
-            return _score_missing(plan, replace(state, bundle=other), again, cluster)
-    return state
+    def write(
+        self, tables: Iterable[pl.DataFrame], about: dict[str, Any], verbatim: bool
+    ) -> tuple[Counter[str], Counter[str]]:
+        """Write result rows to the output, and count them by status and by prediction."""
+        statuses = Counter(dict.fromkeys(STATUSES, 0))
+        predictions = Counter(dict.fromkeys(self.state.bundle.manifest.labels, 0))
 
+        def counted(table: pl.DataFrame) -> pl.DataFrame:
+            statuses.update(table["status"].to_list())
+            predictions.update(table["prediction"].drop_nulls().to_list())
+            return table
 
-def runner(bundle: Bundle, cluster: Any) -> AbstractContextManager[Runner]:
-    if cluster is None:
-        return nullcontext(on_this_machine(bundle.model))
-    from parasure.scoring.cluster import on_cluster  # Dask is an extra
+        self.output.write(map(counted, tables), about, verbatim, self.scratch, self.check_lock)
+        return statuses, predictions
 
-    return on_cluster(cluster, bundle)
+    def _score_with_one_backend(self, plan: JobPlan) -> None:
+        """If a worker can't run the back end, all take the next: an output has one calibration."""
+        try:
+            score_missing(plan, self.state, self.runner)
+        except HardwareError as error:
+            if self.runner is run_locally:
+                raise
+            self.state = replace(self.state, bundle=_next_backend(self.state.bundle, error))
+            self._score_with_one_backend(plan)
 
 
 @contextmanager
-def hint_at_resuming() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        say("What was scored is kept. The same command resumes.")
-        raise
+def start_job(
+    bundle: Bundle, output: Output, state_parent: PathOrUrl | None, cluster: Any
+) -> Iterator[RunningJob]:
+    """Lock the output, make a scratch folder, and connect to any Dask cluster."""
+    state = JobState.of(output.place, state_parent, bundle)
+    with locked(output.place) as check_lock, state.scratch() as scratch, ExitStack() as connection:
+        runner: Runner = run_locally
+        try:
+            if cluster is not None:
+                from parasure.scoring.cluster import on_cluster  # Dask is an extra
+
+                runner = connection.enter_context(on_cluster(cluster))
+            yield RunningJob(output, state, scratch, check_lock, runner, connection)
+        except KeyboardInterrupt:
+            say("What was scored is kept. The same command resumes.")
+            raise
 
 
-def _counted(
-    tables: Iterable[pl.DataFrame], counts: dict[str, Counter[str]]
-) -> Iterator[pl.DataFrame]:
-    for table in tables:
-        for name, counter in counts.items():
-            counter.update(table[name].drop_nulls().to_list())
-        yield table
+def tally(counter: Counter[str]) -> str:
+    """Format counts for a summary, as in "12 precise, 3 relevant"."""
+    return ", ".join(f"{count:,} {name}" for name, count in counter.items())
+
+
+def _next_backend(bundle: Bundle, error: HardwareError) -> Bundle:
+    """Load the next back end that runs here, after a worker has failed with `error`."""
+    names = candidates(bundle.manifest, bundle.requested, bundle.location)
+    for name in names[names.index(bundle.backend) + 1 :]:
+        with suppress(HardwareError):
+            fallback = Bundle.load_backend(bundle.location, name)
+            message = f"Scoring all pairs with {name} instead of {bundle.backend}. {error}"
+            warnings.warn(message, SpeedWarning, stacklevel=4)
+            return replace(fallback, requested=bundle.requested)
+    raise HardwareError(f"{error} Leave out --device and --precision.") from error

@@ -17,7 +17,7 @@ from parasure.tables.values import as_text
 from parasure.tables.writing import unescaped
 
 Tables = Iterator[pl.DataFrame]
-_HOLD_LABELS = (*LABEL_COLUMNS, "annotation", "annotations")
+_LABEL_NAMES = (*LABEL_COLUMNS, "annotation", "annotations")
 
 
 def check_no_labels_lost(output: Location, inputs: Iterable[pl.DataFrame] = ()) -> None:
@@ -36,19 +36,19 @@ def check_no_labels_lost(output: Location, inputs: Iterable[pl.DataFrame] = ()) 
         after_row = names[names.index("row") :] if "row" in names else []
         added = [name for name in after_row if not is_result_column(name)]
         named = [name for name in _label_columns(names) if name not in added]
-        if added and "prediction" not in names:  # a sheet may be marked anywhere
+        if added and "prediction" not in names:  # a sheet may be labelled in any column
             named = [name for name in names if name not in after_row]
-        carried = _filled(inputs, named) if after_row else set()
+        carried = _filled_columns(inputs, named) if after_row else set()
         suspects = added + [name for name in named if name not in carried]
-        lost = _filled(chain([first], later), suspects)
-        if name := next((each for each in suspects if each in lost), None):
+        lost = _filled_columns(chain([first], later), suspects)
+        if name := next((suspect for suspect in suspects if suspect in lost), None):
             raise _would_lose(output, name)
 
 
 def check_copy_loses_no_labels(
     copy: Location, columns: Collection[str], inputs: Callable[[], Tables], is_earlier_copy: bool
 ) -> None:
-    """Like `check_no_labels_lost`, for a file that is to hold some of the input's own records.
+    """Raise `DataError` if writing some of the input's records to `copy` would destroy labels.
 
     Its labels may go if the input has the same records with the same labels. In an earlier copy,
     any column beyond the input's `columns` counts as labels.
@@ -58,11 +58,13 @@ def check_copy_loses_no_labels(
         if not (suspects := [*added, *_label_columns(first.columns)]):
             continue
         tables = [first, *later]
-        if not (filled := _filled(tables, suspects)):
+        if not (filled := _filled_columns(tables, suspects)):
             continue
-        texts = [c.name for c in first if c.dtype == pl.String and c.name in columns]
-        rows = _rows(tables, [*filled, *texts])
-        if not filled <= set(columns) or not rows <= _rows(inputs(), [*filled, *texts]):
+        texts = [
+            column.name for column in first if column.dtype == pl.String and column.name in columns
+        ]
+        rows = _row_hashes(tables, [*filled, *texts])
+        if not filled <= set(columns) or not rows <= _row_hashes(inputs(), [*filled, *texts]):
             raise _would_lose(copy, min(filled))
 
 
@@ -75,8 +77,8 @@ def check_is_earlier_result(
     """
     if file.kind() is None:
         return
-    found = [first.columns for first, _ in _tables_at(file)]
-    if found and all(names[-1] == last_column and all(map(is_own, names)) for names in found):
+    headers = [first.columns for first, _ in _tables_at(file)]
+    if headers and all(names[-1] == last_column and all(map(is_own, names)) for names in headers):
         return
     with file.open() as opened:
         if file.kind() == "file" and not opened.read(1):  # JSON Lines without a record
@@ -88,7 +90,7 @@ def check_is_earlier_result(
 
 
 def _label_columns(names: list[str]) -> list[str]:
-    return [name for name in names if re.sub(r"\W|_", "", name.lower()) in _HOLD_LABELS]
+    return [name for name in names if re.sub(r"\W|_", "", name.lower()) in _LABEL_NAMES]
 
 
 def _would_lose(output: Location, column: str) -> DataError:
@@ -98,39 +100,40 @@ def _would_lose(output: Location, column: str) -> DataError:
     )
 
 
-def _filled(tables: Iterable[pl.DataFrame], names: Collection[str]) -> set[str]:
-    """Those of the named columns that have an entry."""
+def _filled_columns(tables: Iterable[pl.DataFrame], names: Collection[str]) -> set[str]:
+    """Return those of the named columns that have an entry."""
     filled: set[str] = set()
     for table in tables if names else ():
-        present = (column for column in table if column.name in names)
-        filled |= {each.name for each in present if (as_text(each).str.strip_chars() != "").any()}
+        for column in table:
+            if column.name in names and (as_text(column).str.strip_chars() != "").any():
+                filled.add(column.name)
         if len(filled) == len(names):
             break
     return filled
 
 
-def _rows(tables: Iterable[pl.DataFrame], names: list[str]) -> set[int]:
-    """A hash of each record's text in those columns, whatever format held it."""
+def _row_hashes(tables: Iterable[pl.DataFrame], names: list[str]) -> set[int]:
+    """Hash each record's text in those columns, whatever format held it."""
 
     def texts(table: pl.DataFrame, name: str) -> pl.Series:
         column = table.get_column(name, default=pl.Series([None] * table.height))
         return unescaped(as_text(column).fill_null(""))
 
-    columns = ([texts(table, name) for name in names] for table in tables)
-    return {hash(row) for each in columns for row in zip(*each, strict=True)}
+    chunks = ([texts(table, name) for name in names] for table in tables)
+    return {hash(row) for columns in chunks for row in zip(*columns, strict=True)}
 
 
 def _tables_at(file: Location) -> Iterator[tuple[pl.DataFrame, Tables]]:
-    """The first records and the later ones of each table that the file holds.
+    """Yield the first chunk and the later chunks of each table that the file holds.
 
     Someone may have saved a sheet in any encoding, with a title above it, or on several tabs.
     """
     if file.kind() != "file":
         return
-    for sheet in _sheets(file):
+    for tab in _tabs(file):
         for encoding, header in product((None, "latin-1"), (None, 1)):
             columns = None if header else ("row", "row")  # finds that header below a title
-            options = ReadOptions(header=header, encoding=encoding, sheet=sheet, columns=columns)
+            options = ReadOptions(header=header, encoding=encoding, sheet=tab, columns=columns)
             try:
                 tables = (chunk.table for chunk in read_records(file, options).chunks)
                 first = next(tables)
@@ -143,7 +146,7 @@ def _tables_at(file: Location) -> Iterator[tuple[pl.DataFrame, Tables]]:
                 break
 
 
-def _sheets(file: Location) -> list[str | None]:
+def _tabs(file: Location) -> list[str | None]:
     if extension_of(file.name) != ".xlsx":
         return [None]
     from parasure.tables.readers.excel import sheet_titles  # slow to import

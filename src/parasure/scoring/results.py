@@ -1,4 +1,4 @@
-"""From a model's outputs to the result columns."""
+"""Turning a model's outputs into the result columns."""
 
 import warnings
 from collections.abc import Sequence
@@ -19,21 +19,27 @@ from parasure.tables.results import STATUSES, result_schema
 
 
 def packed(outputs: Outputs) -> Floats:
-    """A row for each pair: its logits, 1 if it was truncated, any draw, any fold models' logits."""
+    """Pack a model's outputs into one row of numbers for each pair, as shards store them.
+
+    A row has the logits, 1 if the pair was truncated, any smoothing draw, and any folds' logits.
+    """
     draws = [] if outputs.draws is None else [outputs.draws]
     folds = [] if outputs.by_fold is None else list(outputs.by_fold.swapaxes(0, 1))
     return np.column_stack([outputs.logits, outputs.truncated, *draws, *folds])
 
 
 def packed_width(bundle: Bundle) -> int:
+    """Return how many numbers `packed` gives for each pair with this bundle."""
     folds = len(bundle.manifest.backends[bundle.backend].folds)
     return len(bundle.manifest.labels) * (1 + folds) + 1 + bundle.record.smoothed
 
 
 def _unpacked(rows: Floats, bundle: Bundle) -> Outputs:
-    classes, smoothed = len(bundle.manifest.labels), bundle.record.smoothed
+    classes = len(bundle.manifest.labels)
+    smoothed = bundle.record.smoothed
     rest = rows[:, classes + 1 + smoothed :]
-    by_fold = rest.reshape(len(rows), rest.shape[1] // classes, classes) if rest.shape[1] else None
+    folds = rest.shape[1] // classes
+    by_fold = rest.reshape(len(rows), folds, classes) if folds else None
     draws = rows[:, classes + 1] if smoothed else None
     return Outputs(rows[:, :classes], rows[:, classes] == 1, by_fold, draws)
 
@@ -41,6 +47,7 @@ def _unpacked(rows: Floats, bundle: Bundle) -> Outputs:
 def scored_rows(
     bundle: Bundle, rows: Sequence[int], outputs: Outputs, significance: Significance
 ) -> pl.DataFrame:
+    """Build the result columns from a model's outputs. `rows` are the pairs' row numbers."""
     labels = bundle.manifest.labels
     shares = probabilities(outputs.logits, bundle.record.temperature)
     p_values = bundle.p_values_of(outputs)
@@ -48,23 +55,24 @@ def scored_rows(
     prediction = outputs.logits.argmax(axis=1)
     ranked = np.sort(p_values, axis=1)
     sizes = sets.sum(axis=1)
-    # What was cut off may be what tells the sentences apart.
+    # A truncated pair is never decided, as what was cut off may tell the sentences apart.
     decided = (sizes == 1) & sets[np.arange(len(rows)), prediction] & ~outputs.truncated
     status = np.full(len(rows), STATUSES.index("ambiguous"))
-    status[decided], status[sizes == 0] = STATUSES.index("decided"), STATUSES.index("outlier")
+    status[decided] = STATUSES.index("decided")
+    status[sizes == 0] = STATUSES.index("outlier")
     # Rows share few different sets, so each is spelt out once.
-    _, firsts, which = np.unique(
+    _, firsts, inverse = np.unique(
         np.packbits(sets, axis=1), return_index=True, return_inverse=True, axis=0
     )
-    spelt = pl.Series(
-        [list(compress(labels, sets[row])) for row in firsts], dtype=pl.List(pl.String)
-    )
+    distinct_sets = [list(compress(labels, sets[row])) for row in firsts]
     columns = {
         "row": np.asarray(rows, dtype=np.int64),
         "prediction": pl.Series(labels).gather(prediction),
         **{f"prob_{label}": shares[:, number] for number, label in enumerate(labels)},
         **{f"p_{label}": p_values[:, number] for number, label in enumerate(labels)},
-        "prediction_set": spelt.gather(which.ravel()),
+        "prediction_set": pl.Series(distinct_sets, dtype=pl.List(pl.String)).gather(
+            inverse.ravel()
+        ),
         "forced_prediction": pl.Series(labels).gather(forced_predictions(p_values, outputs.logits)),
         "confidence": 1 - ranked[:, -2],
         "credibility": ranked[:, -1],
@@ -75,27 +83,32 @@ def scored_rows(
     return pl.DataFrame(columns, schema=result_schema(labels))
 
 
-def rejected_rows(labels: Sequence[str], reasons: dict[int, str]) -> pl.DataFrame:
-    rows = [{"row": row, "status": "rejected", "reason": why} for row, why in reasons.items()]
-    return pl.DataFrame(rows, schema=result_schema(labels))
-
-
 def result_rows(
     bundle: Bundle, start: int, sentences: Sentences, stored: Floats, significance: Significance
 ) -> pl.DataFrame:
-    """The results of the rows from `start` on. `stored` has the usable rows' packed outputs."""
-    reasons, unread = sentences.reasons, bundle.model.unread(sentences.usable_pairs())
+    """Build the results of all rows, rejected ones included, numbered from `start`.
+
+    `stored` has the packed outputs of the rows that could be scored.
+    """
+    rows = start + np.arange(len(sentences.reasons))
+    usable = sentences.reasons.is_null().to_numpy()
+    unread = bundle.model.unread(sentences.usable_pairs())
     outputs = replace(_unpacked(stored, bundle), unread=unread)
-    rows, usable = start + np.arange(len(reasons)), reasons.is_null().to_numpy()
-    faults = dict(zip(rows[~usable].tolist(), reasons.drop_nulls(), strict=True))
     scored = scored_rows(bundle, rows[usable].tolist(), outputs, significance)
-    return pl.concat([scored, rejected_rows(bundle.manifest.labels, faults)]).sort("row")
+    faults = zip(rows[~usable].tolist(), sentences.reasons.drop_nulls(), strict=True)
+    rejected = [{"row": row, "status": "rejected", "reason": reason} for row, reason in faults]
+    return pl.concat([scored, pl.DataFrame(rejected, scored.schema)]).sort("row")
 
 
 def warn_of_small_classes(bundle: Bundle, significance: Significance) -> None:
-    """Also of a significance for one label that the predictor can't keep."""
-    labels, record = bundle.manifest.labels, bundle.record
-    levels, lowest = by_label(significance, labels), bundle.calibration.lowest_p_values()
+    """Warn of each label that has too few calibration rows for its significance.
+
+    Also warn if labels have significances of their own, and the predictor can't keep them.
+    """
+    labels = bundle.manifest.labels
+    record = bundle.record
+    levels = by_label(significance, labels)
+    lowest = bundle.calibration.lowest_p_values()
     by_class = for_one_model(record.predictor) == "mondrian"
     folds = len(bundle.stored.fold_truth)
     rows = [record.rows[label] if by_class else sum(record.rows.values()) for label in labels]

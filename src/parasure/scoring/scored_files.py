@@ -9,7 +9,7 @@ from typing import Any, Self
 import polars as pl
 
 from parasure.common.errors import DataError
-from parasure.tables.columns import text_columns, unused
+from parasure.tables.columns import table_of, text_columns
 from parasure.tables.inputs import InputFile
 from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions
@@ -25,25 +25,29 @@ _NEEDED = ("row", "prediction", "status")
 
 @dataclass(frozen=True)
 class ScoredFile:
+    """The results of one job, in one file or in several parts."""
+
     files: Sequence[InputFile]
     labels: tuple[str, ...]
-    about: dict[str, Any]  # empty unless it is Parquet, as it was written
-    start: pl.DataFrame
+    about: dict[str, Any]  # the metadata, which only Parquet keeps
+    start: pl.DataFrame  # the first chunk of records
 
     @classmethod
     def among(cls, files: Sequence[InputFile]) -> Self | None:
-        """None if the first file lacks the result columns."""
+        """Open the files as one job's results, or return None if the first has no results."""
         records = read_records(files[0].place, _AS_WRITTEN)
-        start = _as_scored(next(records.chunks).table, records.delimited)
+        start = _without_escapes(next(records.chunks).table, records.delimited)
         if not set(_NEEDED) <= set(start.columns):
             return None
         results = start.columns[start.columns.index("prediction") :]
-        labels = tuple(name[5:] for name in results if name.startswith("prob_"))
-        return cls(files, labels, _about(files[0].place), start) if len(labels) > 1 else None
+        labels = tuple(name.removeprefix("prob_") for name in results if name.startswith("prob_"))
+        return (
+            cls(files, labels, _read_metadata(files[0].place), start) if len(labels) > 1 else None
+        )
 
     @property
     def result_schema(self) -> pl.Schema:
-        """Before the results, a column named `explanation` is the user's own."""
+        """The result columns. A column `explanation` that comes before them is the user's."""
         results = self.start.columns[self.start.columns.index("prediction") :]
         optional = {**GENERATED_SCHEMA, **(MINED_SCHEMA if self.is_mined else {})}
         present = {name: kind for name, kind in optional.items() if name in results}
@@ -51,60 +55,63 @@ class ScoredFile:
 
     @property
     def is_mined(self) -> bool:
-        """By its columns, which every format keeps."""
+        """Whether `mine` wrote the file. The columns tell, as not every format has metadata."""
         return {"position1", "position2", "similarity"} <= set(self.start.columns)
 
     def input_columns(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Return a table of this file without its result columns."""
         results = self.result_schema
-        return pl.DataFrame({each.name: each for each in table if each.name not in results})
+        return pl.DataFrame({column.name: column for column in table if column.name not in results})
 
     def text_columns(self, chosen: Sequence[str | int] | None) -> tuple[str, str]:
-        own = self.input_columns(self.start)
+        """Name the two text columns: those `chosen`, those that were scored, or a guess."""
+        inputs = self.input_columns(self.start)
         stored = self.about.get("columns") or ()
         if stored and not chosen:
             with suppress(DataError):  # a column may have given up its name to a result
-                return text_columns(own, stored)
-        return text_columns(own, chosen or None)
+                return text_columns(inputs, stored)
+        return text_columns(inputs, chosen or None)
 
     def tables(self) -> Iterator[pl.DataFrame]:
-        """With the result columns in their own types again, and the text as it was."""
+        """Yield the records, with the results' types restored and the text unescaped."""
         schema = self.result_schema
         needed = {*_NEEDED, *(f"prob_{label}" for label in self.labels)}
-        last = -1
+        last_row = -1
         for file in self.files:
-            records, before = read_records(file.place, _AS_WRITTEN), last
+            records = read_records(file.place, _AS_WRITTEN)
+            last_of_earlier_files = last_row
             for chunk in records.chunks:
                 for fault in chunk.faults.values():
                     raise _damaged(file.place, fault)
                 if missing := needed - set(chunk.table.columns):
                     raise _damaged(file.place, f"the column {min(missing)} is missing")
-                columns = _as_scored(chunk.table, records.delimited).to_dict()
+                columns = _without_escapes(chunk.table, records.delimited).to_dict()
                 for name in columns.keys() & schema.keys():
                     try:
-                        columns[name] = _typed(columns[name], schema[name], columns["status"])
+                        columns[name] = _restore_type(
+                            columns[name], schema[name], columns["status"]
+                        )
                     except pl.exceptions.PolarsError as error:
                         raise _damaged(file.place, f"{name} holds other values") from error
                 rows = columns["row"].drop_nulls().to_numpy()
-                if (rows <= before).any():
+                if (rows <= last_of_earlier_files).any():
                     raise DataError(
                         f"{file.place} is from another job than the file before it. "
                         "Give one scored file at a time."
                     )
-                last = rows.max(initial=last)
+                last_row = rows.max(initial=last_row)
                 yield pl.DataFrame(columns)
 
 
-def _as_scored(table: pl.DataFrame, is_delimited: bool) -> pl.DataFrame:
-    """Without the apostrophes that keep a spreadsheet from running a CSV file's text."""
+def _without_escapes(table: pl.DataFrame, is_delimited: bool) -> pl.DataFrame:
+    """Remove the apostrophes that keep a spreadsheet from running a CSV file's text."""
     if not is_delimited:
         return table
-    columns: dict[str, pl.Series] = {}
-    for name, column in zip(unescaped(pl.Series(table.columns)), table, strict=True):
-        columns[unused(name, columns)] = unescaped(column.alias("text"))
-    return pl.DataFrame(columns)
+    columns = (unescaped(column.alias("text")) for column in table)
+    return table_of(zip(unescaped(pl.Series(table.columns)), columns, strict=True))
 
 
-def _typed(column: pl.Series, kind: pl.DataType, status: pl.Series) -> pl.Series:
+def _restore_type(column: pl.Series, kind: pl.DataType, status: pl.Series) -> pl.Series:
     if column.dtype == kind != pl.String:
         return column
     if column.dtype == pl.Null or column.dtype.is_nested() or column.dtype.is_numeric():
@@ -120,17 +127,17 @@ def _typed(column: pl.Series, kind: pl.DataType, status: pl.Series) -> pl.Series
     return text.cast(kind)
 
 
-def _about(place: Location) -> dict[str, Any]:
+def _read_metadata(file: Location) -> dict[str, Any]:
     import pyarrow.parquet as pq  # slow to import
 
-    with place.open() as file:
-        is_parquet = file.read(4) == b"PAR1"
-        metadata = (is_parquet and pq.read_metadata(file).metadata) or {}
+    with file.open() as opened:
+        is_parquet = opened.read(4) == b"PAR1"
+        metadata = (is_parquet and pq.read_metadata(opened).metadata) or {}
     about: dict[str, Any] = json.loads(metadata.get(b"parasure", "{}"))
     if about.get("format_version", 0) > FORMAT_VERSION:
-        raise DataError(f"A newer Parasure wrote {place}. Upgrade Parasure.")
+        raise DataError(f"A newer Parasure wrote {file}. Upgrade Parasure.")
     return about
 
 
-def _damaged(place: Location, fault: str) -> DataError:
-    return DataError(f"{place} is not as `parasure score` wrote it: {fault}. Score it again.")
+def _damaged(file: Location, fault: str) -> DataError:
+    return DataError(f"{file} is not as `parasure score` wrote it: {fault}. Score it again.")

@@ -41,7 +41,7 @@ class Scorer:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.drift: dict[str, Any] | None = None
-        self._writers: dict[Explainer, GeneratedExplainer] = {}
+        self._explainers: dict[Explainer, GeneratedExplainer] = {}
 
     @classmethod
     def load(
@@ -52,16 +52,32 @@ class Scorer:
         device: str = "auto",
         precision: str = "auto",
     ) -> Self:
-        """Load a bundle from a folder, a URL, or MLflow, as in `models:/parasure@champion`.
+        """Load a calibrated model.
 
-        `fast` asks for its fast model. `device` is `cpu`, `cuda`, `cuda:N` or `mps`, and
-        `precision` is `int8`, `float16`, `bfloat16` or `float32`. `auto` takes the quickest that
-        the bundle is calibrated for.
+        Args:
+            path: A bundle's folder, its URL, or an MLflow model such as
+                `models:/parasure@champion`.
+            fast: Whether to use the bundle's fast model.
+            device: `cpu`, `cuda`, `cuda:N` or `mps`. `auto` takes the quickest device that the
+                bundle is calibrated for.
+            precision: `int8`, `float16`, `bfloat16` or `float32`. `auto` takes the quickest
+                precision that the bundle is calibrated for.
+
+        Returns:
+            A scorer that is ready to use.
+
+        Raises:
+            ModelError: The bundle is missing or damaged, or can't run on this machine.
+            ParameterError: The device or the precision is unknown.
+
+        Example:
+            >>> scorer = Scorer.load("models/spt", device="cpu")  # doctest: +SKIP
         """
         return cls(Bundle.load(path, BackendOptions(fast, device, precision)))
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The model's labels, in the order of the result columns."""
         return self.bundle.manifest.labels
 
     def score(
@@ -74,28 +90,44 @@ class Scorer:
         explain: bool = False,
         explainer: Explainer | None = None,
     ) -> pl.DataFrame:
-        """One row for each pair, in order: the input's columns, then the result columns.
+        """Predict how the two sentences of each pair relate, with a set of plausible labels.
 
-        `pairs` may also be a table of polars, pandas, Arrow or `datasets`. `columns` names its two
-        text columns, or gives their positions. A pair with a blank sentence is `rejected`.
+        On pairs that are drawn like the calibration pairs, on average at most a share
+        `significance` of the prediction sets misses the true label. If the pairs are found to be
+        unlike the calibration pairs, a `DriftWarning` says so. That test takes 30 distinct pairs
+        in one call.
 
-        On pairs drawn like the calibration pairs, on average at most a share `significance` of
-        the prediction sets misses the true label. A mapping such as
-        `{"contradiction": 0.02, "default": 0.1}` gives labels a significance of their own.
+        Args:
+            pairs: Pairs of strings, or a table of polars, pandas, Arrow or `datasets`.
+            significance: The error rate to allow. A mapping such as
+                `{"contradiction": 0.02, "default": 0.1}` gives labels a rate of their own.
+            columns: The names or positions of a table's two text columns.
+            progress: Whether to show a progress bar.
+            explain: Whether to add the columns `explanation` and `evidence`.
+            explainer: `grounded`, `generated`, or the folder of a generated explainer. Naming
+                one implies `explain`.
 
-        If the pairs are found to be unlike the calibration pairs, it warns with `DriftWarning`.
-        That test takes 30 distinct pairs in one call.
+        Returns:
+            One row for each pair, in order: the input's columns, then the result columns that
+            docs/scoring.md describes. A pair with a blank sentence has the status `rejected`.
 
-        `explain` adds the columns `explanation` and `evidence`. So does `explainer`, which is
-        `grounded`, `generated`, or the folder of a generated explainer.
+        Raises:
+            DataError: `pairs` has no two text columns.
+            ParameterError: The significance or the explainer doesn't fit this model.
+            ModelError: The generated explainer can't be found or loaded.
+
+        Example:
+            >>> pairs = [("The gate is shut.", "The gate is closed.")]
+            >>> results = Scorer.load("models/spt").score(pairs, 0.05)  # doctest: +SKIP
+            >>> results.select("prediction", "prediction_set", "status")  # doctest: +SKIP
         """
-        by_label(significance, self.labels)
-        writer = self.writer(explainer)
+        by_label(significance, self.labels)  # refuses a wrong significance before any work
+        generated = self.load_explainer(explainer)
         table = as_frame(pairs)
         sentences = Sentences.of(table, text_columns(table, columns, by_content=False))
         warn_of_small_classes(self.bundle, significance)
         numbers: dict[Pair, int] = {}
-        which = [numbers.setdefault(pair, len(numbers)) for pair in sentences.usable_pairs()]
+        inverse = [numbers.setdefault(pair, len(numbers)) for pair in sentences.usable_pairs()]
         distinct = list(numbers)
         with console.progress("Scoring" if progress else None, len(distinct)) as bar:
             runs = [
@@ -103,20 +135,19 @@ class Scorer:
                 for start in range(0, len(distinct) or 1, _CHUNK_ROWS)
             ]
         outputs = np.concatenate([packed(run) for run in runs])
-        results = result_rows(self.bundle, 0, sentences, outputs[which], significance)
+        results = result_rows(self.bundle, 0, sentences, outputs[inverse], significance)
         self._check_drift(distinct, outputs[:, : len(self.labels)])
         if explain or explainer:
-            generate = writer.texts if writer else None
-            results = with_explanations(results, sentences.first, sentences.second, generate)
+            results = with_explanations(results, sentences.first, sentences.second, generated)
         return beside_results(table, results)
 
-    def writer(self, explainer: Explainer | None) -> GeneratedExplainer | None:
-        """A generated explainer, loaded once. The grounded one needs none."""
+    def load_explainer(self, explainer: Explainer | None) -> GeneratedExplainer | None:
+        """Load a generated explainer once. Return None for the grounded one, which has no model."""
         if explainer is None or explainer == GROUNDED:
             return None
-        if explainer not in self._writers:
-            self._writers[explainer] = GeneratedExplainer(explainer, self.bundle)
-        return self._writers[explainer]
+        if explainer not in self._explainers:
+            self._explainers[explainer] = GeneratedExplainer(explainer, self.bundle)
+        return self._explainers[explainer]
 
     def _check_drift(self, pairs: list[Pair], logits: Floats) -> None:
         drawn = sample_positions(len(pairs))

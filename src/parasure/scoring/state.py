@@ -27,47 +27,57 @@ from parasure.tables.values import to_json
 
 FORMAT_VERSION = 2
 _SHARD = re.compile(r"(\d+)-(\d+)\.f8")
-
-_MARKER = b"\n#xxh3:"
-_CHECKSUM_BYTES = len(_MARKER) + 32
-
-_FILE = "model.json"
+_CHECKSUM_PREFIX = b"\n#xxh3:"
+_CHECKSUM_BYTES = len(_CHECKSUM_PREFIX) + 32
 
 
 class InputPart(BaseModel):
-    """A run of the input's records. Its new pairs are those that no earlier part has."""
+    """Consecutive records of the input. Its new pairs are those that no earlier part has."""
 
     number: int
     rows: int
     columns: tuple[str, str]
-    first_new: int
-    new: int
+    first_new: int  # the number of its first new pair
+    new: int  # how many new pairs it has
     pairs_hash: str
 
 
 class JobPlan(BaseModel):
+    """How the input was split into parts. It is saved once the whole input is read."""
+
     format_version: int = FORMAT_VERSION
     input_hash: str
-    found: list[str]
+    found: list[str]  # lines that tell the user how the input was read
     parts: list[InputPart]
+
+    @property
+    def distinct_pairs(self) -> int:
+        """How many pairs the model has to score."""
+        return sum(part.new for part in self.parts)
 
 
 @dataclass(frozen=True)
 class PartRecords:
+    """An input part's records, with each row's pair or the reason why it is rejected."""
+
     table: pl.DataFrame
     reasons: pl.Series
-    pairs: pl.Series  # each row's pair by its number; null where there is a reason
+    pairs: pl.Series  # the pairs' numbers, and null for a rejected row
 
 
 @dataclass(frozen=True)
 class JobState:
-    """Shards are filed under hashes of their bundle and their pairs, so none can be stale."""
+    """The folder of an unfinished job, and the bundle that scores it.
+
+    Shards are filed under hashes of their bundle and their pairs, so none can be stale.
+    """
 
     folder: Location
     bundle: Bundle
 
     @classmethod
     def of(cls, output: Location, parent: PathOrUrl | None, bundle: Bundle) -> Self:
+        """Locate the state of the job that writes `output`: in `parent`, or beside the output."""
         if parent is None:
             return cls(output.beside(f".{output.name}.resume"), bundle)
         tag = hashlib.sha256(output.url.encode()).hexdigest()[:8]
@@ -78,7 +88,7 @@ class JobState:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A local folder for this run alone. Its name is fixed, so a killed run's is cleared."""
+        """Yield a local folder for this run. Its name is fixed, so a killed run's is cleared."""
         path = (self.folder / "scratch").local or local_scratch_path(self.folder)
         try:
             with emptied(path):
@@ -89,47 +99,52 @@ class JobState:
                     self.folder.local.rmdir()
 
     def plan(self) -> JobPlan | None:
-        """None if the input must be read again, which keeps the shards of its unchanged parts."""
+        """Return the saved plan, or None if the input must be read again."""
         with suppress(ValueError, KeyError, TypeError):
-            content = json.loads(read_checked(self.folder / "plan.json") or b"")
+            content = json.loads(read_checked(self.folder / "plan.json"))
             if content["format_version"] > FORMAT_VERSION:
                 raise DataError(
                     f"{self.folder} is a newer Parasure's unfinished job. "
                     "Upgrade Parasure, or delete it to start again."
                 )
-            if content["format_version"] == FORMAT_VERSION:  # earlier ones read by other rules
+            if content["format_version"] == FORMAT_VERSION:  # older plans read by other rules
                 return JobPlan.model_validate(content)
         return None
 
     def save_plan(self, plan: JobPlan, schema: pl.Schema) -> None:
-        self._write("schema", _stored(pl.DataFrame(schema=schema)))
+        """Save the input's schema and then the plan, which says that the records are whole."""
+        self._write("schema", _to_stored(pl.DataFrame(schema=schema)))
         write_checked(self.folder / "plan.json", json.dumps(plan.model_dump()).encode())
 
     def schema(self) -> pl.Schema:
-        return _restored(self._read("schema")).schema
+        """Return the schema that fits every part of the input."""
+        return _from_stored(self._read("schema")).schema
 
     def save_records(self, part: InputPart, records: PartRecords) -> None:
-        columns = {**_stored(records.table), "reason": records.reasons, "pair": records.pairs}
+        """Save a part's records."""
+        columns = {**_to_stored(records.table), "reason": records.reasons, "pair": records.pairs}
         self._write(f"{part.number:06}", columns)
 
     def records(self, part: InputPart) -> PartRecords:
+        """Load a part's records, or raise `DataError` if they are damaged."""
         stored = self._read(f"{part.number:06}")
-        return PartRecords(_restored(stored), stored["reason"], stored["pair"])
+        return PartRecords(_from_stored(stored), stored["reason"], stored["pair"])
 
     def save_shard(self, part: InputPart, start: int, outputs: Floats) -> None:
+        """Save the outputs of the part's new pairs from position `start` on."""
         name = f"{start}-{start + len(outputs)}.f8"
         write_checked(self._shard_folder(part) / name, outputs.astype("<f8").tobytes())
 
     def shards(self, part: InputPart) -> Iterator[tuple[range, Floats]]:
-        """The runs of the part's new pairs that are done, in order, with their outputs.
+        """Yield the ranges of the part's new pairs that are done, in order, with their outputs.
 
         A damaged shard is deleted, so that its pairs are scored again.
         """
         folder = self._shard_folder(part)
-        named = (found for name in folder.files() if (found := _SHARD.fullmatch(name)))
-        for start, stop in sorted((int(found[1]), int(found[2])) for found in named):
+        matches = (match for name in folder.files() if (match := _SHARD.fullmatch(name)))
+        for start, stop in sorted((int(match[1]), int(match[2])) for match in matches):
             file = folder / f"{start}-{stop}.f8"
-            content = read_checked(file) or b""
+            content = read_checked(file)
             is_whole = len(content) == (stop - start) * self.width * 8 and stop <= part.new
             if is_whole and np.isfinite(np.frombuffer(content, "<f8")).all():
                 yield range(start, stop), np.frombuffer(content, "<f8").reshape(-1, self.width)
@@ -138,7 +153,7 @@ class JobState:
                 file.remove()
 
     def outputs(self, part: InputPart) -> Floats:
-        """The outputs of all the part's new pairs."""
+        """Return the packed outputs of all the part's new pairs."""
         outputs = np.full((part.new, self.width), np.nan)
         for span, stored in self.shards(part):
             outputs[span.start : span.stop] = stored
@@ -146,17 +161,41 @@ class JobState:
             raise DataError(f"Shards in {self.folder} were lost. Run the same command again.")
         return outputs
 
+    def pin_model_version(self, plan: JobPlan) -> Self:
+        """Return the state with the model version that the job began with, if an alias has moved.
+
+        Another input or another --model makes another job, which takes the current version.
+        """
+        bundle = self.bundle
+        if bundle.alias is None:
+            return self
+        file = self.folder / "model.json"
+        job = {"alias": bundle.alias, "input_hash": plan.input_hash}
+        version = None
+        with suppress(ValueError, KeyError, TypeError):
+            pin = json.loads(read_checked(file))
+            version = pin["version"] if pin["job"] == job else None
+        if version is None:
+            write_checked(file, json.dumps({"job": job, "version": bundle.location}).encode())
+        elif version != bundle.location:
+            moved = f"{bundle.alias} is {bundle.location}"
+            say(f"This job began with {version}, and keeps it. {moved}.")
+            return replace(self, bundle=Bundle.load(version, bundle.requested))
+        return self
+
     def forget_records(self) -> None:
-        """The plan goes first, as it says that the records are whole."""
+        """Delete the records and keep the shards. The plan goes first, as it vouches for them."""
         for name in ("plan.json", "records"):
             (self.folder / name).remove()
 
     def remove(self) -> None:
+        """Delete the whole state."""
         self.forget_records()
         self.folder.remove()
 
     @property
     def width(self) -> int:
+        """How many numbers a shard holds for each pair."""
         return packed_width(self.bundle)
 
     def _shard_folder(self, part: InputPart) -> Location:
@@ -170,7 +209,7 @@ class JobState:
     def _read(self, name: str) -> pl.DataFrame:
         file = self.folder / f"records/{name}.arrow"
         try:
-            return pl.read_ipc(io.BytesIO(read_checked(file) or b""))
+            return pl.read_ipc(io.BytesIO(read_checked(file)))
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             self.forget_records()
             raise DataError(
@@ -179,8 +218,34 @@ class JobState:
             ) from error
 
 
-def _stored(table: pl.DataFrame) -> dict[str, pl.Series]:
-    """Arrow has no type for Python objects, so they are kept as JSON."""
+def write_checked(file: Location, content: bytes) -> None:
+    """Write the content, followed by a checksum of it and of the file's name."""
+    file.write(content + _checksum(file, content))
+
+
+def read_checked(file: Location) -> bytes:
+    """Return the file's content, or no bytes if the file is missing or fails its checksum.
+
+    Resume state of version 1 has no checksums, so a file without one is returned as it is. Callers
+    parse it or check its size, which fails if it was cut short or its marker was damaged.
+    """
+    if file.kind() is None:
+        return b""
+    stored = file.read()
+    content, checksum = stored[:-_CHECKSUM_BYTES], stored[-_CHECKSUM_BYTES:]
+    if not checksum.startswith(_CHECKSUM_PREFIX):
+        return stored
+    return content if checksum == _checksum(file, content) else b""
+
+
+def _checksum(file: Location, content: bytes) -> bytes:
+    digest = xxhash.xxh3_128(ascii(file.name).encode())
+    digest.update(content)
+    return _CHECKSUM_PREFIX + digest.hexdigest().encode()
+
+
+def _to_stored(table: pl.DataFrame) -> dict[str, pl.Series]:
+    """Prefix the columns for storage. Arrow has no type for Python objects, so they become JSON."""
     columns = {}
     for column in table:
         if column.dtype == pl.Object:
@@ -191,7 +256,7 @@ def _stored(table: pl.DataFrame) -> dict[str, pl.Series]:
     return columns
 
 
-def _restored(stored: pl.DataFrame) -> pl.DataFrame:
+def _from_stored(stored: pl.DataFrame) -> pl.DataFrame:
     columns = {}
     for column in stored:
         kind, _, name = column.name.partition(":")
@@ -200,47 +265,3 @@ def _restored(stored: pl.DataFrame) -> pl.DataFrame:
         elif kind == "input":
             columns[name] = column
     return pl.DataFrame(columns)
-
-
-def write_checked(file: Location, content: bytes) -> None:
-    """Write the content, followed by a checksum of it and of the file's name."""
-    file.write(content + _checksum(file, content))
-
-
-def read_checked(file: Location) -> bytes | None:
-    """Return the file's content, or None if the file is missing or fails its checksum.
-
-    Resume state of version 1 has no checksums, so a file without one is returned as it is. Callers
-    parse it or check its size, which fails if it was cut short or its marker was damaged.
-    """
-    if file.kind() is None:
-        return None
-    stored = file.read()
-    content, checksum = stored[:-_CHECKSUM_BYTES], stored[-_CHECKSUM_BYTES:]
-    if not checksum.startswith(_MARKER):
-        return stored
-    return content if checksum == _checksum(file, content) else None
-
-
-def _checksum(file: Location, content: bytes) -> bytes:
-    digest = xxhash.xxh3_128(ascii(file.name).encode())
-    digest.update(content)
-    return _MARKER + digest.hexdigest().encode()
-
-
-def pinned(state: JobState, plan: JobPlan) -> JobState:
-    """With the bundle that this job began with. Another input or --model makes another job."""
-    bundle, file = state.bundle, state.folder / _FILE
-    if bundle.alias is None:
-        return state
-    job, version = {"alias": bundle.alias, "input_hash": plan.input_hash}, None
-    if stored := read_checked(file):
-        with suppress(ValueError, KeyError, TypeError):
-            kept = json.loads(stored)
-            version = kept["version"] if kept["job"] == job else None
-    if version is None:
-        write_checked(file, json.dumps({"job": job, "version": bundle.location}).encode())
-    elif version != bundle.location:
-        say(f"This job began with {version}, and keeps it. {bundle.alias} is {bundle.location}.")
-        return replace(state, bundle=Bundle.load(version, bundle.requested))
-    return state

@@ -42,7 +42,9 @@ def test_test_labels_teach_nothing(judged):
     changed = rows.with_columns(
         label=pl.when(split="test").then(pl.lit("precise")).otherwise("label")
     )
-    one, other = (rank_doubtful_labels(each, opinions).sort("pair_id") for each in (rows, changed))
+    one, other = (
+        rank_doubtful_labels(table, opinions).sort("pair_id") for table in (rows, changed)
+    )
     assert one.select("suggested", "credibility").equals(other.select("suggested", "credibility"))
 
 
@@ -68,8 +70,8 @@ def test_a_row_is_judged_by_a_model_that_did_not_train_on_it(small_bert, tmp_pat
     relabelled = rows.clone()
     relabelled[1, "label"] = "relevant"
     one, other = (
-        fold_opinions(small_bert, each, validation, recipe, 2, tmp_path)
-        for each in (rows, relabelled)
+        fold_opinions(small_bert, table, validation, recipe, 2, tmp_path)
+        for table in (rows, relabelled)
     )
     assert (one.argmax(axis=1) == truth).mean() > 0.9
     assert one[1].tolist() == other[1].tolist()

@@ -16,9 +16,11 @@ def test_each_rule_has_one_label_and_no_sentence_is_in_the_starter_corpus():
     assert set(suite["label"]) == set(LABELS["spt"])
     assert suite.select("rule", "label").n_unique() == suite["rule"].n_unique()
     starter = pl.read_ndjson(ROOT / "data/annotations/starter_pairs.jsonl")
-    own, others = ({*each["sentence1"], *each["sentence2"]} for each in (suite, starter))
-    assert len(own) == 2 * suite.height
-    assert not own & others
+    in_suite, in_starter = (
+        {*table["sentence1"], *table["sentence2"]} for table in (suite, starter)
+    )
+    assert len(in_suite) == 2 * suite.height
+    assert not in_suite & in_starter
 
 
 def test_a_run_reports_each_rule(finished):

@@ -22,12 +22,12 @@ def width(result):
 
 
 def test_figures_equal_those_of_scikit_learn():
-    result, each = report(), f1_score(TRUTH, PREDICTED, labels=[0, 1, 2], average=None)
+    result, by_label = report(), f1_score(TRUTH, PREDICTED, labels=[0, 1, 2], average=None)
     assert result["accuracy"] == pytest.approx(accuracy_score(TRUTH, PREDICTED))
-    assert result["f1"] == pytest.approx(dict(zip("abc", each, strict=True)))
-    assert result["macro_f1"] == pytest.approx(each.mean())
-    assert macro_f1(TRUTH, PREDICTED, 4) == pytest.approx(each.mean())
-    assert report(left_out="c")["macro_f1"] == pytest.approx(each[:2].mean())
+    assert result["f1"] == pytest.approx(dict(zip("abc", by_label, strict=True)))
+    assert result["macro_f1"] == pytest.approx(by_label.mean())
+    assert macro_f1(TRUTH, PREDICTED, 4) == pytest.approx(by_label.mean())
+    assert report(left_out="c")["macro_f1"] == pytest.approx(by_label[:2].mean())
     for label, interval in result["intervals"]["f1"].items():
         assert interval["low"] < result["f1"][label] < interval["high"]
 

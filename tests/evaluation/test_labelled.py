@@ -17,16 +17,16 @@ def test_the_figures_are_those_of_the_scored_rows(small_bundle, tmp_path):
     table = table.with_columns(label=table["label"].scatter([0, 2, 4], "not_paraphrase"))
     table.write_csv(tmp_path / "a.csv")
     command = ["evaluate", tmp_path / "a.csv", "--model", small_bundle, "--significance", 0.2]
-    found = json.loads(invoke(*command, "--json").stdout)
+    figures = json.loads(invoke(*command, "--json").stdout)
     scored = Scorer.load(small_bundle).score(table, 0.2)
     scored = scored.with_columns(missed=~pl.col("prediction_set").list.contains(pl.col("label")))
-    assert found["accuracy"] == 57 / 60
-    assert found["set_size"] == scored["prediction_set"].list.len().mean()
-    assert sum(found["set_sizes"]) == 60
-    for (label,), own in scored.group_by("label"):
-        interval = binomtest(own["missed"].sum(), own.height).proportion_ci()
-        assert found["classes"][label]["error"] == own["missed"].mean()
-        assert found["classes"][label]["error_interval"] == interval._asdict()
+    assert figures["accuracy"] == 57 / 60
+    assert figures["set_size"] == scored["prediction_set"].list.len().mean()
+    assert sum(figures["set_sizes"]) == 60
+    for (label,), rows in scored.group_by("label"):
+        interval = binomtest(rows["missed"].sum(), rows.height).proportion_ci()
+        assert figures["classes"][label]["error"] == rows["missed"].mean()
+        assert figures["classes"][label]["error_interval"] == interval._asdict()
     assert "Accuracy 0.950 (" in invoke(*command).stdout
 
 

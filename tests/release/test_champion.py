@@ -48,8 +48,8 @@ def worse(small_bert, tmp_path_factory):
     """It has learnt the labels the wrong way round."""
     folder = tmp_path_factory.mktemp("worse")
     train, validation = (replace(rows, truth=1 - rows.truth) for rows in (TRAIN, VALIDATION))
-    places = {"output": folder / "trained", "checkpoint_file": folder / "state.pt"}
-    training = finetune(small_bert, train, validation, RECIPE, title="Worse", **places)
+    paths = {"output": folder / "trained", "checkpoint_file": folder / "state.pt"}
+    training = finetune(small_bert, train, validation, RECIPE, title="Worse", **paths)
     export(folder / "trained", "binary", training, VALIDATION.pairs, folder / "exported")
     about = {"corpus": {"name": "buses"}}
     calibrate(folder / "exported", VALIDATION, CALIBRATION, SETTINGS, about, folder / "bundle")
@@ -116,10 +116,12 @@ def test_a_coverage_alarm_blocks_the_champion(small_bundle):
 
 
 def test_the_starter_corpus_never_replaces_a_real_one(small_bundle, small_copy):
-    edit_manifest(small_copy, lambda each: each["provenance"].update(corpus={"name": "starter"}))
+    edit_manifest(
+        small_copy, lambda manifest: manifest["provenance"].update(corpus={"name": "starter"})
+    )
     offer(small_copy)
     assert "/2 is now the champion" in offer(small_bundle)
-    edit_manifest(small_copy, lambda each: each["provenance"].update(note="again"))
+    edit_manifest(small_copy, lambda manifest: manifest["provenance"].update(note="again"))
     assert "it trained on the starter corpus, and the champion on buses" in offer(small_copy)
 
 
@@ -128,9 +130,11 @@ def test_small_losses_add_up_until_one_is_refused(small_bundle, small_copy, monk
     monkeypatch.setattr("parasure.release.champion.paired_difference", lambda *_: within_noise)
     outcomes = [offer(small_bundle)]
     for step in range(4):
-        edit_manifest(small_copy, lambda each, step=step: each["provenance"].update(note=step))
+        edit_manifest(
+            small_copy, lambda manifest, step=step: manifest["provenance"].update(note=step)
+        )
         outcomes.append(offer(small_copy))
-    assert ["is now the champion" in each for each in outcomes] == [True] * 3 + [False] * 2
+    assert ["is now the champion" in outcome for outcome in outcomes] == [True] * 3 + [False] * 2
     assert "0.012 below the best champion so far" in outcomes[-1]
 
 

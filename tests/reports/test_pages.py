@@ -28,8 +28,8 @@ PAIRS = pl.DataFrame(
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as own:
-        yield own
+    with chromium() as instance:
+        yield instance
 
 
 @pytest.fixture(scope="module")
@@ -54,13 +54,11 @@ def outputs(finished, tmp_path, monkeypatch):
 @pytest.mark.parametrize("width", [WIDE, NARROW])
 def test_the_run_opens_with_its_answer_and_has_every_part(browser, finished, width):
     workspace = finished[0]
-    own = workspace.json("reports/metrics.json")["spt"]["corpus_rows"]
+    expected = workspace.json("reports/metrics.json")["spt"]["corpus_rows"]
     with opened(browser, workspace.path / "reports/index.html", width) as page:
         answer = " ".join(page.inner_text("#answer").split())
-        assert (
-            f"{own['rows']} test pairs from starter, with a macro F1 of {own['macro_f1']:.3f}"
-            in answer
-        )
+        assert f"{expected['rows']} test pairs from starter, with a macro F1 of" in answer
+        assert f"with a macro F1 of {expected['macro_f1']:.3f}" in answer
         assert answer.count("The guarantee held") == 2
         parts = page.eval_on_selector_all("h2", "all => all.map(each => each.id)")
         assert parts == ["data", "spt", "binary", "behaviour", "audit", "provenance"]
@@ -88,8 +86,8 @@ def test_a_broken_guarantee_is_said_and_no_pair_is_quoted(browser, outputs):
 
 def test_reliability_is_the_share_right_for_each_stated_probability():
     table = pl.DataFrame({"prob_a": [0.52, 0.42, 1.0], "prediction": list("aba"), "actual": "a"})
-    found = reliability(table.with_columns(prob_b=1 - pl.col("prob_a")), "ab")
-    assert found.select("stated", "right", "n").rows() == [(pytest.approx(0.55), 0.5, 2), (1, 1, 1)]
+    bins = reliability(table.with_columns(prob_b=1 - pl.col("prob_a")), "ab")
+    assert bins.select("stated", "right", "n").rows() == [(pytest.approx(0.55), 0.5, 2), (1, 1, 1)]
 
 
 @pytest.mark.parametrize(("name", "width"), [("<u>.parquet", WIDE), ("plain.csv", NARROW)])
@@ -127,9 +125,9 @@ def test_the_slider_gives_what_scoring_gives_at_that_significance(
             for status in ("decided", "ambiguous", "outlier"):
                 assert page.inner_text(f"#{status}") == f"{(usable['status'] == status).mean():.1%}"
             for row in page.locator(".pair").all():
-                own = result.row(int(row.get_attribute("data-row")), named=True)
-                assert row.locator(".tag").all_inner_texts() == (own["prediction_set"] or [])
-                assert own["status"] in row.inner_text()
+                expected = result.row(int(row.get_attribute("data-row")), named=True)
+                assert row.locator(".tag").all_inner_texts() == (expected["prediction_set"] or [])
+                assert expected["status"] in row.inner_text()
 
 
 def test_an_empty_file_has_a_page_and_an_unknown_bundle_no_drift(

@@ -16,19 +16,19 @@ from parasure.text.tokens import PairEncoder
 from support import bundles
 from support.jobs import pairs_table
 
-FORMS = {
+BACKENDS = {
     "onnx-int8": {},
     "onnx-float32": {"precision": "float32"},
     "fast-onnx-int8": {"fast": True},
 }
 
 
-@pytest.mark.parametrize("name", FORMS)
-def test_each_form_is_calibrated_on_its_own_logits_and_named_in_the_output(
+@pytest.mark.parametrize("name", BACKENDS)
+def test_each_back_end_is_calibrated_on_its_own_logits_and_named_in_the_output(
     name, small_bundle, tmp_path
 ):
     with warnings.catch_warnings(action="error"):
-        scorer = Scorer.load(small_bundle, **FORMS[name])
+        scorer = Scorer.load(small_bundle, **BACKENDS[name])
     bundle = scorer.bundle
     assert bundle.backend == name
     np.testing.assert_array_equal(
@@ -43,21 +43,21 @@ def test_each_form_is_calibrated_on_its_own_logits_and_named_in_the_output(
     np.testing.assert_allclose(pl.read_parquet(output)["prob_paraphrase"], alone, atol=1e-6)
 
 
-def test_forms_share_neither_logits_nor_resume_state(small_bundle):
-    loaded = [Scorer.load(small_bundle, **wish).bundle for wish in FORMS.values()]
-    assert len({each.fingerprint for each in loaded}) == 3
-    assert len({each.stored.logits.tobytes() for each in loaded}) == 3
+def test_back_ends_share_neither_logits_nor_resume_state(small_bundle):
+    loaded = [Scorer.load(small_bundle, **options).bundle for options in BACKENDS.values()]
+    assert len({bundle.fingerprint for bundle in loaded}) == 3
+    assert len({bundle.stored.logits.tobytes() for bundle in loaded}) == 3
 
 
 @pytest.mark.parametrize(
     ("fast", "shifted"), [(False, "onnx-int8"), (True, "onnx-int8"), (True, "fast-onnx-int8")]
 )
-def test_on_another_processor_the_portable_form_stands_in(fast, shifted, small_copy):
+def test_on_another_processor_the_portable_back_end_is_the_fallback(fast, shifted, small_copy):
     bundles.as_if_from_another_processor(small_copy, shifted)
-    said = (
+    message = (
         r"onnx-float32 instead.*another processor.*parasure adapt --model '.*a copy' --device cpu`"
     )
-    with pytest.warns(SpeedWarning, match=said):
+    with pytest.warns(SpeedWarning, match=message):
         scorer = Scorer.load(small_copy, fast)
     portable = Scorer.load(small_copy, precision="float32")
     assert scorer.score(bundles.UNSEEN.pairs).equals(portable.score(bundles.UNSEEN.pairs))
@@ -65,7 +65,7 @@ def test_on_another_processor_the_portable_form_stands_in(fast, shifted, small_c
         Scorer.load(small_copy, fast, precision="int8")
 
 
-def test_when_even_the_portable_form_differs_nothing_is_scored(small_copy):
+def test_when_even_the_portable_back_end_differs_nothing_is_scored(small_copy):
     bundles.as_if_from_another_processor(small_copy, "onnx-int8", "onnx-float32")
     with pytest.raises(ParasureError, match=r"onnx-float32 was calibrated.*Copy the bundle again"):
         Scorer.load(small_copy)
@@ -80,7 +80,7 @@ def test_a_gpu_without_a_calibration_goes_unused_with_a_warning(small_bundle, mo
 
 
 @pytest.mark.parametrize(
-    ("wish", "message"),
+    ("options", "message"),
     [
         ({"device": "cuda:1"}, r"no calibration for cuda, only.*adapt .* --device cuda:1`"),
         ({"device": "mps", "precision": "float16"}, r"--device mps --precision float16`"),
@@ -90,16 +90,16 @@ def test_a_gpu_without_a_calibration_goes_unused_with_a_warning(small_bundle, mo
         ({"precision": "fp16"}, r"precision is 'fp16'. Use one of"),
     ],
 )
-def test_what_a_bundle_is_not_calibrated_for_is_refused(wish, message, small_bundle):
+def test_what_a_bundle_is_not_calibrated_for_is_refused(options, message, small_bundle):
     with pytest.raises(ParasureError, match=message):
-        Scorer.load(small_bundle, **wish)
+        Scorer.load(small_bundle, **options)
 
 
-@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize("name", BACKENDS)
 def test_a_model_that_learnt_no_marks_gets_none(name, small_copy):
     assert "marks" not in (small_copy / "transformers/config.json").read_text()
     pairs = [("Bus 7 is late.", "Bus 8 is late."), *bundles.UNSEEN.pairs]
-    scored = Scorer.load(small_copy, **FORMS[name]).score(pairs)
+    scored = Scorer.load(small_copy, **BACKENDS[name]).score(pairs)
     assert scored["prediction"][1:].equals(bundles.table_of(bundles.UNSEEN)["label"])
     (encoded,) = PairEncoder(small_copy / "transformers", 48).encode(pairs[:1])
     assert len(encoded.ids) == 13

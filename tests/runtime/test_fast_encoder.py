@@ -15,13 +15,13 @@ RECIPE = Recipe(encoder="small", seed=0, epochs=1, learning_rate=1e-4, layers=2)
 def test_logits_and_gradients_are_those_of_transformers(encoder, fused, request):
     folder = request.getfixturevalue(encoder)
     model = prepare_classifier(folder, ["entailment", "neutral"], RECIPE).eval()
-    tokenizer, lean = PairEncoder(folder, 512), FastEncoder(model, fused)
+    tokenizer, fast = PairEncoder(folder, 512), FastEncoder(model, fused)
     frozen = FastEncoder(model, fused).freeze(512)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     for repeats in (1, 30, 120):  # below and above the reach of DeBERTa's position buckets
         pairs = [("The gate is shut. " * repeats, "It is open."), ("Yes.", "No.")]
         batch = tokenizer.pad(tokenizer.encode(pairs))
-        plain, ours = forward(model, batch), forward(model, batch, lean)
+        plain, ours = forward(model, batch), forward(model, batch, fast)
         torch.testing.assert_close(ours, plain, atol=1e-4, rtol=0)
         with torch.no_grad():
             torch.testing.assert_close(forward(model, batch, frozen), plain, atol=1e-4, rtol=0)
@@ -30,7 +30,7 @@ def test_logits_and_gradients_are_those_of_transformers(encoder, fused, request)
 
 
 @pytest.mark.parametrize(
-    ("kind", "own"),
+    ("kind", "settings"),
     [
         ("roberta", {}),
         ("xlm-roberta", {}),
@@ -42,10 +42,10 @@ def test_logits_and_gradients_are_those_of_transformers(encoder, fused, request)
         ),
     ],
 )
-def test_other_architectures_give_their_own_logits(kind, own):
+def test_other_architectures_give_their_own_logits(kind, settings):
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2, "vocab_size": 50}
-    config = AutoConfig.for_model(kind, **sizes, **own, initializer_range=0.3)
+    config = AutoConfig.for_model(kind, **sizes, **settings, initializer_range=0.3)
     model = AutoModelForSequenceClassification.from_config(config).eval()
     ids, mask = torch.randint(3, 50, (2, 9)), torch.tensor([[1] * 9, [1] * 5 + [0] * 4])
     batch = {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids % 2}

@@ -66,7 +66,7 @@ def _list_options(
 
     texts: dict[str, Any] = options.model_dump() | {"column": column, "id_column": id_column}
     against = {"column": against_column, "id_column": against_id_column, "split": against_split}
-    other = texts | {name: value for name, value in against.items() if value}
+    other: dict[str, Any] = texts | {name: value for name, value in against.items() if value}
     return {"options": ListOptions(**texts), "other_options": ListOptions(**other)}
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from parasure.common.errors import DataError
@@ -30,14 +31,17 @@ from parasure.training.finetune import finetune
 from parasure.training.settings import Recipe
 from parasure.training.verifier import Verifier
 
-_PARTS = 5
-_UNSEEN = -20.0  # the log-probability of a label that no row to learn from has
+_PARTS = 5  # of the cross-validation that combines the opinions
+_UNSEEN = -20.0  # the log-probability given to a label that no training row has
 
 
 def ask(
     folder: Path, pairs: Sequence[Pair], max_length: int, title: str, in_order: bool = False
 ) -> pl.DataFrame:
-    """The model's log-probability of each of its labels. An NLI model needs `in_order`."""
+    """Return a model's log-probability of each label for each pair: its opinions.
+
+    Set `in_order` for an NLI model, which must read the two texts in the order given.
+    """
     model = Verifier(folder, "auto", max_length)
     logits = model.logits(pairs, title, in_order)
     return pl.DataFrame(log_softmax(logits, axis=1), model.labels, orient="row")
@@ -51,17 +55,18 @@ def fold_opinions(
     count: int,
     checkpoints: Path,
 ) -> Floats:
-    """Each row's log-probabilities of the five classes, from a model that didn't train on it.
+    """Train `count` fold models, and return each row's log-probabilities from one that missed it.
 
-    A row outside the training split gets one of the models too, so that all rows are alike.
+    A row outside the training split is also judged by one model, so that all rows are comparable.
     """
     folds = cross_folds(rows.filter(split="train"), count)
     held_out = {pair: k for k, fold in enumerate(folds) for pair in fold.held_out["pair_id"]}
     judges = np.array([held_out.get(pair, int(draw(0, pair) * count)) for pair in rows["pair_id"]])
-    found = np.empty((rows.height, len(LABELS["spt"])))
-    states = [checkpoints / f"audit-fold-{number}.pt" for number in range(count)]
+    opinions = np.empty((rows.height, len(LABELS["spt"])))
+    checkpoint_files = [checkpoints / f"audit-fold-{number}.pt" for number in range(count)]
     for number, fold in enumerate(folds):
-        title, own = f"Auditing, fold {number + 1} of {count}", judges == number
+        title = f"Auditing, fold {number + 1} of {count}"
+        judged = judges == number
         with tempfile.TemporaryDirectory() as trained:
             finetune(
                 pretrained,
@@ -69,45 +74,49 @@ def fold_opinions(
                 validation,
                 recipe,
                 output=Path(trained),
-                checkpoint_file=states[number],
+                checkpoint_file=checkpoint_files[number],
                 title=title,
             )
-            found[own] = ask(Path(trained), pairs_of(rows.filter(own)), recipe.max_length, title)
-    for state in states:
-        state.unlink()
-    return found
+            pairs = pairs_of(rows.filter(judged))
+            opinions[judged] = ask(Path(trained), pairs, recipe.max_length, title)
+    for file in checkpoint_files:
+        file.unlink()
+    return opinions
 
 
 def verdicts(opinions: pl.DataFrame) -> pl.Series:
+    """Return each row's most probable label."""
     return pl.Series(opinions.columns).gather(opinions.to_numpy().argmax(axis=1))
 
 
 def shares_by_label(labels: pl.Series, opinions: pl.DataFrame) -> dict[str, dict[str, Any]]:
-    """For each label, its rows and the share that got each of the model's verdicts."""
-    table, found = {}, verdicts(opinions)
+    """Count each label's rows, and the share of them that got each of the model's verdicts."""
+    table = {}
+    predicted = verdicts(opinions)
     for label in LABELS["spt"]:
-        if len(own := found.filter(labels == label)):
-            shares = {name: (own == name).mean() for name in opinions.columns}
+        if len(of_label := predicted.filter(labels == label)):
+            shares = {name: (of_label == name).mean() for name in opinions.columns}
             if PARAPHRASE in shares:
-                shares["agrees"] = shares[
-                    PARAPHRASE if label in PARAPHRASE_TYPES else NOT_PARAPHRASE
-                ]
-            table[label] = {"rows": len(own), **shares}
+                expected = PARAPHRASE if label in PARAPHRASE_TYPES else NOT_PARAPHRASE
+                shares["agrees"] = shares[expected]
+            table[label] = {"rows": len(of_label), **shares}
     return table
 
 
 def rank_doubtful_labels(rows: pl.DataFrame, opinions: Floats) -> pl.DataFrame:
-    """The rows with a conformal p-value of their own label, the lowest first.
+    """Sort the rows by the conformal p-value of their label, lowest first.
 
     `opinions` has a column for each output of each model. A logistic regression learns how far
-    to trust each, and the p-values rank its scores. Both use training rows only.
+    to trust each, and the p-values rank its scores. Both are fitted on training rows only.
     """
-    truth, is_train = examples(rows, "spt").truth, (rows["split"] == "train").to_numpy()
+    truth = examples(rows, "spt").truth
+    is_train = (rows["split"] == "train").to_numpy()
     parts = np.array([int(draw(0, f"audit:{g}") * _PARTS) for g in sentence_groups(pairs_of(rows))])
     logits = np.empty((rows.height, len(LABELS["spt"])))
     for part in np.unique(parts):
-        own, known = parts == part, is_train & (parts != part)
-        logits[own] = _combined(opinions[known], truth[known], opinions[own])
+        in_part = parts == part
+        known = is_train & ~in_part
+        logits[in_part] = _stacked_logits(opinions[known], truth[known], opinions[in_part])
     scores = softmax_scores(logits)
     p_values = Calibration.fit(scores[is_train], truth[is_train], "inductive").p_values(scores)
     numbers = np.arange(rows.height)
@@ -119,13 +128,13 @@ def rank_doubtful_labels(rows: pl.DataFrame, opinions: Floats) -> pl.DataFrame:
     return ranked[np.argsort(-scores[numbers, truth], kind="stable")]
 
 
-def _combined(known: Floats, truth: Integers, new: Floats) -> Floats:
+def _stacked_logits(known: Floats, truth: Integers, new: Floats) -> Floats:
+    """Fit a logistic regression to the `known` opinions, and return its logits for the `new`."""
     if len(set(truth)) < 2:
         raise DataError(
             "The audit has too few training rows. Raise the profile's audit.rows in params.yaml."
         )
-    scaler = StandardScaler().fit(known)
-    model = LogisticRegression(max_iter=1000).fit(scaler.transform(known), truth)
+    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)).fit(known, truth)
     logits = np.full((len(new), len(LABELS["spt"])), _UNSEEN)
-    logits[:, model.classes_] = np.log(model.predict_proba(scaler.transform(new)).clip(1e-300))
+    logits[:, model.classes_] = np.log(model.predict_proba(new).clip(1e-300))
     return logits

@@ -29,14 +29,17 @@ SUITE = Path("data/annotations/behaviour.tsv")
 
 @dataclass(frozen=True)
 class Evaluation:
+    """A bundle's metrics, its validity curves, and its predictions for the test rows."""
+
     metrics: dict[str, Any]
     curves: pl.DataFrame
     predictions: pl.DataFrame
 
 
 def predictions_schema(labels: Sequence[str]) -> pl.Schema:
-    own = dict.fromkeys(("pair_id", "origin", "actual"), pl.String())
-    return pl.Schema({**own, **result_schema(labels), "group": pl.Int64()})
+    """Return the schema of `Evaluation.predictions`."""
+    identifiers = dict.fromkeys(("pair_id", "origin", "actual"), pl.String())
+    return pl.Schema({**identifiers, **result_schema(labels), "group": pl.Int64()})
 
 
 def evaluate(
@@ -46,22 +49,27 @@ def evaluate(
     test: pl.DataFrame,
     settings: EvaluationSettings,
 ) -> Evaluation:
-    """`calibration` holds the rows that the bundle was calibrated on, in the same order."""
-    labels, record = bundle.manifest.labels, bundle.record
+    """Measure a bundle's accuracy and every conformal predictor's validity on the test split.
+
+    `calibration` holds the rows that the bundle was calibrated on, in the same order.
+    """
+    labels = bundle.manifest.labels
+    record, stored = bundle.record, bundle.stored
     warn_of_small_classes(bundle, settings.significance)
     with progress(f"Evaluating {task}, {bundle.backend}", test.height) as bar:
         outputs = bundle.model.run(pairs_of(test), bar.update)
     truth = examples(test, task).truth_among(labels)
     # A synthetic pair joins two groups, so that no redraw has a sentence on both sides.
     pairs = pairs_of(calibration) + pairs_of(test)
-    names, stored = sentence_groups(pairs), bundle.stored
+    groups = np.unique(sentence_groups(pairs), return_inverse=True)[1]
+    test_groups = groups[calibration.height :]
     by_fold: list[Any] = [stored.by_fold, outputs.by_fold]
     held_out = HeldOutLogits(
         labels,
-        logits=np.concatenate([bundle.stored.logits, outputs.logits]),
-        truth=np.concatenate([bundle.stored.truth, truth]),
-        groups=np.unique(names, return_inverse=True)[1],
-        is_test=np.arange(len(names)) >= calibration.height,
+        logits=np.concatenate([stored.logits, outputs.logits]),
+        truth=np.concatenate([stored.truth, truth]),
+        groups=groups,
+        is_test=np.arange(len(pairs)) >= calibration.height,
         draws=draws(pairs) if record.smoothed else None,
         by_fold=np.concatenate(by_fold) if stored.fold_truth else None,
         stored=stored,
@@ -71,7 +79,7 @@ def evaluate(
         return classification_report(
             truth[rows],
             outputs.logits.argmax(axis=1)[rows],
-            held_out.groups[held_out.is_test][rows],
+            test_groups[rows],
             labels,
             bootstraps=settings.bootstraps,
             seed=settings.seed,
@@ -106,23 +114,21 @@ def evaluate(
         )
     actual = pl.Series([labels[number] for number in truth])
     results = scored_rows(bundle, range(test.height), outputs, settings.significance)
-    results = results.with_columns(
-        group=pl.Series(held_out.groups[held_out.is_test], dtype=pl.Int64)
-    )
-    return Evaluation(
-        metrics, curves, test.select("pair_id", "origin", actual=actual).hstack(results)
-    )
+    results = results.with_columns(group=pl.Series(test_groups, dtype=pl.Int64))
+    predictions = test.select("pair_id", "origin", actual=actual).hstack(results)
+    return Evaluation(metrics, curves, predictions)
 
 
 def read_suite(path: Path = SUITE) -> pl.DataFrame:
+    """Read the behavioural suite, in which each pair tests one rule of the labelling guide."""
     return pl.read_csv(path, separator="\t", quote_char=None, infer_schema=False)
 
 
 def behaviour(bundle: Bundle, suite: pl.DataFrame) -> dict[str, Any]:
-    """The share of right predictions, over all pairs and for each rule."""
+    """Measure the accuracy on the behavioural suite, over all pairs and for each rule."""
     with progress(f"The behavioural suite, {bundle.backend}", suite.height) as bar:
         logits = bundle.model.run(pairs_of(suite), bar.update).logits
     predictions = pl.Series(bundle.manifest.labels).gather(logits.argmax(axis=1))
-    marked = suite.select("rule", right=suite["label"] == predictions)
-    rules = marked.group_by("rule", maintain_order=True).mean()
-    return {"rows": suite.height, "accuracy": marked["right"].mean(), "rules": dict(rules.rows())}
+    outcomes = suite.select("rule", right=suite["label"] == predictions)
+    rules = outcomes.group_by("rule", maintain_order=True).mean()
+    return {"rows": suite.height, "accuracy": outcomes["right"].mean(), "rules": dict(rules.rows())}

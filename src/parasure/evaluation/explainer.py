@@ -1,4 +1,4 @@
-"""How near the explainer's own labels and texts come to the annotations."""
+"""Comparing the explainer's labels and explanations with the annotations."""
 
 from typing import Any
 
@@ -25,7 +25,10 @@ _ROUGE = ("rouge1", "rouge2", "rougeL")
 def evaluate_explainer(
     generator: Generator, rows: pl.DataFrame
 ) -> tuple[dict[str, Any], pl.DataFrame]:
-    """The figures, and what it wrote. ROUGE is the mean F1 of the explanations, from 0 to 100."""
+    """Return the explainer's metrics, and a table of what it wrote for each row.
+
+    Each ROUGE figure is the mean F1 of the explanations, from 0 to 100.
+    """
     pairs = pairs_of(rows)
     with progress("Measuring the explainer", len(pairs)) as bar:
         labels, texts = zip(*generator.write(pairs, None, bar.update), strict=True)

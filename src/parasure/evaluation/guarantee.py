@@ -15,14 +15,13 @@ from parasure.evaluation.classification import macro_f1
 from parasure.evaluation.settings import EvaluationSettings
 from parasure.runtime.calibration import CalibrationFile
 
-CURVE = [percent / 100 for percent in range(1, 51)]
-
-STANDARD_ERRORS = 3
+CURVE = [percent / 100 for percent in range(1, 51)]  # the significances in the plots
+_STANDARD_ERRORS = 3  # by which a test error may exceed its bound without an alarm
 
 
 @dataclass(frozen=True)
 class HeldOutLogits:
-    """The calibration rows and the test rows together."""
+    """A model's logits for the calibration rows and the test rows together."""
 
     labels: Sequence[str]
     logits: Floats
@@ -30,7 +29,7 @@ class HeldOutLogits:
     groups: Integers
     is_test: np.ndarray[Any, np.dtype[np.bool_]]
     draws: Floats | None = None  # for smoothed p-values
-    # For cross-conformal predictors: each fold model's logits, and those of its own fold.
+    # For cross-conformal predictors: each fold model's logits, and the stored calibration.
     by_fold: Floats | None = None
     stored: CalibrationFile | None = None
 
@@ -42,19 +41,23 @@ def assess(
     settings: EvaluationSettings,
     curve: Sequence[float] = (),
 ) -> tuple[dict[str, Any], pl.DataFrame]:
-    """The figures at the chosen significance, and the curves over it and `curve`."""
-    test, significances = rows.is_test, sorted({*curve, settings.significance})
+    """Measure a predictor's errors and set sizes, on the test split and over redraws.
+
+    Returns the figures at the settings' significance, and a table that adds those in `curve`.
+    """
+    test = rows.is_test
+    significances = sorted({*curve, settings.significance})
     if is_cross(predictor):
         assert rows.stored
         assert rows.by_fold is not None
         scores = MEASURES[measure](rows.by_fold)
-        of_all = rows.stored.fit(predictor, measure).p_values(scores, rows.draws)
-        # The folds can't be redrawn without training. Any of these rows may be drawn as a test row.
-        redrawn = criteria.validity(of_all, rows.truth, significances)
+        all_p_values = rows.stored.fit(predictor, measure).p_values(scores, rows.draws)
+        # Redrawing the folds would need training, so all the held-out rows are tested instead.
+        redrawn = criteria.validity(all_p_values, rows.truth, significances)
     else:
         scores = MEASURES[measure](rows.logits)
         calibration = Calibration.fit(scores[~test], rows.truth[~test], predictor)
-        of_all = calibration.p_values(scores, rows.draws)
+        all_p_values = calibration.p_values(scores, rows.draws)
         redrawn = criteria.redrawn_validity(
             scores,
             rows.truth,
@@ -66,7 +69,7 @@ def assess(
             seed=settings.seed,
             smoothing=rows.draws,
         )
-    p_values, truth = of_all[test], rows.truth[test]
+    p_values, truth = all_p_values[test], rows.truth[test]
     on_test = criteria.validity(p_values, truth, significances)
     chosen = significances.index(settings.significance)
     forced = forced_predictions(p_values, rows.logits[test])
@@ -74,8 +77,8 @@ def assess(
         "forced_macro_f1": macro_f1(truth, forced, len(rows.labels)),
         "S": criteria.mean_p_value(p_values),
         "OF": criteria.observed_fuzziness(p_values, truth),
-        "test": _at(on_test, chosen, rows.labels),
-        "redraws": _at(redrawn, chosen, rows.labels),
+        "test": _figures_at(on_test, chosen, rows.labels),
+        "redraws": _figures_at(redrawn, chosen, rows.labels),
     }
     curves = {
         "significance": significances,
@@ -85,7 +88,36 @@ def assess(
     return figures, pl.DataFrame(curves).fill_nan(None)
 
 
-def _at(validity: criteria.Validity, position: int, labels: Sequence[str]) -> dict[str, Any]:
+def coverage_alarms(
+    conformal: Mapping[str, Any], calibration: Mapping[str, int], actual: pl.Series
+) -> list[str]:
+    """Return a message for each test error that exceeds its bound by more than chance explains.
+
+    `conformal` is that part of the metrics, `calibration` counts each label's calibration rows, and
+    `actual` has the test rows' labels. Both are samples, so both add to the tolerance.
+    """
+    predictor = conformal["predictor"]
+    test = conformal["test"]
+    bound = min(1.0, conformal["significance"] * (2 if is_cross(predictor) else 1))
+    subsets = [("all rows", test["error"], sum(calibration.values()), len(actual))]
+    if "mondrian" in predictor:
+        errors = test["class_error"].items()
+        subsets = [(n, error, calibration[n], int((actual == n).sum())) for n, error in errors]
+    alarms = []
+    for name, error, calibrated, tested in subsets:
+        if calibrated and tested:
+            variance = bound * (1 - bound) * (1 / calibrated + 1 / tested)
+            if error > bound + (tolerance := _STANDARD_ERRORS * math.sqrt(variance)):
+                alarms.append(
+                    f"The test error of {name} is {error:.3f}, above {bound:g} by more than the "
+                    f"tolerance of {tolerance:.3f} ({_STANDARD_ERRORS} standard errors)."
+                )
+    return alarms
+
+
+def _figures_at(
+    validity: criteria.Validity, position: int, labels: Sequence[str]
+) -> dict[str, Any]:
     errors = zip(labels, validity.class_errors[:, position].tolist(), strict=True)
     return {
         "error": float(validity.error[position]),
@@ -101,28 +133,3 @@ def _curves(prefix: str, validity: criteria.Validity, labels: Sequence[str]) -> 
         **{f"{prefix}_{label}": errors for label, errors in by_class},
         f"{prefix}_set_size": validity.set_size,
     }
-
-
-def coverage_alarms(
-    conformal: Mapping[str, Any], calibration: Mapping[str, int], actual: pl.Series
-) -> list[str]:
-    """`conformal` is that part of the metrics, and `actual` has the test rows' labels.
-
-    Both the calibration rows and the test rows are samples, so both add to the tolerance.
-    """
-    predictor, test = conformal["predictor"], conformal["test"]
-    bound = min(1.0, conformal["significance"] * (2 if is_cross(predictor) else 1))
-    parts = [("all rows", test["error"], sum(calibration.values()), len(actual))]
-    if "mondrian" in predictor:
-        errors = test["class_error"].items()
-        parts = [(n, error, calibration[n], int((actual == n).sum())) for n, error in errors]
-    alarms = []
-    for name, error, calibrated, tested in parts:
-        if calibrated and tested:
-            variance = bound * (1 - bound) * (1 / calibrated + 1 / tested)
-            if error > bound + (tolerance := STANDARD_ERRORS * math.sqrt(variance)):
-                alarms.append(
-                    f"The test error of {name} is {error:.3f}, above {bound:g} by more than the "
-                    f"tolerance of {tolerance:.3f} ({STANDARD_ERRORS} standard errors)."
-                )
-    return alarms

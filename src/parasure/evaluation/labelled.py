@@ -18,38 +18,40 @@ from parasure.runtime.bundle import Bundle
 from parasure.scoring.results import warn_of_small_classes
 from parasure.text.traits import traits
 
-_BOOTSTRAPS = 2000
-
 
 def measure(bundle: Bundle, rows: Examples, significance: Significance) -> dict[str, Any]:
-    """docs/formats.md lists the keys."""
-    labels, record = bundle.manifest.labels, bundle.record
-    levels, truth = by_label(significance, labels), rows.truth_among(labels)
+    """Measure accuracy, error rates and set sizes. docs/formats.md lists the result's keys."""
+    labels = bundle.manifest.labels
+    record = bundle.record
+    levels = by_label(significance, labels)
+    truth = rows.truth_among(labels)
     warn_of_small_classes(bundle, significance)
     with progress("Scoring", len(truth), delay=2) as bar:
         outputs = bundle.model.run(rows.pairs, bar.update)
     _warn_of_calibration_rows(bundle, rows)
     sets = prediction_sets(bundle.p_values_of(outputs), levels)
-    missed, sizes = ~sets[np.arange(len(truth)), truth], sets.sum(axis=1)
+    missed = ~sets[np.arange(len(truth)), truth]
+    sizes = sets.sum(axis=1)
     groups = np.unique(sentence_groups(rows.pairs), return_inverse=True)[1]
     predicted = outputs.logits.argmax(axis=1)
-    report = classification_report(truth, predicted, groups, labels, bootstraps=_BOOTSTRAPS, seed=0)
+    report = classification_report(truth, predicted, groups, labels)
 
-    by_class = for_one_model(record.predictor) == "mondrian"
+    is_mondrian = for_one_model(record.predictor) == "mondrian"
     classes = {}
     for number in np.unique(truth).tolist():
-        own, label, level = truth == number, labels[number], float(levels[number])
-        limit = noise_limit(level, record.rows[label], int(own.sum()), len(labels))
+        in_class = truth == number
+        label, level = labels[number], float(levels[number])
+        limit = noise_limit(level, record.rows[label], int(in_class.sum()), len(labels))
         classes[label] = {
-            **_errors(missed[own], sizes[own]),
+            **_errors(missed[in_class], sizes[in_class]),
             "significance": level,
-            "noise_limit": limit if by_class else None,
+            "noise_limit": limit if is_mondrian else None,
         }
     limit = noise_limit(float(levels.max()), sum(record.rows.values()), len(truth), 1)
     return {
         **report,
         **_errors(missed, sizes),
-        "noise_limit": None if by_class else limit,
+        "noise_limit": None if is_mondrian else limit,
         "set_sizes": np.bincount(sizes, minlength=len(labels) + 1).tolist(),
         "classes": classes,
         "backend": bundle.backend,
@@ -58,9 +60,10 @@ def measure(bundle: Bundle, rows: Examples, significance: Significance) -> dict[
 
 
 def noise_limit(significance: float, calibration_rows: int, rows: int, classes: int) -> float:
-    """The error that a valid predictor exceeds in any of `classes` in one of 20 trials at most.
+    """Return the error rate that a valid predictor exceeds in at most one of 20 trials.
 
-    Both the calibration rows and these rows are random, so misses are beta-binomial.
+    The limit holds for all `classes` together. Both the calibration rows and the measured `rows`
+    are random, so the number of misses is beta-binomial.
     """
     weight = calibration_rows + 1
     misses = stats.betabinom(rows, significance * weight, (1 - significance) * weight)
@@ -78,12 +81,12 @@ def _errors(missed: NDArray[np.bool_], sizes: NDArray[np.int64]) -> dict[str, An
 
 
 def _warn_of_calibration_rows(bundle: Bundle, rows: Examples) -> None:
-    """A pair is known by its traits, since a bundle need not hold any text."""
+    """Warn of calibration rows, recognised by their traits since a bundle may hold no text."""
     known = {row.tobytes() for row in bundle.stored.traits}
     shared = sum(row.tobytes() in known for row in traits(rows.pairs))
     if shared > 0.02 * len(rows.pairs):
         message = (
             f"{shared:,} of these {len(rows.pairs):,} pairs look like the bundle's own calibration "
-            "rows, on which its error is right by construction. Evaluate on other rows."
+            "rows, which meet the error rate by construction. Evaluate on other rows."
         )
         warnings.warn(message, CalibrationWarning, stacklevel=3)

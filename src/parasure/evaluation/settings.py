@@ -35,8 +35,10 @@ class AuditSettings(Settings):
 
     def recipe(self, spt: Recipe) -> Recipe:
         """Return the recipe of the fold models."""
-        own = self.model_dump(include={"epochs", "encoder", "learning_rate"}, exclude_none=True)
-        return spt.model_copy(update=own | {"finishing": None})
+        overrides = self.model_dump(
+            include={"epochs", "encoder", "learning_rate"}, exclude_none=True
+        )
+        return spt.model_copy(update=overrides | {"finishing": None})
 
     @field_validator("folds")
     @classmethod

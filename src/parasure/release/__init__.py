@@ -1,1 +1,1 @@
-"""Registering bundles in MLflow, and choosing the champion."""
+"""Recording runs in MLflow, registering their bundles, and choosing the champion."""

@@ -1,6 +1,6 @@
 """Which registered model is the champion: judging a new one, promoting it, and rolling back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,24 +25,27 @@ from parasure.runtime.manifest import read_manifest
 from parasure.runtime.model_uri import BUNDLE_FOLDER, CHAMPION, version_uri
 from parasure.runtime.registry import fetch_model, find_version, mlflow_client
 
-# A version's tags.
-_REPLACED, _ROLLED_BACK, _JUDGED, _VERDICT = "replaced", "rolled_back", "judged_by", "verdict"
-_ALARM, _SHORTFALL = "alarm", "shortfall"
+# The tags of a registered version.
+_ALARM = "alarm"
+_JUDGED = "judged_by"  # the champion and settings under which it was refused
+_REPLACED = "replaced"  # the champion before it
+_ROLLED_BACK = "rolled_back"
+_SHORTFALL = "shortfall"
+_VERDICT = "verdict"
 
-# Each step down may be within noise, so all steps since the best champion are added up.
-MOST_SHORTFALL = 0.01  # of macro F1
-_STAND_IN = "starter"
+# Each small loss may be within noise, so all losses since the best champion are added up.
+_MOST_SHORTFALL = 0.01  # of macro F1
 
 
 def release(
     task: Task, metrics: Mapping[str, Any], run_id: str, settings: ReleaseSettings
 ) -> list[str]:
-    """Register the workspace's bundle, promote it if it passes, and return what to tell."""
-    bundle, name = Path(f"models/{task}"), settings.model_name(task)
+    """Register the workspace's bundle, promote it if it passes, and return the lines to print."""
+    bundle = Path(f"models/{task}")
+    name = settings.model_name(task)
     seen = sentence_hashes(read_split("train", task))
     seen |= sentence_hashes(schemas.read(COMPANION_FILE, schemas.RAW))
-    manifest = read_manifest(bundle)
-    calibration = manifest.backends[metrics["backend"]].calibration
+    calibration = read_manifest(bundle).backends[metrics["backend"]].calibration
     assert calibration
     actual = pl.read_parquet(f"reports/predictions/{task}.parquet")["actual"]
     alarms = coverage_alarms(metrics["conformal"], calibration.rows, actual)
@@ -63,38 +66,40 @@ def promote(
     validation: pl.DataFrame,
     settings: ReleaseSettings,
 ) -> str:
-    """A version is judged once for each champion and settings, and never after a rollback.
+    """Make a version the champion if it passes, and return a sentence on the outcome.
 
-    The test rows can only block a version, by the coverage alarm. They never rank two.
+    A version is judged once for each champion and settings, and never after a rollback. The test
+    rows can only block a version, through the coverage alarm. They never rank two versions.
     """
     name, number = version.name, str(version.version)
-    champion, uri = find_version(client, name, CHAMPION), version_uri(name, number)
-    present = str(champion.version) if champion else ""
-    if present == number:
+    uri = version_uri(name, number)
+    champion = find_version(client, name, CHAMPION)
+    champion_number = str(champion.version) if champion else ""
+    if champion_number == number:
         return f"{uri} is the champion."
     if _ROLLED_BACK in version.tags:
         return f"{uri} is not the champion: it was rolled back."
     if _ALARM in version.tags:
         return f"{uri} is not the champion: its error on the test split raised the coverage alarm."
-    terms = f"{present} {','.join(settings.devices)} {settings.fewest_rows}"
-    if version.tags.get(_JUDGED) == terms:
+    conditions = f"{champion_number} {','.join(settings.devices)} {settings.fewest_rows}"
+    if version.tags.get(_JUDGED) == conditions:
         return f"{uri} is not the champion: {version.tags[_VERDICT]}."
     shortfall = float(champion.tags.get(_SHORTFALL, 0)) if champion else 0
     folder = fetch_model(champion) if champion else None
-    verdict = judge(bundle, folder, validation, settings, shortfall)
+    verdict = _judge(bundle, folder, validation, settings, shortfall)
     client.set_model_version_tag(name, number, _VERDICT, verdict.reason)
     if not verdict.passed:
-        client.set_model_version_tag(name, number, _JUDGED, terms)
+        client.set_model_version_tag(name, number, _JUDGED, conditions)
         return f"{uri} is not the champion: {verdict.reason}."
     client.set_model_version_tag(name, number, _SHORTFALL, str(verdict.shortfall))
-    if present:
-        client.set_model_version_tag(name, number, _REPLACED, present)
+    if champion_number:
+        client.set_model_version_tag(name, number, _REPLACED, champion_number)
     client.set_registered_model_alias(name, CHAMPION, number)
     return f"{uri} is now the champion: {verdict.reason}."
 
 
 def roll_back(name: str, to: int | None = None) -> str:
-    """To the version that the champion replaced, or to `to`."""
+    """Restore the previous champion, or version `to`, and return a sentence on the outcome."""
     with mlflow_client() as client:
         champion = find_version(client, name, CHAMPION)
         if champion is None and to is None:
@@ -114,64 +119,58 @@ def roll_back(name: str, to: int | None = None) -> str:
     return f"{version_uri(name, number)} is now the champion."
 
 
-class Verdict(NamedTuple):
+class _Verdict(NamedTuple):
     passed: bool
     reason: str
     shortfall: float = 0  # how far its macro F1 is below that of the best champion so far
 
 
-def judge(
+def _judge(
     bundle: Path,
     champion: Path | None,
     validation: pl.DataFrame,
     settings: ReleaseSettings,
     champion_shortfall: float = 0,
-) -> Verdict:
+) -> _Verdict:
     """Compare a bundle with the champion, on the validation rows that neither trained on.
 
     `champion` is an MLflow model's folder, and `champion_shortfall` is from its own verdict.
     """
     manifest = read_manifest(bundle)
-    if missing := _uncalibrated(bundle, settings.devices):
-        return Verdict(False, f"it isn't calibrated for {missing}, which release.devices names")
+    for device in settings.devices:
+        try:
+            candidates(manifest, BackendOptions(device=device), str(bundle))
+        except ModelError:
+            return _Verdict(False, f"it isn't calibrated for {device}, which release.devices names")
     if champion is None:
-        return Verdict(True, "there was none")
+        return _Verdict(True, "there was none")
     if not (champion / SEEN_FILE).exists():
-        return Verdict(False, "the champion doesn't say what it trained on")
-    present = read_manifest(champion / BUNDLE_FOLDER)
-    if present.labels != manifest.labels:
-        return Verdict(False, "the champion has other labels")
-    own, real = (each.provenance["corpus"]["name"] for each in (manifest, present))
-    if own == _STAND_IN != real:
-        return Verdict(False, f"it trained on the {own} corpus, and the champion on {real}")
-    rows = examples(
-        unseen_rows(validation, read_seen(champion / SEEN_FILE)), as_task(manifest.task)
-    )
+        return _Verdict(False, "the champion doesn't say what it trained on")
+    old_manifest = read_manifest(champion / BUNDLE_FOLDER)
+    if old_manifest.labels != manifest.labels:
+        return _Verdict(False, "the champion has other labels")
+    old_corpus = old_manifest.provenance["corpus"]["name"]
+    if manifest.provenance["corpus"]["name"] == "starter" and old_corpus != "starter":
+        reason = f"it trained on the starter corpus, and the champion on {old_corpus}"
+        return _Verdict(False, reason)
+    unseen = unseen_rows(validation, read_seen(champion / SEEN_FILE))
+    rows = examples(unseen, as_task(manifest.task))
     if len(rows.pairs) < settings.fewest_rows:
-        return Verdict(
+        return _Verdict(
             False,
             f"only {len(rows.pairs)} validation rows are new to both models, and "
             f"release.fewest_rows is {settings.fewest_rows}",
         )
     with progress("Comparing with the champion", 2 * len(rows.pairs)) as bar:
         old, new = (
-            Bundle.load(each).model.run(rows.pairs, bar.update).logits.argmax(axis=1)
-            for each in (champion / BUNDLE_FOLDER, bundle)
+            Bundle.load(folder).model.run(rows.pairs, bar.update).logits.argmax(axis=1)
+            for folder in (champion / BUNDLE_FOLDER, bundle)
         )
     groups = np.array(sentence_groups(rows.pairs))
     truth = rows.truth_among(manifest.labels)
     change = paired_difference(truth, old, new, groups, len(manifest.labels))["macro_f1"]
     reason = f"on {len(rows.pairs):,} validation rows, its macro F1 differs by {change}"
     shortfall = max(0.0, champion_shortfall - change.value)
-    if change.high >= 0 and shortfall > MOST_SHORTFALL:
+    if change.high >= 0 and shortfall > _MOST_SHORTFALL:
         reason += f", which is {shortfall:.3f} below the best champion so far"
-    return Verdict(change.high >= 0 and shortfall <= MOST_SHORTFALL, reason, shortfall)
-
-
-def _uncalibrated(bundle: Path, devices: Sequence[str]) -> str | None:
-    for device in devices:
-        try:
-            candidates(read_manifest(bundle), BackendOptions(device=device), str(bundle))
-        except ModelError:
-            return device
-    return None
+    return _Verdict(change.high >= 0 and shortfall <= _MOST_SHORTFALL, reason, shortfall)

@@ -24,45 +24,74 @@ from parasure.release import pyfunc
 from parasure.runtime.manifest import MANIFEST_FILE, read_manifest
 from parasure.runtime.model_uri import BUNDLE_FOLDER
 
-_BUNDLE_TAG = "manifest_sha256"  # which covers the weights and the calibrations
+_BUNDLE_TAG = "manifest_sha256"  # identifies a bundle, as the manifest hashes its other files
 _FOR_TRAINING = {"datasets", "dvc", "inflect", "matplotlib", "onnx", "prefect", "rouge-score"}
 _FOR_A_GPU = {"torch", "transformers"}
 _EXAMPLE = "The ferry leaves at noon.", "The ferry departs at midday."
 
-FORMAT_VERSION = 1
+_SEEN_VERSION = 1
 SEEN_FILE = "trained_on.json"
 
 
 def register(
     client: MlflowClient, name: str, bundle: Path, seen: set[str], run_id: str
 ) -> ModelVersion:
-    """A bundle that is registered already keeps its version."""
+    """Register a bundle as a version of `name`, or return the version that it already has.
+
+    `seen` holds the hashes of the sentences that it trained on, for later comparisons.
+    """
     identity = sha256(bundle / MANIFEST_FILE)
-    known = client.search_model_versions(f"name = '{name}' and tag.{_BUNDLE_TAG} = '{identity}'")
-    if known:
-        return client.get_model_version(name, known[0].version)
+    query = f"name = '{name}' and tag.{_BUNDLE_TAG} = '{identity}'"
+    if versions := client.search_model_versions(query):
+        return client.get_model_version(name, versions[0].version)
     say(f"Registering {bundle} as {name}.")
-    manifest, place = read_manifest(bundle), f"registered/{name}"
+    manifest = read_manifest(bundle)
+    artifact_path = f"registered/{name}"
     on_gpu = any(backend.device != "cpu" for backend in manifest.backends.values())
     with tempfile.TemporaryDirectory() as scratch:
         model = _save_wrapper(Path(scratch), on_gpu)
-        save_seen(seen, model / SEEN_FILE)
-        client.log_artifacts(run_id, str(model), place)
-    client.log_artifacts(run_id, str(bundle), f"{place}/{BUNDLE_FOLDER}")
+        write_json(model / SEEN_FILE, {"format_version": _SEEN_VERSION, "sentences": sorted(seen)})
+        client.log_artifacts(run_id, str(model), artifact_path)
+    client.log_artifacts(run_id, str(bundle), f"{artifact_path}/{BUNDLE_FOLDER}")
     if not client.search_registered_models(f"name = '{name}'"):
         client.create_registered_model(name)
     corpus = manifest.provenance["corpus"]
     tags = {_BUNDLE_TAG: identity, "corpus": corpus["name"], "terms": corpus.get("terms", "")}
-    source = f"{client.get_run(run_id).info.artifact_uri}/{place}"
+    source = f"{client.get_run(run_id).info.artifact_uri}/{artifact_path}"
     return client.create_model_version(name, source, run_id, tags)
 
 
-def _save_wrapper(scratch: Path, on_gpu: bool) -> Path:
-    """All but the bundle, which is too large to copy twice.
+def sentence_hashes(rows: pl.DataFrame) -> set[str]:
+    """Hash the rows' sentences, so that a model can record them without their text."""
+    return {_hashed(sentence) for pair in pairs_of(rows) for sentence in pair}
 
-    It holds this package's code. As a requirement, the name could install someone else's package.
+
+def unseen_rows(rows: pl.DataFrame, seen: set[str]) -> pl.DataFrame:
+    """Keep the rows in which neither sentence has its hash in `seen`."""
+    is_unseen = [seen.isdisjoint(map(_hashed, pair)) for pair in pairs_of(rows)]
+    return rows.filter(pl.Series(is_unseen, dtype=pl.Boolean))
+
+
+def read_seen(path: Path) -> set[str]:
+    """Read the hashes of the sentences that a registered model trained on."""
+    content = read_json(path)
+    if content["format_version"] > _SEEN_VERSION:
+        raise ModelError("The champion is from a newer Parasure. Upgrade Parasure.")
+    return set(content["sentences"])
+
+
+def _hashed(sentence: str) -> str:
+    return hashlib.sha256(sentence_key(sentence).encode()).hexdigest()[:16]
+
+
+def _save_wrapper(scratch: Path, on_gpu: bool) -> Path:
+    """Save the MLflow model without its bundle, which is too large to copy twice.
+
+    It carries Parasure's code, since a requirement of that name could install someone else's.
     """
-    code, data, model = scratch / "parasure", scratch / Path(BUNDLE_FOLDER).name, scratch / "model"
+    code = scratch / "parasure"
+    data = scratch / Path(BUNDLE_FOLDER).name
+    model = scratch / "model"
     shutil.copytree(PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__", "template"))
     data.mkdir()
     kinds = {float: "double", bool: "boolean"}
@@ -81,30 +110,6 @@ def _save_wrapper(scratch: Path, on_gpu: bool) -> Path:
 
 
 def _requirements(left_out: set[str]) -> list[str]:
-    needed = (each for each in metadata.requires("parasure") or () if "extra ==" not in each)
-    names = sorted({re.split(r"[^\w.-]", each)[0] for each in needed} - left_out)
+    needed = (line for line in metadata.requires("parasure") or () if "extra ==" not in line)
+    names = sorted({re.split(r"[^\w.-]", line)[0] for line in needed} - left_out)
     return [f"{name}=={metadata.version(name).partition('+')[0]}" for name in names]
-
-
-def sentence_hashes(rows: pl.DataFrame) -> set[str]:
-    return {_hashed(sentence) for pair in pairs_of(rows) for sentence in pair}
-
-
-def unseen_rows(rows: pl.DataFrame, seen: set[str]) -> pl.DataFrame:
-    apart = [seen.isdisjoint(map(_hashed, pair)) for pair in pairs_of(rows)]
-    return rows.filter(pl.Series(apart, dtype=pl.Boolean))
-
-
-def save_seen(seen: set[str], path: Path) -> None:
-    write_json(path, {"format_version": FORMAT_VERSION, "sentences": sorted(seen)})
-
-
-def read_seen(path: Path) -> set[str]:
-    content = read_json(path)
-    if content["format_version"] > FORMAT_VERSION:
-        raise ModelError("The champion is from a newer Parasure. Upgrade Parasure.")
-    return set(content["sentences"])
-
-
-def _hashed(sentence: str) -> str:
-    return hashlib.sha256(sentence_key(sentence).encode()).hexdigest()[:16]

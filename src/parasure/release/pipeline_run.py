@@ -22,20 +22,9 @@ from parasure.release.tracking import RunRecord, git_tags, record
 from parasure.reports.run_page import write_report
 from parasure.runtime.registry import open_store
 
-_STAGES = (
-    "ingest",
-    "resplit",
-    "verifier_binary",
-    "verifier_paws",
-    "verify",
-    "augment",
-    "assemble",
-)
-_MEASURED = ("metrics.json", "plots", "predictions")
-
 
 def start_run() -> RunStatus:
-    """Log what there is after `evaluate`, so that a run which stops there is recorded too."""
+    """Log the outputs up to `evaluate`, so that a run which stops there is recorded too."""
     with tempfile.TemporaryDirectory() as folder:
         run = collect_run(so_far=True).copied_to(Path(folder))
         written = write_report(Path(folder), so_far=True)
@@ -59,9 +48,15 @@ def complete_run(run: RunRecord, settings: ReleaseSettings) -> RunStatus:
 
 
 def collect_run(so_far: bool = False) -> RunRecord:
-    """With `so_far`, only what `evaluate` rests on: other outputs may be an earlier run's."""
+    """Gather the run's parameters, metrics, tags and artifacts from the workspace.
+
+    With `so_far`, only what `evaluate` depends on is taken, as the rest may be an earlier run's.
+    """
     params = stage_settings("experiment")["params"] if so_far else stage_settings("params")
-    metrics, stages, reports = read_json(Path("reports/metrics.json")), [*_STAGES], [*_MEASURED]
+    metrics = read_json(Path("reports/metrics.json"))
+    stages = ["ingest", "resplit", "verifier_binary", "verifier_paws"]
+    stages += ["verify", "augment", "assemble"]
+    reports = ["metrics.json", "plots", "predictions"]
     manifests = {task: Path(f"models/{task}/manifest.json") for task in LABELS if task in metrics}
     roles = (*LABELS, "paws", "student")
     trainings = {role: Path(f"models/trained/{role}/training.json") for role in roles}
@@ -69,25 +64,22 @@ def collect_run(so_far: bool = False) -> RunRecord:
         stages += ["audit", "explainer", *(f"score_{name}" for name in params["score"]["corpora"])]
         reports += ["index.html", "figures"]
         trainings["explainer"] = Path("models/explainer/explainer.json")
-    made_by = {task: read_json(path)["provenance"] for task, path in manifests.items()}
-    corpus, verifiers = made_by["binary"]["corpus"], made_by["binary"]["verifiers"]
+    provenance = {task: read_json(path)["provenance"] for task, path in manifests.items()}
+    shared = provenance["binary"]  # every run has this model, and both have the same data
     tags: dict[str, Any] = {
-        "corpus": corpus,
-        "split": made_by["binary"]["split"],
-        "verifiers": ", ".join(verifier["name"] for verifier in verifiers),
-        "versions": made_by["binary"]["versions"],
+        "corpus": shared["corpus"],
+        "split": shared["split"],
+        "verifiers": ", ".join(verifier["name"] for verifier in shared["verifiers"]),
+        "versions": shared["versions"],
         "code_sha256": code_digest(),
         "split_sha256": {name: sha256(SPLITS_FOLDER / f"{name}.parquet") for name in SPLITS},
-        **{
-            task: {
-                key: made_by[task]["training"][key] for key in ("encoder", "device", "precision")
-            }
-            for task in manifests
-        },
         **git_tags(),
     }
+    for task in manifests:
+        training = provenance[task]["training"]
+        tags[task] = {key: training[key] for key in ("encoder", "device", "precision")}
     return RunRecord(
-        name=os.environ.get("DVC_EXP_NAME") or f"{corpus['name']}-{params['profile']}",
+        name=os.environ.get("DVC_EXP_NAME") or f"{shared['corpus']['name']}-{params['profile']}",
         params=params,
         metrics={
             **metrics,
@@ -116,17 +108,14 @@ def _log(run: RunRecord, earlier: RunStatus) -> RunStatus:
         if is_full_disk(error):
             raise
         line = f"warning: {error} It waits in {tracking.UNSENT_FOLDER}, and the next run sends it."
-        status = RunStatus(
-            run_id=earlier.run_id, unsent=tracking.keep_unsent(run, experiment, earlier.run_id)
-        )
+        unsent = tracking.keep_unsent(run, experiment, earlier.run_id)
+        status = RunStatus(run_id=earlier.run_id, unsent=unsent, lines=[line])
     else:
         line = f"MLflow: run {run_id} of experiment {experiment}."
-        status = RunStatus(
-            run_id=run_id, experiment_id=open_store().get_run(run_id).info.experiment_id
-        )
+        experiment_id = open_store().get_run(run_id).info.experiment_id
+        status = RunStatus(run_id=run_id, experiment_id=experiment_id, lines=[line])
     if earlier.unsent:
         tracking.forget_unsent(earlier.unsent)
     if not status.unsent:
         tracking.send_unsent_runs()
-    status.lines = [line]
     return status

@@ -10,19 +10,22 @@ COLUMNS = ("sentence1", "sentence2")
 
 
 class ServedBundle:
+    """A bundle with the interface of an MLflow `pyfunc` model."""
+
     def __init__(self, folder: str) -> None:
-        self._folder, self._scorers = folder, {False: Scorer.load(folder)}
+        self._folder = folder
+        self._scorers = {False: Scorer.load(folder)}  # by the parameter `fast`
 
     def predict(self, model_input: Any, params: Mapping[str, Any] | None = None) -> Any:
-        """From and to a pandas table, with the columns of `Scorer.score`."""
-        asked = DEFAULTS | dict(params or {})
-        if (fast := bool(asked["fast"])) not in self._scorers:
+        """Score a pandas table of pairs, and return one with the columns of `Scorer.score`."""
+        options = DEFAULTS | dict(params or {})
+        if (fast := bool(options["fast"])) not in self._scorers:
             self._scorers[fast] = Scorer.load(self._folder, fast)
         scored = self._scorers[fast].score(
-            model_input, asked["significance"], columns=COLUMNS, explain=asked["explain"]
+            model_input, options["significance"], columns=COLUMNS, explain=options["explain"]
         )
         table = scored.to_pandas()
-        # pandas would give arrays for lists, and for a null NaN, which is not JSON.
+        # pandas turns lists into arrays and nulls into NaN, and neither is valid JSON.
         for column in scored:
             if column.dtype.is_nested() or column.has_nulls():
                 values = type(table[column.name])(column.to_list(), dtype=object)
@@ -31,5 +34,5 @@ class ServedBundle:
 
 
 def _load_pyfunc(folder: str) -> ServedBundle:
-    """MLflow calls it by this name. Registered models name this module, so neither may change."""
+    """Load the model. MLflow calls this by name, and registered models name this module."""
     return ServedBundle(folder)

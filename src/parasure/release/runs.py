@@ -16,22 +16,23 @@ from parasure.evaluation.classification import paired_difference
 from parasure.runtime.model_uri import CHAMPION, parse
 from parasure.runtime.registry import find_version
 
-_PAGE = 1000
-
-_FOLDER = "reports/predictions"
+_PAGE_SIZE = 1000
+_PREDICTIONS = "reports/predictions"
+# The prefixes of the tags that say which data and code a run used.
 _VERSIONS = ("corpus.name", "split_sha256.", "code_sha256", "mlflow.source.git.commit", "versions.")
 
 
 def list_runs(client: MlflowClient, experiment: str | None, most: int | None) -> list[Run]:
-    """Parasure's, the latest first. Without `experiment`, of every one."""
-    known = {each.name: each.experiment_id for each in client.search_experiments()}
+    """List up to `most` of Parasure's runs, latest first, from one experiment or from all."""
+    known = {entry.name: entry.experiment_id for entry in client.search_experiments()}
     if experiment is not None and experiment not in known:
         raise ParameterError(f"There is no experiment {experiment}, only: {', '.join(known)}.")
     ids = [known[experiment]] if experiment else list(known.values())
-    runs, token = list[Run](), None
+    runs: list[Run] = []
+    token = None
     while True:
         page = client.search_runs(
-            ids, "tags.`corpus.name` LIKE '%'", max_results=most or _PAGE, page_token=token
+            ids, "tags.`corpus.name` LIKE '%'", max_results=most or _PAGE_SIZE, page_token=token
         )
         runs += page
         if most or not (token := page.token):
@@ -39,18 +40,19 @@ def list_runs(client: MlflowClient, experiment: str | None, most: int | None) ->
 
 
 def find_run(runs: list[Run], called: str) -> Run:
-    """By its name, or by the start of its id."""
-    found = [run for run in runs if called in (run.info.run_id, run.info.run_name)]
-    found = found or [run for run in runs if called and run.info.run_id.startswith(called)]
-    if len(found) != 1:
+    """Find the one run with this name, this id, or an id that starts like this."""
+    matches = [run for run in runs if called in (run.info.run_id, run.info.run_name)]
+    matches = matches or [run for run in runs if called and run.info.run_id.startswith(called)]
+    if len(matches) != 1:
         raise ParameterError(
-            f"{len(found) or 'No'} runs have the name or id {called!r}. "
+            f"{len(matches) or 'No'} runs have the name or id {called!r}. "
             "Give an id from `parasure runs`."
         )
-    return found[0]
+    return matches[0]
 
 
 def describe_runs(client: MlflowClient, runs: list[Run]) -> list[dict[str, Any]]:
+    """Return a row of `parasure runs` for each run, with the models that it registered."""
     uris = {uri for run in runs for uri in _registered(run)}
     champions = {
         (name, str(version.version))
@@ -73,44 +75,47 @@ def describe_runs(client: MlflowClient, runs: list[Run]) -> list[dict[str, Any]]
     ]
 
 
-def _registered(run: Run) -> list[str]:
-    return [uri for task in LABELS if (uri := run.data.tags.get(f"{task}.registered"))]
-
-
 def diff_runs(client: MlflowClient, first: Run, second: Run) -> dict[str, Any]:
-    """Each change is a pair of values. `paired` has the second's figure less the first's."""
-    both = first.data, second.data
-    versions = ({k: v for k, v in data.tags.items() if _is_version(k)} for data in both)
-    found: dict[str, Any] = {
+    """Compare two runs' parameters, versions and metrics.
+
+    Each change is a list of the two values. `paired` has the second run's metrics minus the
+    first's, with intervals, wherever both were tested on the same rows.
+    """
+    tags = _changed(first.data.tags, second.data.tags)
+    diff: dict[str, Any] = {
         "runs": [run.info.run_id for run in (first, second)],
-        "params": _changed(*(data.params for data in both)),
-        "versions": _changed(*versions),
-        "metrics": _changed(*(data.metrics for data in both)),
+        "params": _changed(first.data.params, second.data.params),
+        "versions": {name: values for name, values in tags.items() if _is_version(name)},
+        "metrics": _changed(first.data.metrics, second.data.metrics),
         "paired": {},
         "warnings": [],
     }
     for task in LABELS:
-        if not all(f"{task}/macro_f1" in data.metrics for data in both):
+        if not all(f"{task}/macro_f1" in run.data.metrics for run in (first, second)):
             continue
-        a, b = (_predictions(client, run, task) for run in (first, second))
-        if a is None or b is None:
-            found["warnings"].append(f"A run has no test predictions of {task}, so no interval.")
+        before, after = (_predictions(client, run, task) for run in (first, second))
+        if before is None or after is None:
+            diff["warnings"].append(f"A run has no test predictions of {task} to compare.")
             continue
-        parts: dict[str, tuple[pl.DataFrame, pl.DataFrame, str | None]] = {task: (a, b, None)}
+        subsets = {str(task): pl.lit(True)}
         if task == "spt":
-            own = pl.col("origin") == "corpus"
-            parts[f"{task}/corpus_rows"] = a.filter(own), b.filter(own), IRRELEVANT
-        for name, (one, other, left_out) in parts.items():
+            subsets[f"{task}/corpus_rows"] = pl.col("origin") == "corpus"
+        for name, in_subset in subsets.items():
+            one, other = before.filter(in_subset), after.filter(in_subset)
             if one.select("pair_id", "actual").equals(other.select("pair_id", "actual")):
-                found["paired"] |= _paired(name, task, one, other, left_out)
+                diff["paired"] |= _paired(name, task, one, other)
             else:
                 shared = one.join(other, ["pair_id", "actual"]).height
-                found["warnings"].append(
+                diff["warnings"].append(
                     f"The test rows of {name} are not the same ({one.height:,} and "
                     f"{other.height:,}, of which {shared:,} are in both), so those metrics "
                     "can't be compared."
                 )
-    return found
+    return diff
+
+
+def _registered(run: Run) -> list[str]:
+    return [uri for task in LABELS if (uri := run.data.tags.get(f"{task}.registered"))]
 
 
 def _is_version(tag: str) -> bool:
@@ -123,20 +128,19 @@ def _changed(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, l
 
 
 def _predictions(client: MlflowClient, run: Run, task: Task) -> pl.DataFrame | None:
-    name = f"{_FOLDER}/{task}.parquet"
-    if name not in [each.path for each in client.list_artifacts(run.info.run_id, _FOLDER)]:
+    name = f"{_PREDICTIONS}/{task}.parquet"
+    if name not in [file.path for file in client.list_artifacts(run.info.run_id, _PREDICTIONS)]:
         return None
     with tempfile.TemporaryDirectory() as folder:
         path = client.download_artifacts(run.info.run_id, name, folder)
         return pl.read_parquet(path, glob=False).sort("pair_id")
 
 
-def _paired(
-    name: str, task: Task, first: pl.DataFrame, second: pl.DataFrame, left_out: str | None
-) -> dict[str, dict[str, float]]:
+def _paired(name: str, task: Task, first: pl.DataFrame, second: pl.DataFrame) -> dict[str, Any]:
     labels = LABELS[task]
     columns = first["actual"], first["prediction"], second["prediction"]
-    truth, a, b = (each.replace_strict(labels, range(len(labels))).to_numpy() for each in columns)
-    number = labels.index(left_out) if left_out else None
-    changes = paired_difference(truth, a, b, first["group"].to_numpy(), len(labels), number)
+    truth, old, new = (c.replace_strict(labels, range(len(labels))).to_numpy() for c in columns)
+    # As in the evaluation, the macro F1 of the corpus's own rows leaves out `irrelevant`.
+    left_out = None if name == task else labels.index(IRRELEVANT)
+    changes = paired_difference(truth, old, new, first["group"].to_numpy(), len(labels), left_out)
     return {f"{name}/{metric}": asdict(change) for metric, change in changes.items()}

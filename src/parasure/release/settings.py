@@ -20,6 +20,7 @@ class ReleaseSettings(Settings):
     """The fewest validation rows to compare two models on."""
 
     def model_name(self, task: str) -> str:
+        """Return the name under which a task's model is registered."""
         return self.name if task == "spt" else f"{self.name}-{task}"
 
 

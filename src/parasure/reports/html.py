@@ -1,4 +1,4 @@
-"""What the pages share. All that a template prints is escaped."""
+"""Rendering the HTML templates. Everything that a template prints is escaped."""
 
 import base64
 from typing import Any
@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 
 def render(template: str, **values: Any) -> str:
+    """Fill in one of the templates in `templates/`."""
     environment = Environment(
         loader=PackageLoader("parasure.reports"),
         autoescape=True,
@@ -19,6 +20,7 @@ def render(template: str, **values: Any) -> str:
 
 
 def embedded(png: bytes) -> str:
+    """Return a PNG image as a data URI, so that the page needs no other file."""
     return "data:image/png;base64," + base64.b64encode(png).decode()
 
 

@@ -1,4 +1,4 @@
-"""What a run reports: `reports/index.html`, which works offline, and its closing lines."""
+"""A pipeline run's report, `reports/index.html`, and the summary that ends the run."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,29 +13,34 @@ from parasure.reports import figures as draw
 from parasure.reports.html import embedded, render
 from parasure.text.traits import overlap
 
-_FIGURES, _PAGE = Path("reports/figures"), Path("reports/index.html")
+_FIGURES = Path("reports/figures")
+_PAGE = Path("reports/index.html")
 _STAGES = ("ingest", "resplit", "verify", "augment", "assemble")
 _DOUBTS_SHOWN = 10
 
 
 def write_report(root: Path, so_far: bool = False) -> list[Path]:
-    """From the workspace's outputs. Returns what it wrote, relative to `root`.
+    """Write the page and its figures under `root`, and return their paths relative to it.
 
-    With `so_far` the audit is left out, as it may be an earlier run's.
+    The stages' outputs are read from the current directory. With `so_far` the audit is left out,
+    since it may be an earlier run's.
     """
-    metrics, figures = read_json(Path("reports/metrics.json")), root / _FIGURES
+    metrics = read_json(Path("reports/metrics.json"))
+    figures = root / _FIGURES
     stages = {name: read_json(Path(f"reports/stages/{name}.json")) for name in _STAGES}
     details: dict[str, Any] = {"stages": stages, "alarms": {}, "models": {}}
     for task in (task for task in LABELS if task in metrics):
-        predictions = _predictions(task)
-        _draw(task, predictions, figures)
+        predictions = _read_predictions(task)
+        _draw_figures(task, predictions, figures)
         manifest = read_json(Path(f"models/{task}/manifest.json"))
         rows = manifest["backends"][metrics[task]["backend"]]["calibration"]["rows"]
         alarms = coverage_alarms(metrics[task]["conformal"], rows, predictions["actual"])
         details["alarms"][task] = alarms
         details["models"][task] = {"calibration": rows, **manifest["provenance"]}
     if "spt" in metrics and not so_far:
-        details["audit"] = read_json(Path("reports/stages/audit.json")) | {"first": _doubts()}
+        details["audit"] = read_json(Path("reports/stages/audit.json")) | {
+            "first": _most_doubtful()
+        }
     page = render_page(metrics, details["models"]["binary"], figures, details)
     (root / _PAGE).write_text(page, encoding="utf-8")
     return [_FIGURES, _PAGE]
@@ -47,7 +52,7 @@ def render_page(
     figures: Path,
     details: Mapping[str, Any] | None = None,
 ) -> str:
-    """Without `details`, the parts that need them are left out."""
+    """Return the report as self-contained HTML, without the parts that `details` lacks."""
     return render(
         "index.html",
         metrics=metrics,
@@ -59,41 +64,19 @@ def render_page(
     )
 
 
-def _predictions(task: Task) -> pl.DataFrame:
-    test = pl.read_parquet("data/splits/test.parquet")
-    shared = [overlap(*pair) for pair in test.select("sentence1", "sentence2").rows()]
-    overlaps = test.select("pair_id", overlap=pl.Series(shared, dtype=pl.Float64))
-    return pl.read_parquet(f"reports/predictions/{task}.parquet").join(overlaps, "pair_id")
-
-
-def _draw(task: Task, predictions: pl.DataFrame, figures: Path) -> None:
-    curves, labels = pl.read_csv(f"reports/plots/{task}_validity.csv"), LABELS[task]
-    draw.draw_validity(curves, labels, figures / f"{task}_validity.png")
-    draw.draw_validity(curves, labels, figures / f"{task}_validity_test.png", "test")
-    draw.draw_set_size(curves, figures / f"{task}_set_size.png")
-    draw.draw_confusion(predictions, labels, figures / f"{task}_confusion.png")
-    draw.draw_reliability(predictions, labels, figures / f"{task}_reliability.png")
-    draw.draw_credibility(predictions, labels, figures / f"{task}_credibility.png")
-
-
-def _doubts() -> list[dict[str, Any]]:
-    """Without their text, since the page goes to MLflow and is passed around."""
-    ranked = pl.read_csv("reports/audit/doubtful.csv", infer_schema=False)
-    first = ranked.filter(pl.col("label") != pl.col("suggested")).head(_DOUBTS_SHOWN)
-    return first.drop("sentence1", "sentence2").to_dicts()
-
-
 def summarise(metrics: Mapping[str, Any]) -> str:
+    """Summarise each model's accuracy, worst class error and set size in one line."""
     lines = [f"Corpus: {metrics['corpus']}. Verifiers: {', '.join(metrics['verifiers'])}."]
     results: dict[str, Any] = {task: metrics[task] for task in LABELS if task in metrics}
     if "fast" in metrics.get("spt", ()):
         results["spt --fast"] = metrics["spt"]["fast"]
     for name, result in results.items():
         conformal = result["conformal"]
-        own, redraws = result["corpus_rows"], conformal["redraws"]
+        corpus_rows = result["corpus_rows"]
+        redraws = conformal["redraws"]
         f1 = f"macro F1 {result['macro_f1']:.3f}"
-        if own["rows"] != result["rows"]:
-            f1 += f" ({own['macro_f1']:.3f} on the corpus's own rows)"
+        if corpus_rows["rows"] != result["rows"]:
+            f1 += f" ({corpus_rows['macro_f1']:.3f} on the corpus's own rows)"
         lines.append(
             f"models/{name}: {f1}. At significance {conformal['significance']}, over redraws: "
             f"worst class error {max(redraws['class_error'].values()):.3f}, "
@@ -103,12 +86,38 @@ def summarise(metrics: Mapping[str, Any]) -> str:
 
 
 def notices(provenance: Mapping[str, Any]) -> list[str]:
-    found = []
+    """List the warnings about a run's split rule and corpus."""
+    messages = []
     if (rule := provenance["split"]["rule"]) != "groups":
-        found.append(
+        messages.append(
             f"Under split.rule: {rule}, test pairs are not drawn like calibration pairs, so the "
             "error on the test split is NOT guaranteed. Redraws mix the two, and can't show that."
         )
     if notice := provenance["corpus"]["notice"]:
-        found.append(notice)
-    return found
+        messages.append(notice)
+    return messages
+
+
+def _read_predictions(task: Task) -> pl.DataFrame:
+    test = pl.read_parquet("data/splits/test.parquet")
+    shared = [overlap(*pair) for pair in test.select("sentence1", "sentence2").rows()]
+    overlaps = test.select("pair_id", overlap=pl.Series(shared, dtype=pl.Float64))
+    return pl.read_parquet(f"reports/predictions/{task}.parquet").join(overlaps, "pair_id")
+
+
+def _draw_figures(task: Task, predictions: pl.DataFrame, figures: Path) -> None:
+    curves = pl.read_csv(f"reports/plots/{task}_validity.csv")
+    labels = LABELS[task]
+    draw.draw_validity(curves, labels, figures / f"{task}_validity.png")
+    draw.draw_validity(curves, labels, figures / f"{task}_validity_test.png", "test")
+    draw.draw_set_size(curves, figures / f"{task}_set_size.png")
+    draw.draw_confusion(predictions, labels, figures / f"{task}_confusion.png")
+    draw.draw_reliability(predictions, labels, figures / f"{task}_reliability.png")
+    draw.draw_credibility(predictions, labels, figures / f"{task}_credibility.png")
+
+
+def _most_doubtful() -> list[dict[str, Any]]:
+    """List the most doubtful labels without their text, since the page gets shared."""
+    ranked = pl.read_csv("reports/audit/doubtful.csv", infer_schema=False)
+    first = ranked.filter(pl.col("label") != pl.col("suggested")).head(_DOUBTS_SHOWN)
+    return first.drop("sentence1", "sentence2").to_dicts()

@@ -1,4 +1,4 @@
-"""One page that works offline, from one pass over a scored file."""
+"""The page of `parasure report`, which is made in one pass over a scored file."""
 
 import base64
 import hashlib
@@ -29,8 +29,8 @@ from parasure.tables.readers.text_files import spelt_out
 from parasure.tables.schemas import Reservoir
 
 _NEEDED = ("credibility", "truncated", "reason")
-
-_FINDINGS = {
+# For each finding of the drift test, the notice's CSS class and its text.
+_DRIFT_NOTICES = {
     "none": (
         "good",
         "No drift was found in a sample of {pairs:,} pairs. That is no proof that the error rate "
@@ -48,7 +48,7 @@ _FINDINGS = {
     ),
     "untested": ("notice", "Drift was not tested, as there are too few distinct pairs."),
 }
-_UNKNOWN = (
+_DRIFT_UNKNOWN = (
     "Drift is unknown. Only Parquet records it, and the bundle that scored this file was not "
     "found. Give it with --model."
 )
@@ -62,8 +62,12 @@ def write_review(
     model: PathOrUrl | None = None,
     columns: Sequence[str | int] | None = None,
 ) -> Location:
-    """The page lists at most `rows` rows. Returns where it is."""
-    target = _target(source, output)
+    """Write a self-contained HTML page about a scored file, and return its location.
+
+    The page lists at most `rows` rows with their text. Without `output` it goes beside the file.
+    `model` is needed only to test for drift, if the file doesn't record that test.
+    """
+    target = _page_location(source, output)
     with tempfile.TemporaryDirectory() as scratch:
         files = find_inputs([source], None, target, Path(scratch))
         if (scored := ScoredFile.among(files)) is None:
@@ -71,9 +75,11 @@ def write_review(
         needed = {*_NEEDED, *(f"p_{label}" for label in scored.labels)}
         if missing := needed - set(scored.start.columns):
             raise DataError(f"{files[0].place} lacks the column {min(missing)}. Score it again.")
-        texts, level = scored.text_columns(columns), _level(scored.about)
+        texts = scored.text_columns(columns)
+        level = _initial_significance(scored.about)
         survey = SignificanceCounts(scored.labels, sorted({*LEVELS, level}))
-        shortlist, reservoir = Shortlist(scored, texts, rows), Reservoir(SAMPLE_PAIRS, 0)
+        shortlist = Shortlist(scored, texts, rows)
+        reservoir = Reservoir(SAMPLE_PAIRS, 0)
         with progress("Reading", None, "record", delay=2) as bar:
             for table in scored.tables():
                 survey.add(table)
@@ -87,14 +93,14 @@ def write_review(
         name=spelt_out(Location.at(source).name),
         labels=scored.labels,
         survey=survey,
-        drift=drift_notice(scored, reservoir.sample, texts, model),
+        drift=_drift_notice(scored, reservoir.sample, texts, model),
         notices=_notices(scored.about),
         levels=survey.levels,
         start=survey.levels.index(level),
         curve=_curve(survey),
         most=rows,
         rows=listed,
-        data=_for_the_script(survey, listed),
+        data=_script_data(survey, listed),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -103,13 +109,15 @@ def write_review(
     return target
 
 
-def _target(source: PathOrUrl, output: PathOrUrl | None) -> Location:
+def _page_location(source: PathOrUrl, output: PathOrUrl | None) -> Location:
     if output is None:
         if source == "-" or (re.search(r"[*?\[]", str(source)) and not Location.at(source).kind()):
-            raise ParameterError("This input gives the page no name. Give one with -o.")
-        place = Location.at(source)
-        page = place.beside(re.sub(r"(\.\w+(\.gz)?)?$", ".html", place.name, count=1))
-        if page.kind() and not _is_as_written(page):
+            raise ParameterError(
+                "The page can't be named after this input. Give it a name with -o."
+            )
+        location = Location.at(source)
+        page = location.beside(re.sub(r"(\.\w+(\.gz)?)?$", ".html", location.name, count=1))
+        if page.kind() and not _is_unedited(page):
             raise ParameterError(
                 f"{page} exists, and is not a page that this command wrote. "
                 "Give -o another name, or that name to replace it."
@@ -117,7 +125,7 @@ def _target(source: PathOrUrl, output: PathOrUrl | None) -> Location:
         return page
     target = Location.at(output)
     if not target.name.lower().endswith((".html", ".htm")) or target.kind() == "directory":
-        raise ParameterError(f"{target} is no name for a page. Give -o a file that ends in .html.")
+        raise ParameterError(f"{target} can't be a page. Give -o a file that ends in .html.")
     return target
 
 
@@ -125,27 +133,53 @@ def _checksum(page: bytes) -> bytes:
     return f"\n<!-- parasure {hashlib.sha256(page).hexdigest()} -->\n".encode()
 
 
-def _is_as_written(page: Location) -> bool:
-    """Whether it is an earlier page that nobody has edited, which can be made again."""
-    content, size = page.read() if page.kind() == "file" else b"", len(_checksum(b""))
+def _is_unedited(page: Location) -> bool:
+    """Return whether this command wrote the page and nobody has edited it since."""
+    content = page.read() if page.kind() == "file" else b""
+    size = len(_checksum(b""))
     return content[-size:] == _checksum(content[:-size])
 
 
-def _level(about: dict[str, Any]) -> float:
+def _initial_significance(about: dict[str, Any]) -> float:
     level = about.get("significance", DEFAULT)
     return float(level.get(OTHERS, min(level.values())) if isinstance(level, dict) else level)
 
 
+def _drift_notice(
+    scored: ScoredFile, sample: pl.DataFrame, texts: tuple[str, str], model: PathOrUrl | None
+) -> dict[str, str]:
+    """Return the drift notice's `kind` and `text`, testing the sample if the file lacks them."""
+    if scored.is_mined:
+        return {"kind": "notice", "text": CAVEAT}
+    if (result := scored.about.get("drift")) is None:
+        bundle = model or likely_model(scored)
+        try:
+            _, record, stored = find_calibration(bundle, scored, sample, texts)
+        except ParasureError:
+            if model:
+                raise
+            return {"kind": "notice", "text": _DRIFT_UNKNOWN}
+        drift = drift_in(sample, texts, scored.labels, stored, record.temperature)
+        result = drift_record(drift, scored.labels)
+    kind, text = _DRIFT_NOTICES[result["finding"]]
+    mix = ", ".join(f"{share:.0%} {label}" for label, share in result.get("mix", {}).items())
+    return {"kind": kind, "text": text.format(pairs=result["pairs"], mix=mix)}
+
+
 def _notices(about: dict[str, Any]) -> list[str]:
     predictor = (about.get("backend", {}).get("calibration") or {}).get("predictor", "")
-    found = []
+    messages = []
     if "cross" in predictor:
-        found.append("Cross-conformal sets guarantee only an error of twice the significance.")
+        messages.append("Cross-conformal sets guarantee only an error of twice the significance.")
     if isinstance(about.get("significance"), dict):
-        found.append("Labels had significances of their own. The slider gives them all the same.")
+        messages.append(
+            "The file was scored with a significance for each label. The slider sets one for all."
+        )
     if "selection" in about:
-        found.append("These rows were selected, so the sets' error rate is NOT guaranteed on them.")
-    return found
+        messages.append(
+            "These rows were selected, so the sets' error rate is NOT guaranteed on them."
+        )
+    return messages
 
 
 def _curve(survey: SignificanceCounts) -> str:
@@ -156,8 +190,8 @@ def _curve(survey: SignificanceCounts) -> str:
     return embedded(png.getvalue())
 
 
-def _for_the_script(survey: SignificanceCounts, listed: list[dict[str, Any]]) -> dict[str, Any]:
-    def of(row: dict[str, Any]) -> dict[str, Any]:
+def _script_data(survey: SignificanceCounts, listed: list[dict[str, Any]]) -> dict[str, Any]:
+    def for_slider(row: dict[str, Any]) -> dict[str, Any]:
         p_values = [row[f"p_{label}"] for label in survey.labels]
         return {"p": p_values, "prediction": row["prediction"], "truncated": row["truncated"]}
 
@@ -167,26 +201,5 @@ def _for_the_script(survey: SignificanceCounts, listed: list[dict[str, Any]]) ->
         "scored": survey.scored,
         "statuses": {status: rows.tolist() for status, rows in survey.by_level.items()},
         "inSets": survey.in_sets.tolist(),
-        "rows": [row["prediction"] and of(row) for row in listed],
+        "rows": [row["prediction"] and for_slider(row) for row in listed],
     }
-
-
-def drift_notice(
-    scored: ScoredFile, sample: pl.DataFrame, texts: tuple[str, str], model: PathOrUrl | None
-) -> dict[str, str]:
-    """Its `kind`, for the colour, and its `text`. What the file doesn't record is tested again."""
-    if scored.is_mined:
-        return {"kind": "notice", "text": CAVEAT}
-    if (found := scored.about.get("drift")) is None:
-        bundle = model or likely_model(scored)
-        try:
-            _, record, stored = find_calibration(bundle, scored, sample, texts)
-        except ParasureError:
-            if model:
-                raise
-            return {"kind": "notice", "text": _UNKNOWN}
-        drift = drift_in(sample, texts, scored.labels, stored, record.temperature)
-        found = drift_record(drift, scored.labels)
-    kind, text = _FINDINGS[found["finding"]]
-    mix = ", ".join(f"{share:.0%} {label}" for label, share in found.get("mix", {}).items())
-    return {"kind": kind, "text": text.format(pairs=found["pairs"], mix=mix)}

@@ -16,14 +16,20 @@ _ID_COLUMNS = ("id", "id1", "id2", "pair_id")
 
 
 class Shortlist:
-    """The reasons take turns, so that no one of them fills the list."""
+    """The `most` rows that are most worth a look.
+
+    Each reason for a look keeps its own ranking. The rankings take turns, so none fills the list.
+    """
 
     def __init__(self, scored: ScoredFile, texts: tuple[str, str], most: int) -> None:
-        self._scored, self._texts, self._most = scored, texts, most
+        self._scored = scored
+        self._texts = texts
+        self._most = most
         self._reasons = _reasons(scored.labels)
         self._kept: dict[str, list[dict[str, Any]]] = {why: [] for why in self._reasons}
 
     def add(self, table: pl.DataFrame) -> None:
+        """Consider one more table of scored rows."""
         results = pl.DataFrame({c.name: c for c in table if c.name in self._scored.result_schema})
         for why, urgency in self._reasons.items():
             kept = self._kept[why]
@@ -37,11 +43,11 @@ class Shortlist:
             kept[:] = sorted(kept, key=lambda row: -row["urgency"])[: self._most]
 
     def rows(self) -> list[dict[str, Any]]:
-        """Each with its `sentences` in pieces, marked or not, and a `note`."""
-        once: dict[int, dict[str, Any]] = {}
+        """Return the chosen rows, each with a `note` and its `sentences` split for highlighting."""
+        distinct: dict[int, dict[str, Any]] = {}
         for row in filter(None, chain.from_iterable(zip_longest(*self._kept.values()))):
-            once.setdefault(row["row"], row)
-        return list(map(_explained, list(once.values())[: self._most]))
+            distinct.setdefault(row["row"], row)
+        return list(map(_explained, list(distinct.values())[: self._most]))
 
     def _with_texts(
         self, best: pl.DataFrame, table: pl.DataFrame, why: str
@@ -49,18 +55,19 @@ class Shortlist:
         sentences = zip(*(texts_in(table, name).fill_null("") for name in self._texts), strict=True)
         ids = {c.name: as_text(c).str.head(80) for c in table if c.name.lower() in _ID_COLUMNS}
         return [
-            row | {"why": why, "pair": pair, "ids": [(n, c[at]) for n, c in ids.items() if c[at]]}
-            for at, (row, pair) in enumerate(zip(best.to_dicts(), sentences, strict=True))
+            row
+            | {"why": why, "pair": pair, "ids": [(n, c[index]) for n, c in ids.items() if c[index]]}
+            for index, (row, pair) in enumerate(zip(best.to_dicts(), sentences, strict=True))
         ]
 
 
 def _reasons(labels: Sequence[str]) -> dict[str, pl.Expr]:
-    """For each, how strongly it calls for a look at a row, or null if it doesn't."""
-    shares = pl.concat_list(pl.col(f"prob_{label}") for label in labels)
-    top_two = shares.list.sort(descending=True).list.head(2)
+    """Map each reason for a look to a row's urgency, which is null if the reason doesn't apply."""
+    probabilities = pl.concat_list(pl.col(f"prob_{label}") for label in labels)
+    top_two = probabilities.list.sort(descending=True).list.head(2)
     margin = top_two.list.first() - top_two.list.last()
     is_unsure = pl.col("status").is_in(["ambiguous", "outlier"])
-    found: dict[str, pl.Expr] = {
+    reasons: dict[str, pl.Expr] = {
         "Unlike the calibration pairs": pl.when(status="outlier").then(-pl.col("credibility")),
         "A close call": pl.when(is_unsure).then(-margin),
         "Too long to be read whole": pl.when("truncated").then(0.0),
@@ -69,13 +76,14 @@ def _reasons(labels: Sequence[str]) -> dict[str, pl.Expr]:
         "The least typical of its label": pl.when(status="decided").then(-pl.col("credibility")),
     }
     if "contradiction" not in labels:
-        return found
+        return reasons
     sure = pl.when(prediction="contradiction").then("prob_contradiction")
-    return {"A likely contradiction": sure, **found}
+    return {"A likely contradiction": sure, **reasons}
 
 
 def _explained(row: dict[str, Any]) -> dict[str, Any]:
-    note, (first, second) = row.get("explanation"), row["pair"]
+    first, second = row["pair"]
+    note = row.get("explanation")
     evidence: Any = row.get("evidence")
     if row["reason"]:
         note, evidence = row["reason"], []
@@ -90,13 +98,16 @@ def _explained(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _pieces(text: str, spans: list[dict[str, Any]]) -> list[tuple[str, bool]]:
+    """Split a text into pieces, each with whether it lies in one of the spans."""
     text = _clipped(text)
 
-    def is_marked(place: int) -> bool:
-        return any(span["start"] <= place < span["end"] for span in spans)
+    def is_evidence(offset: int) -> bool:
+        return any(span["start"] <= offset < span["end"] for span in spans)
 
-    runs = groupby(range(len(text)), is_marked)
-    return [("".join(text[place] for place in places), marked) for marked, places in runs]
+    runs = groupby(range(len(text)), is_evidence)
+    return [
+        ("".join(text[offset] for offset in offsets), highlighted) for highlighted, offsets in runs
+    ]
 
 
 def _clipped(text: str) -> str:

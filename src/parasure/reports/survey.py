@@ -13,8 +13,11 @@ LEVELS = (0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 51)))
 
 
 class SignificanceCounts:
+    """Running counts of statuses and labels: as scored, and at each significance in `levels`."""
+
     def __init__(self, labels: Sequence[str], levels: Sequence[float]) -> None:
-        self.labels, self.levels = labels, levels
+        self.labels = labels
+        self.levels = levels
         self.rows = self.scored = 0
         self.statuses = Counter(dict.fromkeys(STATUSES, 0))
         self.predictions = Counter(dict.fromkeys(labels, 0))
@@ -22,19 +25,20 @@ class SignificanceCounts:
         self.in_sets = np.zeros((len(levels), len(labels)), dtype=int)
 
     def add(self, table: pl.DataFrame) -> None:
+        """Count one more table of scored rows."""
         self.rows += table.height
         self.statuses.update(dict(table["status"].drop_nulls().value_counts().rows()))
-        own = table.filter(pl.col("prediction").is_not_null())
-        self.scored += own.height
-        self.predictions.update(dict(own["prediction"].value_counts().rows()))
-        p_values = np.column_stack([own[f"p_{label}"].to_numpy() for label in self.labels])
-        predicted = np.column_stack([own["prediction"] == label for label in self.labels])
-        is_whole = ~own["truncated"].to_numpy().astype(bool)
-        for at, level in enumerate(self.levels):
+        scored = table.filter(pl.col("prediction").is_not_null())
+        self.scored += scored.height
+        self.predictions.update(dict(scored["prediction"].value_counts().rows()))
+        p_values = np.column_stack([scored[f"p_{label}"].to_numpy() for label in self.labels])
+        predicted = np.column_stack([scored["prediction"] == label for label in self.labels])
+        is_whole = ~scored["truncated"].to_numpy().astype(bool)
+        for index, level in enumerate(self.levels):
             sets = prediction_sets(p_values, level)
             decided = int(((sets == predicted).all(axis=1) & is_whole).sum())
             outliers = int((~sets.any(axis=1)).sum())
-            self.by_level["decided"][at] += decided
-            self.by_level["outlier"][at] += outliers
-            self.by_level["ambiguous"][at] += own.height - decided - outliers
-            self.in_sets[at] += sets.sum(axis=0)
+            self.by_level["decided"][index] += decided
+            self.by_level["outlier"][index] += outliers
+            self.by_level["ambiguous"][index] += scored.height - decided - outliers
+            self.in_sets[index] += sets.sum(axis=0)

@@ -1,1 +1,1 @@
-"""Tokenising, batching, inference and the model bundle. Only a GPU needs torch."""
+"""Finding, loading and running a model bundle. Only a GPU back end needs torch."""

@@ -1,4 +1,4 @@
-"""Which of a bundle's back ends to score with."""
+"""Choosing which of a bundle's back ends to score with."""
 
 import re
 import shlex
@@ -9,12 +9,14 @@ from parasure.runtime.engines import hardware
 from parasure.runtime.manifest import CROSS_BACKEND, Manifest
 from parasure.runtime.model_uri import is_registered
 
-PRECISIONS = ("int8", "float16", "bfloat16", "float32")  # the quickest first
+_PRECISIONS = ("int8", "float16", "bfloat16", "float32")  # fastest first
 _DEVICES = re.compile(r"auto|cpu|mps|torch-cpu|cuda(:[0-9]{1,3})?")
 
 
 @dataclass(frozen=True)
 class BackendOptions:
+    """The user's choice of `--fast`, `--device` and `--precision`."""
+
     fast: bool = False
     device: str = "auto"
     precision: str = "auto"
@@ -24,37 +26,38 @@ class BackendOptions:
             raise ParameterError(
                 f"The device is {self.device!r}. Use auto, cpu, cuda, cuda:N or mps."
             )
-        if self.precision not in ("auto", *PRECISIONS):
+        if self.precision not in ("auto", *_PRECISIONS):
             raise ParameterError(
-                f"The precision is {self.precision!r}. Use one of: auto, {', '.join(PRECISIONS)}."
+                f"The precision is {self.precision!r}. Use one of: auto, {', '.join(_PRECISIONS)}."
             )
 
     @property
     def kind(self) -> str:
-        """Of the device. For `auto`, of the best that the machine has."""
+        """The device without its number. For `auto`, the best kind that this machine has."""
         return self.device.partition(":")[0] if self.device != "auto" else hardware.gpu() or "cpu"
 
 
 def candidates(manifest: Manifest, requested: BackendOptions, location: str) -> list[str]:
-    """List the calibrated back ends that fit the options, the best first, then the portable one.
+    """List the calibrated back ends that fit the options, best first.
 
-    That stands in only on a CPU, and not when the user has named a precision.
+    The portable back end comes last as a fallback, unless a GPU or a precision was requested.
+    Raises `ModelError`, which names `location`, if none fits.
     """
     with_folds = manifest.portable == CROSS_BACKEND and not requested.fast
 
     def matching(kind: str) -> list[str]:
-        """Among equals, the latest first."""
-        found = {
-            name: (PRECISIONS.index(backend.precision), backend.hardware != hardware.processor())
+        """Rank by precision, then prefer this processor's calibration, then the latest."""
+        ranks = {
+            name: (_PRECISIONS.index(backend.precision), backend.hardware != hardware.processor())
             for name, backend in reversed(manifest.backends.items())
             if backend.calibration
             and backend.device == kind
             and bool(backend.cascade) == requested.fast
             and bool(backend.folds) == with_folds
-            and backend.precision in PRECISIONS
+            and backend.precision in _PRECISIONS
             and requested.precision in ("auto", backend.precision)
         }
-        return sorted(found, key=found.__getitem__)
+        return sorted(ranks, key=ranks.__getitem__)
 
     portable = manifest.backends.get(manifest.portable)
     if portable is None or portable.calibration is None:
@@ -66,15 +69,11 @@ def candidates(manifest: Manifest, requested: BackendOptions, location: str) -> 
         raise ModelError(f"{location} holds no calibrated fast model. Score without --fast.")
     names = matching(requested.kind) + (matching("cpu") if requested.device == "auto" else [])
     if not names:
-        held = ", ".join(name for name, each in manifest.backends.items() if each.calibration)
-        asked = (
-            [requested.kind, requested.precision]
-            if requested.precision != "auto"
-            else [requested.kind]
-        )
-        what = " in ".join(asked) + (" with --fast" if requested.fast else "")
+        calibrated = [name for name, backend in manifest.backends.items() if backend.calibration]
+        precision = f" in {requested.precision}" if requested.precision != "auto" else ""
+        asked = requested.kind + precision + (" with --fast" if requested.fast else "")
         raise ModelError(
-            f"{location} holds no calibration for {what}, only for {held}. "
+            f"{location} holds no calibration for {asked}, only for {', '.join(calibrated)}. "
             f"{remedy(requested, location)}"
         )
     if requested.device in ("auto", "cpu") and requested.precision == "auto":

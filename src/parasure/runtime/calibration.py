@@ -15,7 +15,7 @@ from parasure.common.files import cache_folder, read_json, replacing, sha256, wr
 from parasure.common.labels import Examples
 from parasure.conformal.measures import MEASURES, Floats, Integers, Measure
 from parasure.conformal.predictors import AnyPredictor, Calibration, CrossCalibration, is_cross
-from parasure.runtime.manifest import Manifest
+from parasure.runtime.manifest import Manifest, check_hash
 from parasure.runtime.served import Advance, ServedModel
 from parasure.text.traits import traits
 
@@ -24,83 +24,88 @@ ROWS_FILE = "calibration/rows.json"
 
 @dataclass(frozen=True)
 class CalibrationFile:
-    # Of the calibration rows, which no model trained on.
+    """One back end's logits for the calibration rows, with the rows' labels and text traits."""
+
     logits: Floats
     truth: Integers
     traits: Floats
-    by_fold: Floats | None = None  # rows by fold models by labels
-    # For cross-conformal prediction: each fold's own rows, by the model that didn't train on them.
+    by_fold: Floats | None = None  # shape (rows, fold models, labels)
+    # For cross-conformal prediction: each fold's rows, scored by the model that didn't see them.
     fold_logits: tuple[Floats, ...] = ()
     fold_truth: tuple[Integers, ...] = ()
 
     @classmethod
     def read(cls, path: Path, expected_hash: str | None) -> Self:
-        """Raises `ModelError` if the file is damaged or its SHA-256 is not `expected_hash`."""
+        """Read the file. Raises `ModelError` if it is damaged or has another SHA-256."""
+        check_hash(path, expected_hash, "calibration")
         try:
-            if expected_hash not in (None, sha256(path)):
-                raise ValueError("it is not the calibration that the manifest describes")
-            found = load_file(path)
-            folds = range(sum(name.startswith("fold_truth.") for name in found))
+            arrays = load_file(path)
+            folds = range(sum(name.startswith("fold_truth.") for name in arrays))
             return cls(
-                found["logits"],
-                found["truth"],
-                found["traits"],
-                found.get("by_fold"),
-                tuple(found[f"fold_logits.{number}"] for number in folds),
-                tuple(found[f"fold_truth.{number}"] for number in folds),
+                arrays["logits"],
+                arrays["truth"],
+                arrays["traits"],
+                arrays.get("by_fold"),
+                tuple(arrays[f"fold_logits.{number}"] for number in folds),
+                tuple(arrays[f"fold_truth.{number}"] for number in folds),
             )
         except (OSError, SafetensorError, KeyError, ValueError) as error:
             raise damaged(path, error) from error
 
     def save(self, path: Path) -> None:
+        """Write the arrays to a safetensors file."""
         arrays: dict[str, Any] = {}
         for name, value in vars(self).items():
             if isinstance(value, tuple):
-                arrays |= {f"{name}.{number}": each for number, each in enumerate(value)}
+                arrays |= {f"{name}.{number}": fold for number, fold in enumerate(value)}
             elif value is not None:
                 arrays[name] = value
-        with replacing(path) as aside:
-            aside.write_bytes(save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
+        with replacing(path) as partial:
+            partial.write_bytes(save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
 
     def fit(self, predictor: AnyPredictor, measure: Measure) -> Calibration | CrossCalibration:
+        """Fit a conformal predictor to these logits."""
         scores = MEASURES[measure]
         if is_cross(predictor):
-            own = list(map(scores, self.fold_logits))
-            return CrossCalibration.fit(own, self.fold_truth, predictor)
+            fold_scores = list(map(scores, self.fold_logits))
+            return CrossCalibration.fit(fold_scores, self.fold_truth, predictor)
         return Calibration.fit(scores(self.logits), self.truth, predictor)
 
 
 @dataclass(frozen=True)
 class HeldOutRows:
+    """The text and labels of the rows that the model didn't train on."""
+
     validation: Examples  # may be empty
     calibration: Examples
     folds: tuple[Examples, ...] = ()  # what each model of a cross-conformal predictor didn't see
 
     def save(self, bundle: Path, manifest: Manifest) -> Manifest:
-        """Write them into the bundle, and return the manifest that holds their hash."""
+        """Write the rows into the bundle, and return a manifest that records their hash."""
 
-        def listed(rows: Examples) -> list[list[str]]:
+        def as_lists(rows: Examples) -> list[list[str]]:
             return [[*pair, rows.labels[n]] for pair, n in zip(rows.pairs, rows.truth, strict=True)]
 
         content: dict[str, Any] = {
-            "validation": listed(self.validation),
-            "calibration": listed(self.calibration),
-            "folds": list(map(listed, self.folds)),
+            "validation": as_lists(self.validation),
+            "calibration": as_lists(self.calibration),
+            "folds": list(map(as_lists, self.folds)),
         }
         write_json(bundle / ROWS_FILE, content)
         return manifest.model_copy(update={"rows_sha256": sha256(bundle / ROWS_FILE)})
 
     @classmethod
     def read(cls, bundle: Path, manifest: Manifest) -> Self:
-        path, labels = bundle / ROWS_FILE, manifest.labels
+        """Read the rows that a bundle keeps. Raises `ModelError` if they are damaged."""
+        path = bundle / ROWS_FILE
+        labels = manifest.labels
 
         def examples(rows: list[list[str]]) -> Examples:
             truth = np.array([labels.index(label) for _, _, label in rows], dtype=np.int64)
             return Examples([(first, second) for first, second, _ in rows], truth, labels)
 
+        check_hash(path, manifest.rows_sha256, "rows file")
         try:
-            if manifest.rows_sha256 not in (None, sha256(path)):
-                raise ValueError("these are not the rows that the manifest describes")
             content = read_json(path)
             folds = tuple(map(examples, content["folds"]))
             return cls(examples(content["validation"]), examples(content["calibration"]), folds)
@@ -108,23 +113,24 @@ class HeldOutRows:
             raise damaged(path, error) from error
 
     def are_those_of(self, stored: CalibrationFile, labels: tuple[str, ...]) -> bool:
-        """Whether that calibration was made from these rows, by their labels and text traits."""
+        """Return whether `stored` was made from these rows, judging by labels and text traits."""
         folds = [fold.truth_among(labels).tolist() for fold in self.folds]
         return (
             np.array_equal(self.calibration.truth_among(labels), stored.truth)
-            and (not stored.fold_truth or folds == [each.tolist() for each in stored.fold_truth])
+            and (not stored.fold_truth or folds == [truth.tolist() for truth in stored.fold_truth])
             and np.allclose(traits(self.calibration.pairs), stored.traits)
         )
 
     def size(self, with_folds: bool) -> int:
-        """How many pairs `run_through` runs."""
+        """Count the pairs that `run_through` scores."""
         return sum(len(rows.pairs) for rows in (self.calibration, *self.folds * with_folds))
 
     def run_through(
         self, model: ServedModel, labels: tuple[str, ...], with_folds: bool, advance: Advance
     ) -> CalibrationFile:
-        """The model's logits for the calibration rows, and each fold model's for its own rows."""
-        outputs, folds = model.run(self.calibration.pairs, advance), self.folds * with_folds
+        """Score the calibration rows, and with `with_folds` each fold with its own model."""
+        outputs = model.run(self.calibration.pairs, advance)
+        folds = self.folds if with_folds else ()
         return CalibrationFile(
             outputs.logits,
             self.calibration.truth_among(labels),
@@ -135,10 +141,10 @@ class HeldOutRows:
         )
 
 
-def renewed(
+def recalibrate_for_marks(
     bundle: Path, manifest: Manifest, model: ServedModel, stored: CalibrationFile, fingerprint: str
 ) -> CalibrationFile:
-    """Calibrate again for today's quantity marks, or return `stored` if the bundle has no rows.
+    """Calibrate for the current quantity marks, or return `stored` if the bundle has no rows.
 
     The bundle itself never changes, since DVC or MLflow may track it. The result is kept in the
     user's cache, and holds no text.
@@ -149,11 +155,12 @@ def renewed(
     for file in cache.glob("*.sha256"):  # each is named after its own hash
         with suppress(ModelError):
             return CalibrationFile.read(file, file.stem)
-    rows, with_folds = HeldOutRows.read(bundle, manifest), bool(stored.fold_truth)
+    rows = HeldOutRows.read(bundle, manifest)
+    with_folds = bool(stored.fold_truth)
     if not rows.are_those_of(stored, manifest.labels):
         raise damaged(bundle / ROWS_FILE, ValueError("the bundle was calibrated on other rows"))
     say(
-        "This bundle is from an earlier Parasure. It is calibrated once for today's quantity marks."
+        "This bundle is from an earlier Parasure. It is calibrated once for the new quantity marks."
     )
     with progress("Calibrating", rows.size(with_folds), delay=2) as bar:
         calibration = rows.run_through(model, manifest.labels, with_folds, bar.update)

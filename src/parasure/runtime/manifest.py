@@ -20,8 +20,8 @@ TRANSFORMERS_FOLDER = "transformers"
 FAST_FOLDER = "fast"
 FOLDS_FOLDER = "folds"
 DEFAULT_BACKEND = "onnx-float32"  # every bundle has it, and it is right on any processor
-INT8_BACKEND = "onnx-int8"
-CROSS_BACKEND = "cross-onnx-float32"  # takes the default's place in a bundle with fold models
+_INT8_BACKEND = "onnx-int8"
+CROSS_BACKEND = "cross-onnx-float32"  # replaces the default in a bundle with fold models
 
 
 class _Record(BaseModel):
@@ -29,6 +29,8 @@ class _Record(BaseModel):
 
 
 class CalibrationRecord(_Record):
+    """How a back end was calibrated, and which file holds its calibration logits."""
+
     file: str
     predictor: AnyPredictor
     measure: Measure
@@ -40,56 +42,63 @@ class CalibrationRecord(_Record):
 
 
 class Cascade(_Record):
-    """A student answers if its best logit leads by `margin`. The back end `full` gets the rest."""
+    """The rule of `--fast`: the student answers if its best logit leads by `margin`.
+
+    The back end named by `full` scores the other pairs.
+    """
 
     full: str
     margin: float
 
 
 class Backend(_Record):
-    """One way to run the model. Its logits are its own, and so is its calibration."""
+    """One way to run the model. Each has its own calibration, since their logits differ."""
 
     file: str
     sha256: str
     calibration: CalibrationRecord | None = None
-    device: str = "cpu"  # through ONNX Runtime; any other is through torch
+    device: str = "cpu"  # `cpu` runs in ONNX Runtime, and any other device in torch
     precision: str = "float32"
     cascade: Cascade | None = None
-    # Several models run together if this has their folders, each with the hash of its `file`.
+    # For cross-conformal prediction: each fold model's folder, and the hash of `file` in it.
     folds: dict[str, str] = {}
-    # Where it was calibrated, and its logits there for `runtime.reference.PAIRS`.
+    # Where it was calibrated, and its logits there for `served.PAIRS`.
     hardware: str | None = None
     reference: list[list[float]] | None = None
 
     @property
     def standard_name(self) -> str:
+        """The name that its device and precision give it, without a suffix such as `-2`."""
         return backend_name(self.device, self.precision, bool(self.cascade), bool(self.folds))
 
     @property
     def members(self) -> list["Backend"]:
-        """Each of its models as a back end of its own."""
+        """One back end for each fold model, or just this one if it has no folds."""
         return [
-            self.model_copy(update={"file": f"{folder}/{self.file}", "sha256": found, "folds": {}})
-            for folder, found in self.folds.items()
+            self.model_copy(
+                update={"file": f"{folder}/{self.file}", "sha256": file_hash, "folds": {}}
+            )
+            for folder, file_hash in self.folds.items()
         ] or [self]
 
     @property
     def tokenizer_folder(self) -> str:
+        """The folder of its tokenizer and configuration, relative to the bundle."""
         parent = FAST_FOLDER if self.cascade else next(iter(self.folds), None)
         return f"{parent}/{TRANSFORMERS_FOLDER}" if parent else TRANSFORMERS_FOLDER
 
     def in_torch(self, bundle: Path, device: str, precision: str) -> "Backend":
-        """The same model from its `transformers` folder, not yet calibrated."""
+        """Return an uncalibrated back end that runs this model's weights in torch."""
         folder = TRANSFORMERS_FOLDER if self.folds else self.tokenizer_folder
         return self.from_file(bundle, f"{folder}/model.safetensors", device, precision)
 
     def from_file(self, bundle: Path, file: str, device: str, precision: str) -> "Backend":
-        """The same model in another form, not yet calibrated."""
+        """Return an uncalibrated back end that runs this model from another file."""
         folds = {folder: sha256(bundle / folder / file) for folder in self.folds}
-        together = hashlib.sha256("".join(folds.values()).encode()).hexdigest()
+        combined_hash = hashlib.sha256("".join(folds.values()).encode()).hexdigest()
         return Backend(
             file=file,
-            sha256=together if folds else sha256(bundle / file),
+            sha256=combined_hash if folds else sha256(bundle / file),
             folds=folds,
             device=device,
             precision=precision,
@@ -98,6 +107,8 @@ class Backend(_Record):
 
 
 class Manifest(_Record):
+    """What a bundle holds, and where it came from."""
+
     format_version: int = FORMAT_VERSION
     task: str
     labels: tuple[str, ...]
@@ -105,43 +116,49 @@ class Manifest(_Record):
     normalisation: int
     backends: dict[str, Backend]
     provenance: dict[str, Any]
-    # Each faster form against full precision on validation, by its name, whether kept or not.
+    # How each faster back end compared with full precision on validation, even if it was dropped.
     checks: dict[str, dict[str, Any]] = {}
-    # Where the labels are not the model's own: for each, the outputs whose probabilities it sums.
-    # A label with none has the logit 0, which makes two labels of a model's one score.
+    # For a wrapped classifier: for each label, the outputs whose probabilities it sums.
+    # A label with no outputs gets the logit 0, so a model with one score can give two labels.
     outputs: tuple[tuple[int, ...], ...] | None = None
     rows_sha256: str | None = None  # of the held-out rows' text, if the bundle keeps it
 
     @property
     def portable(self) -> str:
-        """The back end that scores where no other can."""
+        """The name of the fallback back end, which is valid on any processor."""
         return CROSS_BACKEND if CROSS_BACKEND in self.backends else DEFAULT_BACKEND
 
     @property
     def calibrated_on(self) -> str:
+        """The name of the corpus or file that the calibration rows came from."""
         return str((self.provenance.get("calibrated_on") or self.provenance["corpus"])["name"])
 
     @property
     def quickest(self) -> str:
-        """Of the full model's exported back ends."""
-        return INT8_BACKEND if INT8_BACKEND in self.backends else DEFAULT_BACKEND
+        """The name of the full model's fastest ONNX back end."""
+        return _INT8_BACKEND if _INT8_BACKEND in self.backends else DEFAULT_BACKEND
 
     def with_backend(self, name: str, backend: Backend) -> Self:
+        """Return a copy with this back end added or replaced."""
         return self.model_copy(update={"backends": {**self.backends, name: backend}})
 
     def with_check(self, name: str, check: dict[str, Any]) -> Self:
+        """Return a copy that records how a back end compared with full precision."""
         return self.model_copy(update={"checks": {**self.checks, name: check}})
 
     def save(self, bundle: Path) -> None:
+        """Write the manifest into a bundle's folder."""
         write_json(bundle / MANIFEST_FILE, self.model_dump(mode="json"))
 
 
 def backend_name(device: str, precision: str, fast: bool = False, cross: bool = False) -> str:
+    """Return a back end's standard name, such as `onnx-int8` or `fast-cuda-float16`."""
     kind = "fast-" if fast else "cross-" if cross else ""
     return f"{kind}{'onnx' if device == 'cpu' else device}-{precision}"
 
 
 def read_manifest(bundle: Path) -> Manifest:
+    """Read a bundle's manifest. Raises `ModelError` if it is missing, damaged or unsupported."""
     path = bundle / MANIFEST_FILE
     if (bundle / NONE_FILE).is_file():
         raise ModelError(
@@ -168,8 +185,17 @@ def read_manifest(bundle: Path) -> Manifest:
 
 @contextmanager
 def known_as(copy: Path, name: str) -> Iterator[None]:
-    """Errors about a working copy of a bundle name the original."""
+    """Make errors about a temporary copy of a bundle show `name` instead of the copy's path."""
     try:
         yield
     except ModelError as error:
         raise type(error)(str(error).replace(str(copy), name)) from error
+
+
+def check_hash(path: Path, expected: str | None, what: str) -> None:
+    """Raise `ModelError` if a bundle's file is unreadable or lacks the expected SHA-256."""
+    try:
+        if expected not in (None, sha256(path)):
+            raise ValueError(f"it is not the {what} that the manifest describes")
+    except (OSError, ValueError) as error:
+        raise damaged(path, error) from error

@@ -7,6 +7,29 @@ from parasure.text.tokens import MARKS_KEY, marker
 
 
 def model_input(first: str, second: str, config: Any) -> tuple[str, str]:
-    """What to give the tokenizer of a bundle's `transformers/`. `config` is its model's."""
+    """Prepare a pair for the bare model in a bundle's `transformers/` folder.
+
+    The texts are normalised and put in canonical order. They get quantity marks if the model was
+    trained with them. On raw text the model still runs, but its calibration doesn't hold.
+
+    Args:
+        first: One text of the pair.
+        second: The other text. The order of the two doesn't matter.
+        config: The model's `transformers` configuration, `model.config`.
+
+    Returns:
+        The two texts to give to the model's tokenizer.
+
+    Raises:
+        ModelError: If the model needs quantity marks from a newer Parasure.
+
+    Example:
+        >>> from transformers import AutoModelForSequenceClassification, AutoTokenizer
+        >>> folder = "models/spt/transformers"
+        >>> model = AutoModelForSequenceClassification.from_pretrained(folder)
+        >>> tokenizer = AutoTokenizer.from_pretrained(folder)
+        >>> texts = model_input("It is 3 km long.", "It is 2 miles long.", model.config)
+        >>> logits = model(**tokenizer(*texts, truncation=True, return_tensors="pt")).logits
+    """
     mark = marker({MARKS_KEY: getattr(config, MARKS_KEY, 0)}, "The model")
     return mark(*canonical_pair(first, second))

@@ -1,4 +1,4 @@
-"""How a registered model is named. This imports no MLflow, which takes seconds."""
+"""The URIs of registered models. This module avoids MLflow, which takes seconds to import."""
 
 import re
 
@@ -10,18 +10,20 @@ _URI = re.compile(r"models:/(?P<name>[\w.-]+)(?:@(?P<alias>[\w-]+)|/(?P<version>
 
 
 def is_registered(location: object) -> bool:
+    """Return whether a model's location is a `models:` URI."""
     return isinstance(location, str) and location.startswith("models:")
 
 
 def parse(uri: str) -> tuple[str, str]:
-    """The model's name, and its alias or version."""
-    if not (found := _URI.fullmatch(uri)):
+    """Split a `models:` URI into the model's name and its alias or version."""
+    if not (match := _URI.fullmatch(uri)):
         raise ParameterError(
             f"{uri} names no registered model. Write models:/parasure@{CHAMPION} or "
             "models:/parasure/VERSION."
         )
-    return found["name"], found["alias"] or found["version"]
+    return match["name"], match["alias"] or match["version"]
 
 
 def version_uri(name: str, version: str | int) -> str:
+    """Return the URI of one version of a registered model."""
     return f"models:/{name}/{version}"

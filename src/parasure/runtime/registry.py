@@ -26,10 +26,10 @@ from parasure.common.errors import (
 from parasure.common.files import cache_folder, emptied
 from parasure.runtime.model_uri import BUNDLE_FOLDER, parse, version_uri
 
-DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
-_ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
-
-_ADDRESSES = {
+DATABASE = "mlflow.db"
+ARTIFACTS = "mlruns"
+_NOT_FOUND_CODES = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+_ADDRESS_COLUMNS = {
     "experiments": ("artifact_location",),
     "runs": ("artifact_uri",),
     "model_versions": ("source", "storage_location"),
@@ -37,22 +37,28 @@ _ADDRESSES = {
 
 
 def server() -> str | None:
+    """Return the MLflow tracking URI that the user has set, if any."""
     return os.environ.get("MLFLOW_TRACKING_URI") or None
 
 
 def home() -> Path:
-    """DVC runs a queued experiment in a temporary copy, and names the workspace in DVC_ROOT."""
+    """Return the workspace's root, which holds the local MLflow store.
+
+    DVC runs a queued experiment in a temporary copy, and names the real workspace in `DVC_ROOT`.
+    """
     if root := os.environ.get("DVC_ROOT"):
         return Path(root).resolve()
     folders = [Path.cwd(), *Path.cwd().parents]
-    return next((each for each in folders if (each / "dvc.yaml").is_file()), folders[0])
+    return next((folder for folder in folders if (folder / "dvc.yaml").is_file()), folders[0])
 
 
 def store_uri() -> str:
+    """Return the URI of the tracking server, or else of the workspace's SQLite store."""
     return server() or f"sqlite:///{home() / DATABASE}"
 
 
 def open_store(create: bool = False) -> MlflowClient:
+    """Return a client for the store. A missing local store is an error unless `create` is set."""
     for name in ("mlflow", "alembic"):
         logging.getLogger(name).setLevel(logging.WARNING)
     # MLflow's own seven retries take four minutes to find that a server is down.
@@ -68,13 +74,13 @@ def open_store(create: bool = False) -> MlflowClient:
     # Two processes that create the database at once can crash.
     with FileLock(home() / f"{DATABASE}.lock"):
         client = MlflowClient(store_uri())
-        follow_move(home() / DATABASE, home() / ARTIFACTS)
+        _follow_move(home() / DATABASE, home() / ARTIFACTS)
     return client
 
 
 @contextmanager
 def mlflow_client() -> Iterator[MlflowClient]:
-    """A client for a store that exists. A fault becomes one line."""
+    """Yield a client for an existing store, and turn MLflow's errors into `ParasureError`."""
     try:
         yield open_store()
     except MlflowException as error:
@@ -82,23 +88,23 @@ def mlflow_client() -> Iterator[MlflowClient]:
         raise ParasureError(f"MLflow failed ({cause}). Check MLFLOW_TRACKING_URI.") from error
 
 
-def find_version(client: MlflowClient, name: str, which: str) -> ModelVersion | None:
-    """By its number, or by an alias."""
+def find_version(client: MlflowClient, name: str, number_or_alias: str) -> ModelVersion | None:
+    """Look up a version of a registered model, or return None if there is none."""
     try:
-        if which.isdecimal():
-            return client.get_model_version(name, which)
-        return client.get_model_version_by_alias(name, which)
+        if number_or_alias.isdecimal():
+            return client.get_model_version(name, number_or_alias)
+        return client.get_model_version_by_alias(name, number_or_alias)
     except MlflowException as error:
-        if error.error_code in _ABSENT:
+        if error.error_code in _NOT_FOUND_CODES:
             return None
         raise
 
 
 def fetch_bundle(uri: str) -> tuple[Path, str]:
-    """The bundle's folder, which is only to be read, and a URI that always means this version."""
-    name, which = parse(uri)
+    """Return a registered bundle's folder, which must not be changed, and its version's URI."""
+    name, number_or_alias = parse(uri)
     with mlflow_client() as client:
-        if (version := find_version(client, name, which)) is None:
+        if (version := find_version(client, name, number_or_alias)) is None:
             raise ModelError(
                 f"MLflow has no {uri}. `parasure runs` shows the registered versions, "
                 "and `parasure run` makes one."
@@ -107,7 +113,7 @@ def fetch_bundle(uri: str) -> tuple[Path, str]:
 
 
 def fetch_model(version: ModelVersion) -> Path:
-    """A local store's model is read where it is. Any other is downloaded once."""
+    """Return an MLflow model's folder, downloading it once unless the store is local."""
     source = str(version.source)
     parts = urlparse(source)
     local = Path(url2pathname(parts.path) if parts.scheme else source)
@@ -118,24 +124,28 @@ def fetch_model(version: ModelVersion) -> Path:
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / f".{key}.lock"):
         if not (cache / key).exists():
-            with emptied(cache / f".{key}.partial") as aside:
-                found = download_artifacts(source, dst_path=str(aside), tracking_uri=store_uri())
-                Path(found).rename(cache / key)
+            with emptied(cache / f".{key}.partial") as partial:
+                downloaded = download_artifacts(
+                    source, dst_path=str(partial), tracking_uri=store_uri()
+                )
+                Path(downloaded).rename(cache / key)
     return cache / key
 
 
-def follow_move(database: Path, artifacts: Path) -> None:
+def _follow_move(database: Path, artifacts: Path) -> None:
     """Point the database at `artifacts`, wherever it names that folder by an earlier address.
 
     MLflow stores absolute addresses, and has no call that changes one after a workspace is moved.
     """
     new = artifacts.as_uri()
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        known = connection.execute("SELECT DISTINCT artifact_location FROM experiments").fetchall()
-        for (old,) in known:
-            if old == new or not _was_here(connection, str(old), artifacts):
+        addresses = connection.execute(
+            "SELECT DISTINCT artifact_location FROM experiments"
+        ).fetchall()
+        for (old,) in addresses:
+            if old == new or not _is_earlier_address(connection, str(old), artifacts):
                 continue
-            for table, columns in _ADDRESSES.items():
+            for table, columns in _ADDRESS_COLUMNS.items():
                 for column in columns:
                     connection.execute(
                         f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
@@ -144,8 +154,11 @@ def follow_move(database: Path, artifacts: Path) -> None:
                     )
 
 
-def _was_here(connection: sqlite3.Connection, address: str, artifacts: Path) -> bool:
-    """Whether the folder is gone, or its runs are here too. A user's other store is left alone."""
+def _is_earlier_address(connection: sqlite3.Connection, address: str, artifacts: Path) -> bool:
+    """Return whether `address` is where `artifacts` was before a move or a copy.
+
+    It is if that folder is gone, or if its runs are here too. A user's other store is left alone.
+    """
     if not (address.startswith("file:") and address.endswith(f"/{artifacts.name}")):
         return False
     runs = connection.execute(

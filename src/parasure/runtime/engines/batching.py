@@ -11,12 +11,14 @@ from parasure.common.errors import NotFiniteError
 from parasure.text.tokens import Batch, EncodedPair, PairEncoder
 
 Logits = NDArray[np.float64]
-Forward = Callable[[Batch], NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
 class EngineJob:
-    """Pairs for an engine. It calls `meanwhile` once, when their batches are under way."""
+    """Tokenised pairs for an engine to score.
+
+    The engine calls `advance` with the size of each batch, and `meanwhile` once, while it computes.
+    """
 
     encoder: PairEncoder
     pairs: Sequence[EncodedPair]
@@ -26,7 +28,7 @@ class EngineJob:
 
 
 def equal_length_batches(pairs: Sequence[EncodedPair], tokens: int) -> Iterator[list[int]]:
-    """Positions of pairs of one length, about `tokens` tokens at a time.
+    """Yield the positions of pairs of equal length, about `tokens` tokens at a time.
 
     Without padding no work is wasted, and a pair's neighbours can't change its input.
     """
@@ -35,31 +37,32 @@ def equal_length_batches(pairs: Sequence[EncodedPair], tokens: int) -> Iterator[
         return len(pairs[position].ids)
 
     for width, run in groupby(sorted(range(len(pairs)), key=length), key=length):
-        positions, size = list(run), max(1, tokens // width)
+        positions = list(run)
+        size = max(1, tokens // width)
         for start in range(0, len(positions), size):
             yield positions[start : start + size]
 
 
 def padded_batch(lengths: Sequence[int], tokens: int) -> int:
-    """How many of these lengths, longest first, make a batch of at most `tokens`, or else one.
+    """Count how many of these lengths, sorted longest first, go into the next padded batch.
 
-    It ends early where more than a quarter of a row would be padding.
+    A batch has one row or more, and otherwise at most `tokens` tokens. It ends early where more
+    than a quarter of a row would be padding.
     """
     most = min(len(lengths), max(1, tokens // lengths[0]))
     return next((row for row in range(most) if 4 * lengths[row] < 3 * lengths[0]), most)
 
 
 def compute_logits(
-    forward: Forward,
+    forward: Callable[[Batch], NDArray[np.float32]],
     encoder: PairEncoder,
     pairs: Sequence[EncodedPair],
     classes: int,
     advance: Callable[[int], object] | None = None,
-    tokens: int = 1024,
 ) -> Logits:
-    """The logits of every pair, in the order given. `advance` hears of each finished batch."""
+    """Compute every pair's logits, in order. `advance` gets the size of each finished batch."""
     logits = np.empty((len(pairs), classes))
-    for positions in equal_length_batches(pairs, tokens):
+    for positions in equal_length_batches(pairs, tokens=1024):
         logits[positions] = forward(encoder.pad([pairs[position] for position in positions]))
         if advance:
             advance(len(positions))
@@ -67,6 +70,7 @@ def compute_logits(
 
 
 def finite(logits: Logits) -> Logits:
+    """Return the logits, or raise `NotFiniteError` if any is infinite or NaN."""
     if not np.isfinite(logits).all():
         raise NotFiniteError(
             "The model gave a logit that is not a finite number. "

@@ -1,4 +1,4 @@
-"""What this machine has, found without importing torch."""
+"""Detecting this machine's processor and GPUs, without importing torch."""
 
 import ctypes
 import os
@@ -16,26 +16,29 @@ _VECTOR_FLAGS = (
 
 
 def cores() -> int:
-    """Those that this process may use. `OMP_NUM_THREADS` lowers it."""
+    """Count the cores that this process may use. `OMP_NUM_THREADS` lowers the count."""
     usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return min(usable, int(asked) or usable) if asked.isdecimal() else usable
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(usable, int(limit) or usable) if limit.isdecimal() else usable
 
 
 @cache
 def processor() -> str:
-    """Its name, and its vector instructions where the system lists them."""
-    described = ""
+    """Name the processor, with its vector instructions where the system lists them."""
+    cpuinfo = ""
     with suppress(OSError):
-        described = Path("/proc/cpuinfo").read_text()
-    name = re.search(r"^model name\s*: (.+)", described, re.MULTILINE)
-    listed = re.search(r"^(?:flags|Features)\s*: (.+)", described, re.MULTILINE)
+        cpuinfo = Path("/proc/cpuinfo").read_text()
+    name = re.search(r"^model name\s*: (.+)", cpuinfo, re.MULTILINE)
+    listed = re.search(r"^(?:flags|Features)\s*: (.+)", cpuinfo, re.MULTILINE)
     flags = [flag for flag in _VECTOR_FLAGS if listed and flag in listed[1].split()]
     return (name[1] if name else platform.machine()) + (f" ({', '.join(flags)})" if flags else "")
 
 
 def gpu() -> str | None:
-    """`cuda` or `mps`, whether or not torch can use it. `PARASURE_DEVICE=cpu` hides it."""
+    """Return `cuda` or `mps` if there is a GPU, whether or not torch can use it.
+
+    `PARASURE_DEVICE=cpu` hides it.
+    """
     return None if os.environ.get("PARASURE_DEVICE") == "cpu" else _installed_gpu()
 
 
@@ -47,10 +50,10 @@ def _installed_gpu() -> str | None:
 
 
 def cuda_devices() -> list[str]:
-    """Each as `CUDA_VISIBLE_DEVICES` would name it."""
+    """List the CUDA devices, as `CUDA_VISIBLE_DEVICES` would name them."""
     count = _cuda_count() if gpu() == "cuda" else 0
-    named = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return named.split(",")[:count] if named else [str(number) for number in range(count)]
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return visible.split(",")[:count] if visible else [str(number) for number in range(count)]
 
 
 @cache

@@ -10,10 +10,12 @@ from parasure.common.errors import damaged
 from parasure.runtime.engines.batching import EngineJob, Logits, equal_length_batches, finite
 from parasure.runtime.engines.hardware import cores, processor
 
-_TOKENS = 512  # a batch that stays in the core's cache
+_TOKENS = 512  # in a batch, so that it stays in the core's cache
 
 
 class OnnxEngine:
+    """Runs an ONNX model on the CPU."""
+
     block_bytes = 16_384
 
     def __init__(self, path: Path, precision: str) -> None:
@@ -31,15 +33,18 @@ class OnnxEngine:
         self._inputs = [node.name for node in self._session.get_inputs()]
 
     def hardware(self) -> str:
+        """Name the processor."""
         return processor()
 
     def logits(self, work: EngineJob) -> Logits:
+        """Compute the logits of the job's pairs, in their order."""
         pairs = work.pairs
 
         def forward(positions: list[int]) -> Logits:
             batch = work.encoder.pad([pairs[position] for position in positions])
-            found: Logits = self._session.run(None, {name: batch[name] for name in self._inputs})[0]
-            return found
+            inputs = {name: batch[name] for name in self._inputs}
+            batch_logits: Logits = self._session.run(None, inputs)[0]
+            return batch_logits
 
         logits = np.empty((len(pairs), work.classes))
         # The largest go first, so that the streams end together.
@@ -48,10 +53,10 @@ class OnnxEngine:
         )
         streams = ThreadPoolExecutor(cores())
         try:
-            under_way = streams.map(forward, batches)
+            results = streams.map(forward, batches)
             work.meanwhile()
-            for positions, found in zip(batches, under_way, strict=True):
-                logits[positions] = found
+            for positions, batch_logits in zip(batches, results, strict=True):
+                logits[positions] = batch_logits
                 work.advance(len(positions))
         finally:
             streams.shutdown(cancel_futures=True)

@@ -18,29 +18,20 @@ from parasure.text.tokens import Batch
 
 _TOKENS = {"cuda": 65_536, "mps": 8192, "cpu": 2048}
 _ALIGNMENT = 8  # of a batch's width, which tensor cores and the fused kernels need
-# Not cuDNN's, which makes a new plan for each shape.
+# cuDNN's attention kernel is left out, because it makes a new plan for each shape.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
-def torch_device(name: str) -> torch.device:
-    kind, _, number = name.removeprefix("torch-").partition(":")
-    count = {"cuda": torch.cuda.device_count, "mps": torch.mps.device_count}.get(kind, lambda: 1)()
-    if int(number or 0) >= count:
-        raise HardwareError(
-            f"torch {torch.__version__} finds no device {name}. "
-            "Check the driver and the build of torch, or use --device cpu."
-        )
-    return torch.device(name.removeprefix("torch-"))
-
-
 class TorchEngine:
+    """Runs a `transformers` model on a GPU, in padded batches."""
+
     block_bytes = 1_048_576
     same_in_any_batch = False
 
     def __init__(self, folder: Path, device: str, precision: str, max_length: int) -> None:
-        self._device = torch_device(device)
+        self._device = _find_device(device)
         self.tokens = _TOKENS[self._device.type]  # the most in a batch
-        self._one_at_a_time = threading.Lock()
+        self._lock = threading.Lock()
         transformers.logging.disable_progress_bar()
         try:
             model = AutoModelForSequenceClassification.from_pretrained(
@@ -52,47 +43,50 @@ class TorchEngine:
         try:
             self._network = FastEncoder(model.to(self._device)).freeze(max_length)
         except RuntimeError as error:
-            raise self._failed(error) from error
+            raise self._hardware_error(error) from error
 
     def hardware(self) -> str:
+        """Name the GPU, or the processor if the device is not CUDA."""
         is_cuda = self._device.type == "cuda"
         return torch.cuda.get_device_name(self._device) if is_cuda else processor()
 
     def logits(self, work: EngineJob) -> Logits:
+        """Compute the logits of the job's pairs, in their order."""
         try:
-            with self._one_at_a_time, torch.inference_mode(), sdpa_kernel(_KERNELS):
+            with self._lock, torch.inference_mode(), sdpa_kernel(_KERNELS):
                 return finite(self._logits(work))
         except RuntimeError as error:
-            raise self._failed(error) from error
+            raise self._hardware_error(error) from error
 
     def _logits(self, work: EngineJob) -> Logits:
-        """Results stay on the device until the end, so it computes while the next are prepared."""
+        """Keep results on the device until the end, so that it never waits for the host."""
         order = sorted(range(len(work.pairs)), key=lambda row: -len(work.pairs[row].ids))
         pairs = [work.pairs[row] for row in order]
         aligned = (len(pair.ids) + -len(pair.ids) % _ALIGNMENT for pair in pairs)
         widths = [min(width, work.encoder.max_length) for width in aligned]
-        found, done = [], 0
+        batches = []
+        done = 0
         while done < len(pairs):
             size = padded_batch(widths[done:], self.tokens)
             batch = work.encoder.pad(pairs[done : done + size], widths[done])
-            if (logits := self._unless_too_large(batch)) is not None:
-                found.append(logits)
+            if (logits := self._try_batch(batch)) is not None:
+                batches.append(logits)
                 done += size
                 work.advance(size)
         work.meanwhile()
         ordered = np.empty((len(pairs), work.classes))
-        if found:
-            ordered[order] = torch.cat(found).float().cpu().numpy()
+        if batches:
+            ordered[order] = torch.cat(batches).float().cpu().numpy()
         return ordered
 
-    def _failed(self, error: RuntimeError) -> HardwareError:
+    def _hardware_error(self, error: RuntimeError) -> HardwareError:
         return HardwareError(
             f"The model can't run on {self._device} ({first_line(error)}). "
             "Free the device and check its driver, or use --device cpu."
         )
 
-    def _unless_too_large(self, batch: Batch) -> torch.Tensor | None:
-        """When memory runs out, halve the batches from now on."""
+    def _try_batch(self, batch: Batch) -> torch.Tensor | None:
+        """Score a batch. If memory runs out, halve all later batches and return None."""
         rows, width = batch["input_ids"].shape
         try:
             return self._forward(batch)
@@ -117,3 +111,14 @@ class TorchEngine:
                 inputs[name] = values.to(self._device)
         logits: torch.Tensor = self._network(**inputs)
         return logits
+
+
+def _find_device(name: str) -> torch.device:
+    kind, _, number = name.removeprefix("torch-").partition(":")
+    count = {"cuda": torch.cuda.device_count, "mps": torch.mps.device_count}.get(kind, lambda: 1)()
+    if int(number or 0) >= count:
+        raise HardwareError(
+            f"torch {torch.__version__} finds no device {name}. "
+            "Check the driver and the build of torch, or use --device cpu."
+        )
+    return torch.device(name.removeprefix("torch-"))

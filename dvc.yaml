@@ -152,7 +152,7 @@ stages:
       outs: ["models/${key}"]
 
   evaluate:
-    desc: Measure the bundles on the test split, and start the MLflow run, for a run that stops here
+    desc: Measure the bundles on the test split, and log to MLflow in case later stages don't run
     cmd: [python -m parasure.stages evaluate, python -m parasure.stages record so_far]
     deps: [stages/evaluate.py, stages/record.py, models/spt, models/binary, models/trained, data/splits,
       data/annotations/behaviour.tsv, data/settings/experiment.json, data/settings/tasks.json,
@@ -166,7 +166,7 @@ stages:
     metrics: [reports/metrics.json]
 
   audit:
-    desc: Set other models' verdicts against each label, and rank the doubtful labels
+    desc: Compare each label with other models' predictions, and rank the doubtful labels
     cmd: python -m parasure.stages audit
     meta: {gpu: true}
     deps: [stages/audit.py, data/splits, models/trained/paws, reports/stages/verifier_paws.json,

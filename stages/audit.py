@@ -1,4 +1,4 @@
-"""Set other models' verdicts against each label, and rank the doubtful labels."""
+"""Compare each label with other models' predictions, and rank the doubtful labels."""
 
 from pathlib import Path
 

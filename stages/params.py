@@ -72,9 +72,10 @@ def check_params() -> tuple[Params, Profile]:
 
 
 def settings_by_stage(params: Params, profile: Profile) -> dict[str, dict[str, Any]]:
-    """Return what stages depend on in place of DVC's `params`, which knows no defaults.
+    """Return the content of each `data/settings/NAME.json`, with the defaults filled in.
 
-    Each holds no more than its stage needs, so that a change reruns little.
+    Stages depend on these files because DVC's `params` knows no defaults. Each holds no more than
+    its stage needs, so that a change reruns little.
     """
     student, explainer = profile.student, profile.explainer
     start = resolve(student.encoder) if student.encoder else None

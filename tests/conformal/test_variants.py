@@ -8,7 +8,7 @@ from scipy import stats
 
 from parasure.common.errors import ParameterError
 from parasure.conformal.predictors import Calibration, CrossCalibration, prediction_sets
-from parasure.conformal.significance import by_label, parse_significance, rows_advised, spelt
+from parasure.conformal.significance import by_label, parse_significance, rows_advised
 from parasure.text.traits import draws
 
 LABELS = ("precise", "relevant", "contradiction")
@@ -73,7 +73,7 @@ def test_each_label_keeps_its_own_significance():
 def test_a_significance_is_read_as_typed(text, levels):
     parsed = parse_significance(text)
     assert by_label(parsed, LABELS).tolist() == levels
-    assert by_label(parse_significance(spelt(parsed)), LABELS).tolist() == levels
+    assert by_label(parse_significance(format_significance(parsed)), LABELS).tolist() == levels
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import typer
 from parasure.common.console import printable
 from parasure.common.errors import DataError
 from parasure.conformal.predictors import is_cross
-from parasure.conformal.significance import Significance, spelt
+from parasure.conformal.significance import Significance, format_significance
 from parasure.runtime.manifest import Manifest
 
 _NOTES: dict[str | None, list[str]] = {
@@ -25,7 +25,7 @@ def describe_pair(
         raise DataError(f"There is {result['reason']}. Give two sentences.")
     lines = [
         f"{result['prediction']} ({result['status']})",
-        f"Prediction set at significance {spelt(significance)}: "
+        f"Prediction set at significance {format_significance(significance)}: "
         + (", ".join(result["prediction_set"]) or "empty"),
         "",
         *(_explanation(result) if "explanation" in result else ()),

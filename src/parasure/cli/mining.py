@@ -78,7 +78,7 @@ def mine(
     against: Against = None,
     only: Annotated[
         Literal["contradictions", "duplicates"] | None,
-        typer.Option(help="Write only these pairs: of duplicates, one for each proposed removal."),
+        typer.Option(help="Write only these pairs. `duplicates` has one for each text to remove."),
     ] = None,
     groups: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write the groups of paraphrases.")

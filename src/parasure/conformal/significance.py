@@ -51,7 +51,7 @@ def by_label(significance: Significance, labels: Sequence[str]) -> Floats:
     return np.array([named.get(label, named.get(OTHERS, DEFAULT)) for label in labels], float)
 
 
-def spelt(significance: Significance) -> str:
+def format_significance(significance: Significance) -> str:
     """Return the significance as the text that `parse_significance` reads."""
     if not isinstance(significance, Mapping):
         return str(significance)

@@ -156,7 +156,7 @@ def find_calibration(
     elif names and not sample.is_empty():
         if texts is None:
             raise DataError(
-                f"Can't tell which columns of {scored.files[0].place} hold the sentences, which "
+                f"Can't tell which columns of {scored.files[0].location} hold the sentences, which "
                 "show what scored it. Give --columns A B, or --labelled."
             )
         gaps = [
@@ -171,7 +171,7 @@ def find_calibration(
         names = []
     if not names:
         raise DataError(
-            f"{model} did not score {scored.files[0].place}, or not in a way that runs here. "
+            f"{model} did not score {scored.files[0].location}, or not in a way that runs here. "
             "Give the bundle that did with --model, or a labelled sheet with --labelled."
         )
     record, stored = calibration_at(model, names[0])
@@ -233,7 +233,7 @@ def _is_inverted(scores: Floats, yes: NDArray[np.bool_], is_likely: bool) -> boo
 
 
 def _needs_a_sheet(scored: ScoredFile, cause: str) -> DataError:
-    file = scored.files[0].place
+    file = scored.files[0].location
     return DataError(
         f"{file} {cause}, so the false discovery rate would not hold. Run `parasure sample "
         f"{shlex.quote(str(file))} -o sheet.xlsx`, label its rows, and add --labelled sheet.xlsx."

@@ -137,7 +137,7 @@ def _identifying_columns(
     if texts:
         raise DataError(
             f"{name} lacks the columns {texts[0]!r} and {texts[1]!r}, which show that it was drawn "
-            f"from {scored.files[0].place}. {_DRAW}"
+            f"from {scored.files[0].location}. {_DRAW}"
         )
     return {}
 

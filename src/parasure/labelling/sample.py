@@ -51,12 +51,12 @@ def draw_sheet(
     options = options or ReadOptions()
     target = Output.at(output)
     if target.is_folder:
-        raise ParameterError(f"{target.place} is a folder. Name a file, such as sheet.xlsx.")
+        raise ParameterError(f"{target.location} is a folder. Name a file, such as sheet.xlsx.")
     by_label(significance, labels or _possible_labels(significance))  # refuses a wrong one early
     reservoir = Reservoir(rows, seed)
     scored = None
     with target.held() as (scratch, check_lock):
-        files = find_inputs(sources, options.split, target.place, scratch)
+        files = find_inputs(sources, options.split, target.location, scratch)
         with suppress(DataError):  # reading it as pairs names the fault
             scored = ScoredFile.among(files)
         with progress("Reading", None, "record", delay=2) as bar:
@@ -64,7 +64,9 @@ def draw_sheet(
                 reservoir.add(table)
                 bar.update(table.height)
         if not reservoir.seen:
-            raise DataError(f"{files[0].place} has no pair to label. Check the file and --columns.")
+            raise DataError(
+                f"{files[0].location} has no pair to label. Check the file and --columns."
+            )
         sample = reservoir.sample
         if scored:
             inputs = scored.input_columns(sample)
@@ -74,11 +76,11 @@ def draw_sheet(
             advice = _advice(significance, labels, None)
         to_fill_in = sample.select("row", pl.lit(None, pl.String).alias(LABEL_COLUMN))
         sheet = beside_results(inputs, to_fill_in)
-        check_no_labels_lost(target.place, [sheet])
+        check_no_labels_lost(target.location, [sheet])
         about = {"format_version": FORMAT_VERSION, "sample": {"of": reservoir.seen, "seed": seed}}
         target.write([sheet], about, False, scratch, check_lock)
     drawn = f"{sheet.height:,} of {reservoir.seen:,} rows, in random order"
-    say(f"{target.place}: {drawn}. For other rows, give another --seed than {seed}.")
+    say(f"{target.location}: {drawn}. For other rows, give another --seed than {seed}.")
     say(advice)
     return sheet.height
 

@@ -55,13 +55,15 @@ def select_file(
     """
     check_fdr(fdr)
     target = Output.at(output)
-    if labelled is not None and Location.at(labelled).is_within(target.place):
-        raise ParameterError(f"{target.place} is the labelled sheet. Give another output path.")
+    if labelled is not None and Location.at(labelled).is_within(target.location):
+        raise ParameterError(f"{target.location} is the labelled sheet. Give another output path.")
     with target.held() as (scratch, check_lock):
-        files = find_inputs([source], None, target.place, scratch)
-        versions = [file.place.version() for file in files]
+        files = find_inputs([source], None, target.location, scratch)
+        versions = [file.location.version() for file in files]
         if (scored := ScoredFile.among(files)) is None:
-            raise DataError(f"{files[0].place} has no results. Give it to `parasure score` first.")
+            raise DataError(
+                f"{files[0].location} has no results. Give it to `parasure score` first."
+            )
         wanted = _wanted_labels(labels, scored.labels)
         try:
             texts = scored.text_columns(columns)
@@ -69,14 +71,14 @@ def select_file(
             if columns:
                 raise
             texts = None  # they serve only for checks, so a file may lack them
-        check_no_labels_lost(target.place, scored.tables())
+        check_no_labels_lost(target.location, scored.tables())
         sheet = None
         if labelled is not None:
             sheet = LabelledSheet(labelled, label_column, scored, wanted, texts, encoding)
         scores_file = scratch / "scores.f8"
         schema, sample = _save_scores(scored, wanted, sheet, scores_file)
         if sheet:
-            sheet.check(files[0].place, sample["row"].to_list())
+            sheet.check(files[0].location, sample["row"].to_list())
             known = from_sheet(sheet, _read_scores(scores_file))
         else:
             known = from_bundle(model or likely_model(scored), scored, wanted, sample, texts)
@@ -101,8 +103,8 @@ def select_file(
                 counts["rows"] += table.height
                 counts["selected"] += selected.height
                 yield selected
-            if versions != [file.place.version() for file in files]:
-                raise DataError(f"{files[0].place} changed while it was read. Run this again.")
+            if versions != [file.location.version() for file in files]:
+                raise DataError(f"{files[0].location} changed while it was read. Run this again.")
 
         selection = {"labels": wanted, "fdr": fdr, "by": "sheet" if sheet else "bundle"}
         about = {"format_version": FORMAT_VERSION, **scored.about, "selection": selection}
@@ -111,7 +113,7 @@ def select_file(
         warn_if_few_selected(known, fdr, counts["selected"] - counts["marked_yes"])
     among = f", {counts['marked_yes']:,} of them labelled yes" if sheet else ""
     say(
-        f"{target.place}: {counts['selected']:,} of {counts['rows']:,} rows{among}. The false "
+        f"{target.location}: {counts['selected']:,} of {counts['rows']:,} rows{among}. The false "
         f"discovery rate of {fdr} is an average: this one selection can have more mistakes."
     )
     return counts

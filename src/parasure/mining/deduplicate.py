@@ -105,7 +105,7 @@ class _PairsFile:
             listed = at is not None and 0 <= at < len(side.text) and side.text[at]
             if not listed or normalise(listed) != normalise(text):
                 raise DataError(
-                    f"{self.name} has another text for position {at} than {side.files[0].place} "
+                    f"{self.name} has another text for position {at} than {side.files[0].location} "
                     "has. Give the same TEXTS, --against and --column as to `parasure mine`."
                 )
 

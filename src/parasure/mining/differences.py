@@ -243,6 +243,6 @@ _RULES: dict[str, Callable[[Comparison], bool]] = {
     "the word before a value": _prepositions_differ,
     "negation": lambda pair: any(conflicts.negations(pair, of_shared_words=True)),
     "words that are opposites": lambda pair: any(conflicts.opposites(pair)),
-    "who or what takes which place": lambda pair: any(conflicts.swapped_roles(pair, True)),
+    "who does what to whom": lambda pair: any(conflicts.swapped_roles(pair, True)),
     "just one word": _one_word_differs,
 }

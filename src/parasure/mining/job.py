@@ -91,7 +91,7 @@ def mine_file(
     target = Output.at(output)
     groups_file = Output.at(groups) if groups else None
     clean = DeduplicationFiles.at(deduplicated, bool(against)) if deduplicated else None
-    named = [file.place for file in (target, groups_file) if file]
+    named = [file.location for file in (target, groups_file) if file]
     outputs = named + (clean.locations if clean else [])
     for earlier, later in combinations(outputs, 2):
         if later.is_within(earlier) or earlier.is_within(later):
@@ -128,7 +128,7 @@ def mine_file(
             tables = _explained(tables, generated, job.state.folder)
         statuses, predictions = job.write(tables, about, verbatim)
         counts["rows"] = statuses.total()
-        say(f"{target.place}: {counts['rows']:,} pairs; {tally(predictions)}.")
+        say(f"{target.location}: {counts['rows']:,} pairs; {tally(predictions)}.")
         if counts_leaks and not removes:
             say(
                 f"{removals.height:,} texts may have leaked{by_reason(removals)}. "
@@ -140,7 +140,7 @@ def mine_file(
             clean.write(texts, other, removals, verbatim)
         if clean and not against:
             counts["doubtful"] = clean.write_review(links, scored(), texts, about, verbatim)
-            pairs = None if only == "contradictions" else target.place
+            pairs = None if only == "contradictions" else target.location
             clean.advise(counts["doubtful"], sources, texts, pairs, wanted)
         job.state.remove()
     if not clean:

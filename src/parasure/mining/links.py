@@ -1,4 +1,4 @@
-"""Deciding which scored pairs are links: pairs that justify removing one of their texts.
+"""The rules for which scored pairs justify removing a text. Such a pair is called a link.
 
 Within one list, a wrong removal loses a record, so a doubtful pair removes nothing. Against
 another list, a miss lets a leak through, so a doubtful pair counts as a leak.
@@ -18,7 +18,7 @@ from parasure.tables.labelled import named_label
 from parasure.text.normalise import normalise
 
 # The least probability of the wanted labels for a removal. benchmarks/mining.md has its effect.
-_SURE = 0.85
+_LEAST_PROBABILITY = 0.85
 # `same` is true of exact copies, `strength` ranks a text's links, and `pair` is a scored row.
 LINKS_SCHEMA = pl.Schema(
     {
@@ -41,15 +41,15 @@ def duplicate_labels(names: Sequence[str] | None, labels: Sequence[str]) -> list
 
 
 def links_in(
-    scored: Iterable[pl.DataFrame], wanted: Sequence[str], is_named: bool, against: bool
+    scored: Iterable[pl.DataFrame], wanted: Sequence[str], user_chose_labels: bool, against: bool
 ) -> pl.DataFrame:
     """Return the links among the scored pairs of one list, or of one `against` another.
 
-    `is_named` says that the user chose the `wanted` labels.
+    `user_chose_labels` says that the user chose the `wanted` labels.
     """
     if against:
         return pl.concat(_leak_links(table, wanted) for table in scored)
-    return pl.concat(_duplicate_links(table, wanted, is_named) for table in scored)
+    return pl.concat(_duplicate_links(table, wanted, user_chose_labels) for table in scored)
 
 
 def selected_links(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -57,16 +57,18 @@ def selected_links(pairs: pl.DataFrame) -> pl.DataFrame:
     return _as_links(pairs.with_columns(same=_test_pairs(pairs, _are_copies)), [])
 
 
-def _duplicate_links(pairs: pl.DataFrame, wanted: Sequence[str], is_named: bool) -> pl.DataFrame:
+def _duplicate_links(
+    pairs: pl.DataFrame, wanted: Sequence[str], user_chose_labels: bool
+) -> pl.DataFrame:
     """Link the pairs of one list that are copies or have a wanted label, each with any `doubt`.
 
     A link without a doubt justifies a removal. Only `precise` can be beyond doubt, unless the user
     has named the `wanted` labels.
     """
-    sure = wanted if is_named else [label for label in wanted if label == PRECISE]
+    removing = [label for label in wanted if user_chose_labels or label == PRECISE]
     alike = pairs.with_columns(same=_test_pairs(pairs, _are_copies))
     alike = alike.filter(pl.col("same") | pl.col("prediction").is_in(wanted))
-    doubts = [_doubt(row, sure) for row in alike.iter_rows(named=True)]
+    doubts = [_doubt(row, removing) for row in alike.iter_rows(named=True)]
     return _as_links(alike, wanted).with_columns(doubt=pl.Series(doubts, dtype=pl.String))
 
 
@@ -87,7 +89,7 @@ def _leak_links(pairs: pl.DataFrame, wanted: Sequence[str]) -> pl.DataFrame:
     return _as_links(leaks.filter(pl.col("same") | pl.col("why").is_not_null()), wanted, "why")
 
 
-def _doubt(pair: dict[str, Any], sure: Sequence[str]) -> str | None:
+def _doubt(pair: dict[str, Any], removing: Sequence[str]) -> str | None:
     """Say why the pair should not remove a text, or return None if it may."""
     if pair["same"]:
         return None
@@ -95,9 +97,11 @@ def _doubt(pair: dict[str, Any], sure: Sequence[str]) -> str | None:
         return "too long for the model to read whole"
     if doubt := pair["reason"] or visible_difference(pair["sentence1"], pair["sentence2"]):
         return str(doubt)
-    if pair["prediction"] not in sure:
+    if pair["prediction"] not in removing:
         return "one text may have a detail that the other lacks"
-    return "the model is not sure" if sum(pair[f"prob_{label}"] for label in sure) < _SURE else None
+    if sum(pair[f"prob_{label}"] for label in removing) < _LEAST_PROBABILITY:
+        return f"the probability of a duplicate is below {_LEAST_PROBABILITY}"
+    return None
 
 
 def _as_links(

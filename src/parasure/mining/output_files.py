@@ -59,25 +59,25 @@ class DeduplicationFiles:
     @property
     def locations(self) -> list[Location]:
         """Every location that may be written."""
-        return [output.place for output in (self.copy, self.removed, self.review) if output]
+        return [output.location for output in (self.copy, self.removed, self.review) if output]
 
     def check(self, texts: Texts) -> None:
         """Raise `DataError` before the work if writing would lose anything."""
-        copy = self.copy.place
+        copy = self.copy.location
         known = {*texts.schema, *_REMOVAL_COLUMNS}
         check_is_earlier_result(
-            self.removed.place,
+            self.removed.location,
             "kept_text",
             lambda name: name.removeprefix("'").removesuffix("_input") in known or name in known,
             copy,
         )
         if self.review:
-            check_is_earlier_result(self.review.place, "doubt", _is_review_column, copy)
+            check_is_earlier_result(self.review.location, "doubt", _is_review_column, copy)
         check_copy_loses_no_labels(
             copy,
             texts.schema,
             lambda: (table for _, table in texts.records()),
-            is_earlier_copy=bool(self.removed.place.kind()),
+            is_earlier_copy=bool(self.removed.location.kind()),
         )
         if self._can_copy_bytes(texts):
             return
@@ -104,8 +104,8 @@ class DeduplicationFiles:
         self._write_kept(texts, removals["removed"].to_numpy(), verbatim)
         total = len(texts.text)
         say(
-            f"{self.copy.place}: {total - removals.height:,} of {total:,} records. "
-            f"{self.removed.place} has the {removals.height:,} others{by_reason(removals)}."
+            f"{self.copy.location}: {total - removals.height:,} of {total:,} records. "
+            f"{self.removed.location} has the {removals.height:,} others{by_reason(removals)}."
         )
 
     def write_review(
@@ -134,7 +134,7 @@ class DeduplicationFiles:
         """Say how many texts stay because of a doubt, and which commands remove more of them."""
         if not (self.review and doubtful):
             return
-        review = self.review.place
+        review = self.review.location
         stem = re.sub(r"\.review\.[\w.]+$", "", str(review))
         sheet = f"{stem}.sheet.xlsx"
         chosen = f"{stem}.selected.parquet"
@@ -145,12 +145,19 @@ class DeduplicationFiles:
         commands: list[list[object]] = [
             ["sample", review, "-o", sheet],
             ["select", review, "-o", chosen, *rate],
-            ["deduplicate", *inputs, *pairs_flags, "-o", self.copy.place, *_reading_flags(texts)],
+            [
+                "deduplicate",
+                *inputs,
+                *pairs_flags,
+                "-o",
+                self.copy.location,
+                *_reading_flags(texts),
+            ],
         ]
         sample, select, deduplicate = (shlex.join(map(str, words)) for words in commands)
         say(
-            f"{review}: {doubtful:,} doubtful pairs, whose texts stay. To remove more, with at "
-            "most 5% of those removals wrong on average:\n"
+            f"{review}: {doubtful:,} doubtful pairs. Their texts stay, and the column `doubt` "
+            "says why. To remove more, with at most 5% of those removals wrong on average:\n"
             f"    parasure {sample}    # then label its rows yes (duplicates) or no\n"
             f"    parasure {select}\n"
             f"    parasure {deduplicate}"
@@ -158,25 +165,25 @@ class DeduplicationFiles:
 
     @property
     def _format(self) -> str:
-        return "" if self.copy.is_folder else _format_of(self.copy.place)
+        return "" if self.copy.is_folder else _format_of(self.copy.location)
 
     def _can_copy_bytes(self, texts: Texts) -> bool:
         """Whether the input is one file in the copy's format, by its name or else its content."""
         if len(texts.files) > 1 or not self._format:
             return False
-        source = texts.files[0].place
+        source = texts.files[0].location
         if _format_of(source) == self._format:
             return True
         records = read_list(source, texts.options)
         next(records.chunks)
         if records.delimited:
-            by_content = ".tsv" if "tab-separated" in records.found else ".csv"
+            by_content = ".tsv" if "tab-separated" in records.description else ".csv"
             return self._format == by_content and _format_of(source) not in (".csv", ".tsv")
-        return self._format == ".txt" and LINES in records.found
+        return self._format == ".txt" and LINES in records.description
 
     def _write_kept(self, texts: Texts, removed: Integers, verbatim: bool) -> None:
         if self._can_copy_bytes(texts):
-            source = texts.files[0].place
+            source = texts.files[0].location
             with self.copy.drafted() as draft:
                 copy_without(
                     source, read_list(source, texts.options), texts.options, removed, draft
@@ -187,7 +194,7 @@ class DeduplicationFiles:
             with self.copy.drafted() as draft:
                 write_lines((f"{text}\n" for text in stays), draft, "utf-8")
         else:
-            is_same_format = all(_format_of(file.place) == self._format for file in texts.files)
+            is_same_format = all(_format_of(file.location) == self._format for file in texts.files)
             kept = (
                 table.filter(~np.isin(positions, removed)) for positions, table in texts.records()
             )
@@ -230,7 +237,7 @@ def write_groups(output: Output, texts: Texts, removals: pl.DataFrame, verbatim:
     columns = texts.at(members["removed"].to_numpy())
     table = pl.DataFrame({"group": group, **columns, "relation": members["reason"]})
     _write(output, [table], verbatim)
-    say(f"{output.place}: {heads.height:,} groups, of {table.height:,} texts.")
+    say(f"{output.location}: {heads.height:,} groups, of {table.height:,} texts.")
     return heads.height
 
 

@@ -29,7 +29,7 @@ from parasure.tables.records import LONGEST_SENTENCE, Chunk, EmptyFileError, Rec
 from parasure.tables.schemas import CommonSchema, conformed, joined
 from parasure.text.normalise import normalise
 
-LINES = "one text a line"  # how `Records.found` describes a plain text file
+LINES = "one text a line"  # how `Records.description` describes a plain text file
 UNUSABLE = -1  # in `Texts.first`, for a blank or bad record
 
 
@@ -56,7 +56,7 @@ class Texts:
         """Read a list. No source may be among the `outputs` that the command will write."""
         files = find_inputs_apart(sources, options.split, outputs, scratch)
         name = printable(str(sources[0]))
-        versions = [file.place.version() for file in files]
+        versions = [file.location.version() for file in files]
         common = CommonSchema()
         parts = []
         faults: list[str] = []
@@ -122,8 +122,8 @@ class Texts:
 
     def check_unchanged(self) -> None:
         """Raise `DataError` if a file was written to since it was read."""
-        if self.versions != [file.place.version() for file in self.files]:
-            raise DataError(f"{self.files[0].place} changed while it was read. Run this again.")
+        if self.versions != [file.location.version() for file in self.files]:
+            raise DataError(f"{self.files[0].location} changed while it was read. Run this again.")
 
 
 def find_inputs_apart(
@@ -193,15 +193,15 @@ def _read_chunks(
     """Yield each chunk with its file's text and id columns, and a description of the file."""
     for file in files:
         try:
-            records = read_list(file.place, options)
+            records = read_list(file.location, options)
             first = next(records.chunks)
         except EmptyFileError:
             continue
         try:
             columns = list_columns(first.table, options)
         except DataError as error:
-            raise DataError(f"{file.place}: {error}") from error
-        how = ", ".join(records.found)
+            raise DataError(f"{file.location}: {error}") from error
+        how = ", ".join(records.description)
         if first.table.columns != columns[0] or len(columns[0]) > 1:
             how += f"; column {' with '.join(map(repr, columns[0]))}"
         for chunk in chain([first], records.chunks):

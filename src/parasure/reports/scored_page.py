@@ -71,10 +71,12 @@ def write_review(
     with tempfile.TemporaryDirectory() as scratch:
         files = find_inputs([source], None, target, Path(scratch))
         if (scored := ScoredFile.among(files)) is None:
-            raise DataError(f"{files[0].place} has no results. Give it to `parasure score` first.")
+            raise DataError(
+                f"{files[0].location} has no results. Give it to `parasure score` first."
+            )
         needed = {*_NEEDED, *(f"p_{label}" for label in scored.labels)}
         if missing := needed - set(scored.start.columns):
-            raise DataError(f"{files[0].place} lacks the column {min(missing)}. Score it again.")
+            raise DataError(f"{files[0].location} lacks the column {min(missing)}. Score it again.")
         texts = scored.text_columns(columns)
         level = _initial_significance(scored.about)
         survey = SignificanceCounts(scored.labels, sorted({*LEVELS, level}))

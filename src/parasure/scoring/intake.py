@@ -69,7 +69,7 @@ def read_input(
     files: Sequence[InputFile], options: ReadOptions, output: Output, state: JobState, scratch: Path
 ) -> JobPlan:
     """Save the records in the job's state with their pairs numbered, unless a run already has."""
-    versions = [file.place.version() for file in files]
+    versions = [file.location.version() for file in files]
     chosen = options.model_dump_json(include=set(ReadOptions.model_fields), exclude_defaults=True)
     input_hash = f"{content_hash(files)} {chosen}"
     if (plan := state.plan()) and plan.input_hash == input_hash:
@@ -81,8 +81,8 @@ def read_input(
             chunks = read_pairs(files, options, summaries)
             parts, schema = _save_parts(chunks, _PairIndex(database), output, state)
         for file, version in zip(files, versions, strict=True):
-            if file.place.version() != version:
-                raise DataError(f"{file.place} changed while it was read. Wait, then run again.")
+            if file.location.version() != version:
+                raise DataError(f"{file.location} changed while it was read. Wait, then run again.")
         lines = [summary.line(how_read) for how_read, summary in summaries.items()]
         plan = JobPlan(input_hash=input_hash, found=lines, parts=parts)
         state.save_plan(plan, schema)

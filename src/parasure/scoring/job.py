@@ -62,9 +62,11 @@ def score_file(
     sources = [source] if isinstance(source, str | os.PathLike | Location) else source
     target = Output.at(output)
     with start_job(scorer.bundle, target, state, cluster) as job:
-        files = find_inputs(sources, options.split, target.place, job.scratch)
+        files = find_inputs(sources, options.split, target.location, job.scratch)
         plan = read_input(files, options, target, job.state, job.scratch)
-        check_no_labels_lost(target.place, (job.state.records(part).table for part in plan.parts))
+        check_no_labels_lost(
+            target.location, (job.state.records(part).table for part in plan.parts)
+        )
         for line in plan.found:
             say(line)
         about = job.run_model(plan, significance)
@@ -75,7 +77,7 @@ def score_file(
         statuses, predictions = job.write(tables, about, verbatim)
         job.state.remove()
     bundle = job.state.bundle
-    say(f"{target.place}: {tally(statuses)}; {tally(predictions)}. Back end: {bundle.backend}.")
+    say(f"{target.location}: {tally(statuses)}; {tally(predictions)}. Back end: {bundle.backend}.")
     say(describe_drift(drift, scorer.labels, bundle.record.predictor))
     if is_cross(bundle.record.predictor):
         say("Cross-conformal sets guarantee only an error of twice the significance.")
@@ -153,8 +155,12 @@ def start_job(
     bundle: Bundle, output: Output, state_parent: PathOrUrl | None, cluster: Any
 ) -> Iterator[RunningJob]:
     """Lock the output, make a scratch folder, and connect to any Dask cluster."""
-    state = JobState.of(output.place, state_parent, bundle)
-    with locked(output.place) as check_lock, state.scratch() as scratch, ExitStack() as connection:
+    state = JobState.of(output.location, state_parent, bundle)
+    with (
+        locked(output.location) as check_lock,
+        state.scratch() as scratch,
+        ExitStack() as connection,
+    ):
         runner: Runner = run_locally
         try:
             if cluster is not None:

@@ -35,14 +35,16 @@ class ScoredFile:
     @classmethod
     def among(cls, files: Sequence[InputFile]) -> Self | None:
         """Open the files as one job's results, or return None if the first has no results."""
-        records = read_records(files[0].place, _AS_WRITTEN)
+        records = read_records(files[0].location, _AS_WRITTEN)
         start = _without_escapes(next(records.chunks).table, records.delimited)
         if not set(_NEEDED) <= set(start.columns):
             return None
         results = start.columns[start.columns.index("prediction") :]
         labels = tuple(name.removeprefix("prob_") for name in results if name.startswith("prob_"))
         return (
-            cls(files, labels, _read_metadata(files[0].place), start) if len(labels) > 1 else None
+            cls(files, labels, _read_metadata(files[0].location), start)
+            if len(labels) > 1
+            else None
         )
 
     @property
@@ -78,13 +80,13 @@ class ScoredFile:
         needed = {*_NEEDED, *(f"prob_{label}" for label in self.labels)}
         last_row = -1
         for file in self.files:
-            records = read_records(file.place, _AS_WRITTEN)
+            records = read_records(file.location, _AS_WRITTEN)
             last_of_earlier_files = last_row
             for chunk in records.chunks:
                 for fault in chunk.faults.values():
-                    raise _damaged(file.place, fault)
+                    raise _damaged(file.location, fault)
                 if missing := needed - set(chunk.table.columns):
-                    raise _damaged(file.place, f"the column {min(missing)} is missing")
+                    raise _damaged(file.location, f"the column {min(missing)} is missing")
                 columns = _without_escapes(chunk.table, records.delimited).to_dict()
                 for name in columns.keys() & schema.keys():
                     try:
@@ -92,11 +94,11 @@ class ScoredFile:
                             columns[name], schema[name], columns["status"]
                         )
                     except pl.exceptions.PolarsError as error:
-                        raise _damaged(file.place, f"{name} holds other values") from error
+                        raise _damaged(file.location, f"{name} holds other values") from error
                 rows = columns["row"].drop_nulls().to_numpy()
                 if (rows <= last_of_earlier_files).any():
                     raise DataError(
-                        f"{file.place} is from another job than the file before it. "
+                        f"{file.location} is from another job than the file before it. "
                         "Give one scored file at a time."
                     )
                 last_row = rows.max(initial=last_row)

@@ -23,8 +23,8 @@ def copy_without(
 
     `records` is the source, newly opened with `options`.
     """
-    if records.unit is None:
-        _copy_columnar(source, records.found[0].lower(), removed, target)
+    if records.columnar_format:
+        _copy_columnar(source, records.columnar_format, removed, target)
         return
     dropped = set(_units_at(records, removed))
     if records.unit == "row":

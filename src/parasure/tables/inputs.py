@@ -52,7 +52,7 @@ def _cached_split(location: str, split: str | None) -> list[Path]:
 class InputFile:
     """One file to read."""
 
-    place: Location
+    location: Location
     label: str | None = None  # for the `source_file` column, if the input may be several files
 
 
@@ -81,7 +81,8 @@ def find_inputs(
         else:
             named = _files_at(Location.at(location), output, scratch / f"input-{number}")
         files += [
-            replace(file, label=str(file.place)) if len(locations) > 1 else file for file in named
+            replace(file, label=str(file.location)) if len(locations) > 1 else file
+            for file in named
         ]
     return files
 
@@ -89,10 +90,10 @@ def find_inputs(
 def check_apart(files: Sequence[InputFile], output: Location) -> None:
     """Raise `ParameterError` if writing `output` would replace one of the files."""
     for file in files:
-        if file.place.is_within(output):
+        if file.location.is_within(output):
             raise _overwrites_input(output)
-        if file.place.local:
-            _check_is_not(output, file.place.local)
+        if file.location.local:
+            _check_is_not(output, file.location.local)
 
 
 def files_in(folder: Location) -> list[InputFile]:
@@ -108,10 +109,12 @@ def content_hash(files: Sequence[InputFile]) -> str:
     whole = xxhash.xxh3_128()
     for file in files:
         content = xxhash.xxh3_128()
-        with file.place.open() as opened:
+        with file.location.open() as opened:
             while block := opened.read(BLOCK):
                 content.update(block)
-        whole.update(ascii((file.label, extension_of(file.place.name), content.digest())).encode())
+        whole.update(
+            ascii((file.label, extension_of(file.location.name), content.digest())).encode()
+        )
     return whole.hexdigest()
 
 

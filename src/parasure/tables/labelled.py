@@ -182,7 +182,7 @@ def read_labelled_by_any(
         pl.concat(getattr(sentences, part) for _, _, sentences in chunks)
         for part in ("first", "second", "reasons")
     )
-    is_delimited = extension_of(files[0].place.name)[1:] in SEPARATORS
+    is_delimited = extension_of(files[0].location.name)[1:] in SEPARATORS
     if "row" in table.columns and is_delimited:  # a sheet from `parasure sample`
         first, second = unescaped(first), unescaped(second)
     column = label_column(table, column, set().union(*map(vocabulary, label_sets)), name)

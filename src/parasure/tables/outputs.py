@@ -28,7 +28,7 @@ _PART = re.compile(r"part-\d{5}\.parquet")
 class Output:
     """Where a command writes its results: a file, or a folder of Parquet parts."""
 
-    place: Location
+    location: Location
     is_folder: bool
 
     @classmethod
@@ -57,9 +57,9 @@ class Output:
 
         Whatever a killed run left in the scratch folder is cleared.
         """
-        beside = self.place.beside(f".{self.place.name}.scratch")
+        beside = self.location.beside(f".{self.location.name}.scratch")
         scratch = beside.local or local_scratch_path(beside)
-        with locked(self.place) as check_lock, emptied(scratch):
+        with locked(self.location) as check_lock, emptied(scratch):
             yield scratch, check_lock
 
     def check_fits(self, table: pl.DataFrame, start: int) -> None:
@@ -67,7 +67,7 @@ class Output:
 
         `start` is the position of the table's first row in the whole output.
         """
-        if not self.is_folder and format_of(self.place.name) == "xlsx":
+        if not self.is_folder and format_of(self.location.name) == "xlsx":
             check_fits_sheet(flattened(table), start)
 
     def write(
@@ -90,33 +90,35 @@ class Output:
                 write_tables((table for _, table in part), path, path.name, about, verbatim)
             (draft / _SUCCESS).touch()
         else:
-            write_tables(tables, draft, self.place.name, about, verbatim)
+            write_tables(tables, draft, self.location.name, about, verbatim)
         self._put_in_place(draft, check_lock)
 
     @contextmanager
     def drafted(self) -> Iterator[Path]:
         """Yield a path with the output's name, which becomes the output if the block succeeds."""
         with self.held() as (scratch, check_lock):
-            yield scratch / self.place.name
-            self._put_in_place(scratch / self.place.name, check_lock)
+            yield scratch / self.location.name
+            self._put_in_place(scratch / self.location.name, check_lock)
 
     def _put_in_place(self, draft: Path, check_lock: Callable[[], None]) -> None:
         check_lock()
-        if self.place.local and self.place.local.exists():
-            shutil.copymode(self.place.local, draft)
+        if self.location.local and self.location.local.exists():
+            shutil.copymode(self.location.local, draft)
         if self.is_folder:
             self._replace_folder(draft)
         else:
-            self.place.take(draft)
+            self.location.take(draft)
 
     def _check_folder(self) -> None:
-        if self.place.kind() == "file":
-            raise DataError(f"{self.place} is a file. Leave out the slash, or name a new folder.")
+        if self.location.kind() == "file":
+            raise DataError(
+                f"{self.location} is a file. Leave out the slash, or name a new folder."
+            )
         if other := next(
-            (name for name in self.place.files() if not self._is_earlier_result(name)), None
+            (name for name in self.location.files() if not self._is_earlier_result(name)), None
         ):
             raise DataError(
-                f"{self.place} is a folder that holds other files, such as {other}, and the "
+                f"{self.location} is a folder that holds other files, such as {other}, and the "
                 "results would replace it. Name a file or a new folder."
             )
 
@@ -125,25 +127,25 @@ class Output:
         import pyarrow.parquet as pq
 
         if _PART.fullmatch(name):
-            with (self.place / name).open() as file, suppress(pa.ArrowException):
+            with (self.location / name).open() as file, suppress(pa.ArrowException):
                 return b"parasure" in (pq.read_metadata(file).metadata or {})
         return name == _SUCCESS
 
     def _replace_folder(self, draft: Path) -> None:
         self._check_folder()
-        if self.place.local:
-            new = self.place.beside(f".{self.place.name}.new")
+        if self.location.local:
+            new = self.location.beside(f".{self.location.name}.new")
             new.remove()
             shutil.move(draft, new.path)  # a copy, if the scratch folder is on another disk
-            swap_in(Path(new.path), self.place.local)
+            swap_in(Path(new.path), self.location.local)
             return
         # Remote storage can't swap folders, so the marker says when the parts are whole.
-        (self.place / _SUCCESS).remove()
+        (self.location / _SUCCESS).remove()
         parts = sorted(draft.glob("part-*"))
-        for name in set(self.place.files()) - {part.name for part in parts}:
-            (self.place / name).remove()
+        for name in set(self.location.files()) - {part.name for part in parts}:
+            (self.location / name).remove()
         for path in (*parts, draft / _SUCCESS):
-            (self.place / path.name).take(path)
+            (self.location / path.name).take(path)
 
 
 def _by_part(tables: Iterable[pl.DataFrame]) -> Iterator[tuple[int, pl.DataFrame]]:

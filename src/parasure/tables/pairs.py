@@ -118,19 +118,19 @@ def read_pairs(
     names = None
     for file in files:
         try:
-            records, names = _open_pairs(file.place, options, names)
+            records, names = _open_pairs(file.location, options, names)
         except EmptyFileError:
             if file is files[-1] and names is None:
                 raise
-            summaries.setdefault("empty", ReadSummary(str(file.place))).files += 1
+            summaries.setdefault("empty", ReadSummary(str(file.location))).files += 1
             continue
-        how = f"{', '.join(records.found)}; comparing {names[0]!r} with {names[1]!r}"
-        summary = summaries.setdefault(how, ReadSummary(str(file.place)))
+        how = f"{', '.join(records.description)}; comparing {names[0]!r} with {names[1]!r}"
+        summary = summaries.setdefault(how, ReadSummary(str(file.location)))
         for number, chunk in enumerate(records.chunks):
             table = chunk.table
             sentences = Sentences.of(table, names, chunk.faults)
             if number == 0 and not options.keep_going:
-                _check_first_rows(file.place, sentences.reasons)
+                _check_first_rows(file.location, sentences.reasons)
             if file.label is not None:
                 labels = pl.Series([spelt_out(file.label)] * table.height, dtype=pl.String)
                 table = table.hstack([labels.alias(unused(SOURCE_FILE, table.columns))])

@@ -33,7 +33,7 @@ def read_records(location: Location, options: ReadOptions) -> Records:
         return read_workbook(location, options)
     file = TextFile.of(location, options.encoding)
     records = (read_json_records if is_json(file) else read_delimited)(file, options)
-    records.found.insert(0, file.encoding_name)
+    records.description.insert(0, file.encoding_name)
     return records
 
 

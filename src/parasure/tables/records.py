@@ -45,11 +45,12 @@ class Chunk:
 class Records:
     """An open file. There is always a first chunk, even if it has no rows."""
 
-    found: list[str]  # what was detected, for the user; complete once the first chunk is read
+    description: list[str]  # what was detected, for the user; whole once the first chunk is read
     chunks: Iterator[Chunk]
     oddities: Counter[str] = field(default_factory=Counter)  # complete once the chunks are read
     delimited: bool = False
     unit: Literal["line", "item", "row"] | None = None  # what the chunks' extents count
+    columnar_format: str | None = None  # such as `parquet`, for a file that has no such units
 
 
 def is_full(rows: int, columns: int, characters: int) -> bool:

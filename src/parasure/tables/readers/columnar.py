@@ -32,7 +32,7 @@ def read_columnar(location: Location, kind: str) -> Records:
         with _parsing(location, kind):  # damage may show only in the conversion to polars
             yield from (Chunk(from_arrow(table)) for table in arrow_tables(location, kind))
 
-    return Records([kind.title()], chunks())
+    return Records([kind.title()], chunks(), columnar_format=kind)
 
 
 def arrow_tables(location: Location, kind: str) -> Iterator[pa.Table]:

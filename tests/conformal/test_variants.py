@@ -8,7 +8,12 @@ from scipy import stats
 
 from parasure.common.errors import ParameterError
 from parasure.conformal.predictors import Calibration, CrossCalibration, prediction_sets
-from parasure.conformal.significance import by_label, parse_significance, rows_advised
+from parasure.conformal.significance import (
+    by_label,
+    format_significance,
+    parse_significance,
+    rows_advised,
+)
 from parasure.text.traits import draws
 
 LABELS = ("precise", "relevant", "contradiction")

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -13,6 +14,8 @@ from hypothesis import settings
 import parasure  # switches telemetry off before any dependency is imported
 from support.workspace import Workspace
 
+gc.set_threshold(50_000)  # with torch and MLflow loaded, each full collection takes a second
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -21,6 +24,7 @@ for name in ("PARASURE_CORPORA", "MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "DVC_RO
     os.environ.pop(name, None)
 for name in ("PREFECT_API_URL", "PREFECT_API_KEY", "PREFECT_PROFILE"):
     os.environ.pop(name, None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the package anew
 os.environ["PARASURE_DEVICE"] = "cpu"  # the tests of a GPU name it
 _DATASETS_CACHE = tempfile.TemporaryDirectory()
 os.environ["HF_DATASETS_CACHE"] = _DATASETS_CACHE.name

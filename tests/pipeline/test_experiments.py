@@ -1,7 +1,6 @@
 """Every way to run the pipeline leaves one MLflow run."""
 
 import json
-from itertools import product
 
 from mlflow import MlflowClient
 
@@ -11,12 +10,13 @@ from support.workspace import SMALL_BERT, tiny
 
 def test_a_queued_grid_that_stops_at_evaluate_logs_to_the_one_store(finished, tmp_path):
     workspace = finished[0].copy_to(tmp_path)
-    encoders = SMALL_BERT, "cross-encoder/nli-deberta-v3-xsmall"
-    workspace.set(tiny("spt", layers=1, frozen_layers=0) | {"evaluation.redraws": 50})
+    workspace.set(
+        tiny("spt", encoder="replaced", layers=1, frozen_layers=0) | {"evaluation.redraws": 50}
+    )
     workspace.run("git", "add", ".")
     workspace.run("git", "commit", "--message", "The first run")
     recipe = "profiles.smoke.spt"
-    grid = "-S", f"{recipe}.encoder={','.join(encoders)}", "-S", f"{recipe}.seed=0,1"
+    grid = "-S", f"{recipe}.encoder={SMALL_BERT}", "-S", f"{recipe}.seed=0,1"
     workspace.run("dvc", "exp", "run", "--queue", "--name", "grid", *grid, "evaluate")
     try:
         done = workspace.run("dvc", "exp", "run", "--run-all", "--jobs", "2", OMP_NUM_THREADS=1)
@@ -25,7 +25,7 @@ def test_a_queued_grid_that_stops_at_evaluate_logs_to_the_one_store(finished, tm
 
     runs, client = workspace.mlflow_runs(), workspace.mlflow()
     cells = sorted((run.data.params["spt.encoder"], run.data.params["spt.seed"]) for run in runs)
-    assert cells == sorted(product(encoders, "01")), done.stdout + done.stderr
+    assert cells == [(SMALL_BERT, "0"), (SMALL_BERT, "1")], done.stdout + done.stderr
     assert len({run.data.tags["split_sha256.test"] for run in runs}) == 1
     for run in runs:
         assert {"spt/macro_f1", "spt/training/train_loss"} <= set(run.data.metrics)

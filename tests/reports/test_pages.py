@@ -76,8 +76,8 @@ def test_a_broken_guarantee_is_said_and_no_pair_is_quoted(browser, outputs):
     doubts.with_columns(sentence1=pl.lit(MARKUP)).write_csv(file)
     write_report(outputs)
     with opened(browser, outputs / "reports/index.html", NARROW) as page:
-        assert "did not hold" in page.inner_text(".bad")
-        assert "The test error of paraphrase is 0.900" in page.inner_text(".bad")
+        (alarm,) = page.locator(".bad", has_text="did not hold").all_inner_texts()
+        assert "The test error of paraphrase is 0.900" in alarm
         assert page.locator(".pair").count()
         assert MARKUP not in page.inner_text("body")
     write_report(outputs, so_far=True)

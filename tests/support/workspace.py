@@ -27,7 +27,7 @@ def tiny(role, **more):
 
 SMOKE = {"profile": "smoke", "corpus.hub.mrpc": None, "corpus.hub.paws": None}
 # The binary model stays an NLI model, as one that is trained in seconds passes no irrelevant pair.
-SMOKE |= {**tiny("paws"), **tiny("spt"), "evaluation.redraws": 500}
+SMOKE |= {**tiny("paws"), **tiny("spt", epochs=6, frozen_layers=0), "evaluation.redraws": 500}
 
 
 @dataclass(frozen=True)

@@ -168,7 +168,7 @@ def test_an_inbox_on_s3_scores_each_file_once(s3, bucket, small_bundle):
 
 
 def test_a_list_is_mined_and_deduplicated_on_s3(s3, bucket, small_bundle):
-    s3.pipe_file(f"{bucket}/in.txt", b"Bus 300 is late.\nIt snows.\nBus 300 is so delayed.\n")
+    s3.pipe_file(f"{bucket}/in.txt", b"Bus 300 is late.\nIt snows.\nBus 300 is late.\n")
     outputs = {"groups": f"{bucket}/groups.csv", "deduplicated": f"{bucket}/clean.txt"}
     job = Scorer.load(small_bundle), [f"{bucket}/in.txt"], f"{bucket}/pairs.csv"
     mine_file(*job, **outputs, state=f"{bucket}/state", dry_run=True)

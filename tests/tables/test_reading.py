@@ -236,6 +236,11 @@ def test_the_first_quote_may_come_late(tmp_path):
     assert read_table(tmp_path / "late.tsv").rows() == rows[1:]
 
 
+def test_a_stray_nul_at_the_end_of_a_line_is_not_taken_for_utf_16(read):
+    rows = read("text_a,text_b\nOne.,Two.\0\nThree.,Four.\n").table.rows()
+    assert rows == [("One.", "Two.\0"), ("Three.", "Four.")]
+
+
 RUSSIAN = "text_a,text_b\nИдёт дождь,Льёт дождь\n"
 
 

@@ -79,7 +79,8 @@ class TextFile:
         """Return the first block of text, without a byte-order mark."""
         with self.open() as file:
             text = file.read(BLOCK).removeprefix("\ufeff")
-            if self.errors == "strict" and ("\n\0" in text or "\0\n" in text):
+            wide_line_ends = max(text.count("\n\0"), text.count("\0\n"))
+            if self.errors == "strict" and wide_line_ends > text.count("\n") / 2:
                 raise UnicodeError("its line ends are those of UTF-16")
             return text
 

@@ -60,7 +60,7 @@ class Read:
         opened = read_records(Location.at(path), ReadOptions(**options))
         (chunk,) = opened.chunks
         self.table, self.faults = chunk.table, chunk.faults
-        self.found, self.oddities = ", ".join(opened.found), +opened.oddities
+        self.found, self.oddities = ", ".join(opened.description), +opened.oddities
         names = text_columns(self.table, options.get("columns"))
         self.pairs = list(zip(*(self.table[name] for name in names), strict=True))
 

@@ -1,5 +1,6 @@
 """The two tasks, their labels, and labelled pairs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,17 +10,23 @@ from numpy.typing import NDArray
 Task = Literal["spt", "binary"]
 
 PRECISE = "precise"
+IMPRECISE = "imprecise"
+CONTRADICTION = "contradiction"
 IRRELEVANT = "irrelevant"
 PARAPHRASE = "paraphrase"
 NOT_PARAPHRASE = "not_paraphrase"
 
 LABELS: dict[Task, tuple[str, ...]] = {
-    "spt": ("precise", "imprecise", "relevant", "contradiction", IRRELEVANT),
+    "spt": (PRECISE, IMPRECISE, "relevant", CONTRADICTION, IRRELEVANT),
     "binary": (PARAPHRASE, NOT_PARAPHRASE),
 }
 
 # What counts as a paraphrase in a corpus that has no binary label of its own.
-PARAPHRASE_TYPES = ("precise", "imprecise")
+PARAPHRASE_TYPES = (PRECISE, IMPRECISE)
+
+# A model that knows which text says more has these three outputs in place of `imprecise`. They name
+# a text by its length, so that the order of the two doesn't matter.
+DIRECTIONS = ("imprecise_longer", "imprecise_shorter", "imprecise_both")
 
 
 # The usual names of a column of labels, in lower case and with letters only, the likeliest first.
@@ -36,6 +43,17 @@ def as_task(name: str) -> Task:
     return {str(task): task for task in LABELS}[name]
 
 
+def with_directions(labels: Sequence[str]) -> tuple[str, ...]:
+    """Name the outputs of a model that has these labels, and knows which text says more."""
+    split = (DIRECTIONS if label == IMPRECISE else (label,) for label in labels)
+    return tuple(name for names in split for name in names)
+
+
+def label_of(output: str) -> str:
+    """Return the label that one of a model's outputs stands for."""
+    return IMPRECISE if output in DIRECTIONS else output
+
+
 @dataclass(frozen=True)
 class Examples:
     """Labelled pairs, as training and calibration take them."""
@@ -44,6 +62,7 @@ class Examples:
     truth: NDArray[np.int64]  # positions in `labels`
     labels: tuple[str, ...]
     is_own: NDArray[np.bool_] | None = None  # which rows are the corpus's, if some may not be
+    more_detail: list[str | None] | None = None  # `first`, `second` or `both`, where it is known
 
     def truth_among(self, labels: tuple[str, ...]) -> NDArray[np.int64]:
         """Return `truth` as positions in `labels`, such as a model's outputs."""

@@ -64,7 +64,12 @@ def normalise(text: str) -> str:
 def canonical_pair(first: str, second: str) -> tuple[str, str]:
     """Normalise both sentences and put the shorter first, so that their order has no effect."""
     one, other = normalise(first), normalise(second)
-    return (one, other) if (len(one), one) <= (len(other), other) else (other, one)
+    return (one, other) if length_order(one) <= length_order(other) else (other, one)
+
+
+def length_order(text: str) -> tuple[int, str]:
+    """Return the key by which one text is shorter than another. The alphabet breaks a tie."""
+    return len(text), text
 
 
 def composed(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:

@@ -25,6 +25,8 @@ Marker = Callable[[str, str], tuple[str, str]]
 # The key in a model's `config.json` for the version of the quantity marks that it was trained on.
 MARKS_KEY = "parasure_marks"
 MARKS_VERSION = 2  # a model that was trained on earlier marks reads these too
+# The key that is true if the model reads the longer text first, as an NLI model reads its premise.
+LONGER_FIRST_KEY = "parasure_longer_first"
 
 _MAX_CACHED_CHARACTERS = 1_000_000
 # Beside other characters, such as a combining accent, a normaliser may change the space itself.
@@ -72,6 +74,7 @@ class PairEncoder:
         self.is_marked = bool(config.get(MARKS_KEY))
         self.readability = Readability(self._tokenizer)
         self._mark = marker(config, folder)
+        self._longer_first = bool(config.get(LONGER_FIRST_KEY))
         self._padding_id = config.get("pad_token_id") or 0
         self._words = _WordCache(self._tokenizer) if _treats_words_apart(self._tokenizer) else None
         # Encoding a pair of equal sentences shows where the special tokens go.
@@ -82,8 +85,9 @@ class PairEncoder:
         self._template = array("i", template.ids), array("i", template.type_ids)
 
     def encode(self, pairs: Sequence[Pair]) -> list[EncodedPair]:
-        """Encode each pair with its shorter sentence first, so that their order has no effect."""
-        return self._encode([canonical_pair(*pair) for pair in pairs])
+        """Encode each pair with its sentences ordered by length, so that a swap has no effect."""
+        ordered = [canonical_pair(*pair) for pair in pairs]
+        return self._encode([pair[::-1] for pair in ordered] if self._longer_first else ordered)
 
     def encode_in_order(self, pairs: Sequence[Pair]) -> list[EncodedPair]:
         """Encode each pair as given, for a model to which the order matters."""

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sklearn.metrics import f1_score
-from torch.nn import functional
 
 from parasure.common.console import say
 from parasure.common.files import sha256
@@ -19,11 +18,22 @@ from parasure.runtime.engines.batching import Logits
 from parasure.runtime.engines.fast_encoder import FastEncoder
 from parasure.training.checkpoint import Checkpoint, run_fingerprint
 from parasure.training.device import choose_compute
-from parasure.training.model import copy_tokenizer, forward, predict, prepare_classifier
+from parasure.training.model import (
+    copy_tokenizer,
+    forward,
+    input_format,
+    predict,
+    prepare_classifier,
+)
 from parasure.training.optimiser import Optimiser, class_weights, shuffled_batches
 from parasure.training.settings import Recipe
-
-_TEMPERATURE = 2.0  # at which a student is compared with its teacher
+from parasure.training.targets import (
+    allowed_outputs,
+    label_losses,
+    output_names,
+    predicted_labels,
+    teacher_losses,
+)
 
 
 def finetune(
@@ -43,6 +53,7 @@ def finetune(
     unbroken run. The last checkpoint stays, for the caller to delete when its own work is safe.
 
     With `teacher`, another model's logits for `train`, it learns those instead of the labels.
+    If `train` has `more_detail`, it also learns which text of an imprecise pair says more.
     """
     if teacher is not None or not recipe.finishing:
         return _train(
@@ -79,7 +90,9 @@ def finish(
     """
     assert recipe.finishing
     rows = finishing_rows(train, recipe.finishing.other_rows, recipe.seed)
-    chosen = Examples([train.pairs[row] for row in rows], train.truth[rows], train.labels)
+    more_detail = train.more_detail and [train.more_detail[row] for row in rows]
+    pairs = [train.pairs[row] for row in rows]
+    chosen = Examples(pairs, train.truth[rows], train.labels, more_detail=more_detail)
     changes = {"epochs": 1, "learning_rate": recipe.finishing.learning_rate, "layers": None}
     recipe = recipe.model_copy(update=changes | {"seed": (recipe.seed + 1) % 2**32})
     state_file = checkpoint_file.with_stem(f"{checkpoint_file.stem}-finishing")
@@ -105,10 +118,15 @@ def _train(
     title: str,
     teacher: Logits | None = None,
 ) -> dict[str, Any]:
-    encoder = copy_tokenizer(pretrained, recipe.max_length, output, recipe.marks)
+    names = output_names(train)
+    encoder = copy_tokenizer(pretrained, recipe.max_length, output, input_format(names, recipe))
     compute = choose_compute(recipe.precision)
     torch.manual_seed(recipe.seed)
-    model = prepare_classifier(pretrained, train.labels, recipe)
+    model = prepare_classifier(pretrained, names, recipe)
+    if recipe.adapter_rank:
+        from parasure.training import adapter  # peft is slow to import
+
+        adapted = adapter.add_adapter(model, recipe.adapter_rank)
     compute.prepare_for_training(model)
     network = FastEncoder(model)
 
@@ -116,7 +134,8 @@ def _train(
     batches, step_seeds = _plan_steps([len(pair.ids) for pair in inputs], recipe)
     epoch_ends = range(0, len(batches) + 1, len(batches) // recipe.epochs)
     by_class = class_weights(train.truth, len(train.labels), recipe.class_weight_power)
-    weights = torch.tensor(by_class, dtype=torch.float32, device=compute.device)
+    weights = torch.tensor(by_class[train.truth], dtype=torch.float32, device=compute.device)
+    allowed = allowed_outputs(train)
     optimiser = Optimiser(
         model, compute, len(batches), recipe.learning_rate, recipe.warmup, recipe.weight_decay
     )
@@ -124,7 +143,7 @@ def _train(
         pretrained,
         sha256(Path(inspect.getfile(FastEncoder))),
         (recipe, compute),
-        (inputs, train.truth.tolist(), train.labels, teacher is not None and teacher.tolist()),
+        (inputs, allowed.tolist(), names, teacher is not None and teacher.tolist()),
         (validation.pairs, validation.truth.tolist()),
     )
     checkpoint = Checkpoint(checkpoint_file, fingerprint)
@@ -137,18 +156,24 @@ def _train(
         network.train(recipe.dropout)
         with compute.autocast():
             logits = forward(model, encoder.pad([inputs[row] for row in rows]), network)
-            targets = None if teacher is None else teacher[rows]
-            loss = _summed_loss(logits, train.truth[rows], weights, targets)
+            if teacher is None:
+                losses = label_losses(logits, allowed[rows])
+            else:
+                losses = teacher_losses(logits, teacher[rows])
+        # A weighted mean would divide by the batch's class weights, and so partly undo them.
+        loss = (losses * weights[rows]).sum()
         optimiser.step(loss / recipe.batch_size)
         state["epoch_loss"] += loss.item() / len(inputs)
         if step + 1 in epoch_ends:
             with compute.autocast():
-                predicted = predict(model, encoder, encoder.encode(validation.pairs)).argmax(axis=1)
-            epoch = _record_epoch(state, validation.truth, predicted, title)
+                outputs = predict(model, encoder, encoder.encode(validation.pairs))
+            epoch = _record_epoch(state, validation.truth, predicted_labels(outputs, train), title)
             if _best_epoch(state["history"], recipe) is epoch:
                 state["best_weights"] = optimiser.weights()
 
     model.load_state_dict(state["best_weights"], strict=False)
+    if recipe.adapter_rank:
+        model = adapter.save_and_merge(adapted, output / adapter.ADAPTER_FOLDER, recipe.encoder)
     model.save_pretrained(output)
     best = _best_epoch(state["history"], recipe)
     return {
@@ -167,22 +192,6 @@ def _plan_steps(lengths: list[int], recipe: Recipe) -> tuple[list[list[int]], li
     epochs = (shuffled_batches(lengths, recipe.batch_size, generator) for _ in range(recipe.epochs))
     batches = [batch for epoch in epochs for batch in epoch]
     return batches, generator.integers(2**32, size=len(batches)).tolist()
-
-
-def _summed_loss(
-    logits: torch.Tensor, truth: NDArray[np.int64], weights: torch.Tensor, targets: Logits | None
-) -> torch.Tensor:
-    """Sum the weighted cross-entropy, or the divergence from a teacher's logits in `targets`.
-
-    A weighted mean would divide by the batch's class weights, and so partly undo them.
-    """
-    classes = torch.from_numpy(truth).to(logits.device)
-    if targets is None:
-        return functional.cross_entropy(logits, classes, weights, reduction="sum")
-    student = functional.log_softmax(logits / _TEMPERATURE, 1)
-    teacher = functional.log_softmax(torch.from_numpy(targets).to(logits) / _TEMPERATURE, 1)
-    divergence = functional.kl_div(student, teacher, reduction="none", log_target=True).sum(1)
-    return (divergence * weights[classes]).sum() * _TEMPERATURE**2
 
 
 def _record_epoch(

@@ -18,15 +18,26 @@ from transformers import (
 
 from parasure.common.console import say
 from parasure.common.errors import ModelError, ParameterError, first_line
+from parasure.common.labels import DIRECTIONS
 from parasure.runtime.engines.batching import Logits, compute_logits
 from parasure.runtime.engines.fast_encoder import FastEncoder, input_names
-from parasure.text.tokens import MARKS_KEY, MARKS_VERSION, Batch, EncodedPair, PairEncoder
+from parasure.text.tokens import (
+    LONGER_FIRST_KEY,
+    MARKS_KEY,
+    MARKS_VERSION,
+    Batch,
+    EncodedPair,
+    PairEncoder,
+)
 from parasure.training.settings import Recipe
 
 # A new output starts from the checkpoint's output of the same name, or with `nli_head` from these.
 _NLI_RELATIVES = {
     "precise": ["entailment"],
     "imprecise": ["entailment", "neutral"],
+    "imprecise_longer": ["entailment"],
+    "imprecise_shorter": ["neutral"],
+    "imprecise_both": ["neutral"],
     "relevant": ["neutral"],
     "irrelevant": ["neutral", "contradiction"],
     "paraphrase": ["entailment", "neutral"],
@@ -53,12 +64,12 @@ def load_classifier(folder: Path, **config: Any) -> PreTrainedModel:
 
 
 def copy_tokenizer(
-    source: Path, max_length: int, folder: Path, marks: bool | None = None
+    source: Path, max_length: int, folder: Path, changes: Mapping[str, Any] | None = None
 ) -> PairEncoder:
     """Save the tokenizer with its length limit, and return the encoder of that saved copy.
 
     `transformers` rebuilds a tokenizer as it loads, so the copy is what scoring will see.
-    `marks` says whether the model is to read quantity marks; None leaves it as it is.
+    `changes` are made to the model's configuration, which says how its input is prepared.
     """
     try:
         tokenizer = AutoTokenizer.from_pretrained(source, model_max_length=max_length)
@@ -71,8 +82,7 @@ def copy_tokenizer(
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise ModelError(f"{source} has no tokenizer files. Save the tokenizer beside the model.")
     tokenizer.save_pretrained(folder)
-    if marks is not None:
-        _record_marks_version(config, marks)
+    config.update(dict(changes or {}))
     config.save_pretrained(folder)
     return PairEncoder(folder, max_length)
 
@@ -83,12 +93,18 @@ def label_names(model: PreTrainedModel) -> list[str]:
     return [name.lower() for _, name in sorted(names.items())]
 
 
+def input_format(outputs: Sequence[str], recipe: Recipe) -> dict[str, Any]:
+    """Return the keys of a model's configuration that say how its input is prepared."""
+    marks = {MARKS_KEY: MARKS_VERSION if recipe.marks else 0}
+    return marks | {LONGER_FIRST_KEY: True} if DIRECTIONS[0] in outputs else marks
+
+
 def prepare_classifier(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedModel:
     """Load an encoder with an output for each label, cut and frozen as the recipe says."""
     model = load_classifier(folder)
     _replace_head(model, labels, _NLI_RELATIVES if recipe.nli_head else {})
     _cut_and_freeze(model, recipe)
-    _record_marks_version(model.config, recipe.marks)
+    model.config.update(input_format(labels, recipe))
     return model
 
 
@@ -115,11 +131,6 @@ def predict(
         return forward(model, batch, network).cpu().numpy()
 
     return compute_logits(run, encoder, pairs, len(label_names(model)), advance)
-
-
-def _record_marks_version(config: Any, marks: bool) -> None:
-    if marks or hasattr(config, MARKS_KEY):
-        setattr(config, MARKS_KEY, MARKS_VERSION if marks else 0)
 
 
 @torch.no_grad()

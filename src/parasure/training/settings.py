@@ -48,6 +48,8 @@ class Recipe(Settings):
     """Use only this many of the encoder's layers. Null uses all."""
     spread_layers: bool = False
     """Take those evenly from the whole depth, and not from the bottom."""
+    adapter_rank: int | None = Field(default=None, ge=1)
+    """Train a LoRA adapter of this rank on the unfrozen layers. Null trains them whole."""
     dropout: bool = True
     """Whether training uses dropout."""
     last_epoch: bool = False
@@ -92,7 +94,7 @@ class StudentSettings(Settings):
         )
         changes["learning_rate"] = self.learning_rate or 3 * teacher.learning_rate
         changes["encoder"] = self.encoder or teacher.encoder
-        fixed = {"spread_layers": True, "dropout": False, "finishing": None}
+        fixed = {"spread_layers": True, "dropout": False, "finishing": None, "adapter_rank": None}
         return teacher.model_copy(update=changes | fixed)
 
 

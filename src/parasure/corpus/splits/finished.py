@@ -65,7 +65,9 @@ def examples(rows: pl.DataFrame, task: Task) -> Examples:
         names = rows["label"].to_list()
     truth = np.array([LABELS[task].index(name) for name in names], dtype=np.int64)
     is_own = (rows["origin"] == "corpus").to_numpy() if "origin" in rows.columns else None
-    return Examples(schemas.pairs_of(rows), truth, LABELS[task], is_own)
+    has_directions = task == "spt" and "more_detail" in rows.columns
+    more_detail = rows["more_detail"].to_list() if has_directions else None
+    return Examples(schemas.pairs_of(rows), truth, LABELS[task], is_own, more_detail)
 
 
 def companion_rows(own: pl.DataFrame, path: Path = COMPANION_FILE) -> pl.DataFrame:

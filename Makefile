@@ -5,7 +5,7 @@ PEER := .venv/peer/.installed
 # DVC starts each stage with the first `python` on PATH.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run study ablation test test-slow lint bench bench-training install docs lock
+.PHONY: run general study ablation test test-slow lint bench bench-training install docs lock
 
 run: $(INSTALLED)
 ifeq ($(origin PROFILE),command line)
@@ -26,6 +26,9 @@ lint: $(INSTALLED)
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+general: $(INSTALLED)
+	cd general && dvc repro && cp -R models/shipped/. ../src/parasure/runtime/general_model
 
 study: $(INSTALLED)
 	cd studies && dvc repro && python -m study.papers

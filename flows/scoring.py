@@ -15,7 +15,7 @@ from parasure.tables.options import ReadOptions
 def score(
     source: str,
     output: str,
-    model: str = "models/spt",
+    model: str | None = None,
     significance: float | dict[str, float] = 0.1,
     options: ReadOptions | None = None,
     verbatim: bool = False,

@@ -135,7 +135,7 @@ def test_the_fast_model_is_measured_as_a_predictor_of_its_own(workspace):
 def test_a_bundle_names_what_made_it(workspace, task):
     manifest = workspace.json(f"models/{task}/manifest.json")
     provenance = manifest["provenance"]
-    assert manifest["format_version"] == 4
+    assert manifest["format_version"] == 5
     assert provenance["corpus"]["name"] == workspace.json("reports/metrics.json")["corpus"]
     assert (provenance["corpus"]["name"], provenance["corpus"]["terms"]) == (
         "starter",

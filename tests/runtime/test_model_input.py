@@ -9,7 +9,8 @@ from parasure import Scorer
 from parasure.common.errors import ModelError
 from parasure.runtime.model_input import model_input
 from parasure.text.tokens import PairEncoder
-from parasure.training.model import copy_tokenizer
+from parasure.training.model import copy_tokenizer, input_format
+from parasure.training.settings import Recipe
 
 PAIR = ("The lake is said to be 3  km long .", "The lake is 5 miles long.")
 
@@ -34,7 +35,8 @@ def test_the_student_reads_what_its_teacher_reads(bundle_folder):
 
 def test_a_copy_keeps_the_marks_unless_the_recipe_says_otherwise(small_bert, tmp_path):
     def length(source, name, marks):
-        return len(copy_tokenizer(source, 64, tmp_path / name, marks).encode([PAIR])[0].ids)
+        changes = None if marks is None else input_format((), Recipe(marks=marks))
+        return len(copy_tokenizer(source, 64, tmp_path / name, changes).encode([PAIR])[0].ids)
 
     plain = length(small_bert, "plain", None)
     assert length(small_bert, "marked", True) == plain + 6

@@ -134,7 +134,9 @@ def test_a_pair_that_differs_only_past_the_length_limit_is_never_decided(scorer)
     assert cut_off.truncated.tolist() == [True, False]
     logits = scorer.bundle.model.run(PAIRS).logits
     whole, truncated = (
-        scored_rows(scorer.bundle, range(24), Outputs(logits, np.full(24, flag)), 0.5)["status"]
+        scored_rows(scorer.bundle, range(24), PAIRS, Outputs(logits, np.full(24, flag)), 0.5)[
+            "status"
+        ]
         for flag in (False, True)
     )
     assert "decided" in whole

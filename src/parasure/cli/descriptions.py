@@ -9,7 +9,7 @@ from parasure.common.console import printable
 from parasure.common.errors import DataError
 from parasure.conformal.predictors import is_cross
 from parasure.conformal.significance import Significance, format_significance
-from parasure.runtime.manifest import Manifest
+from parasure.runtime.bundle import Bundle
 
 _NOTES: dict[str | None, list[str]] = {
     "generated": ["(A model wrote this, and may be wrong about which sentence says what.)"],
@@ -17,16 +17,16 @@ _NOTES: dict[str | None, list[str]] = {
 }
 
 
-def describe_pair(
-    result: dict[str, Any], manifest: Manifest, significance: Significance, cross: bool = False
-) -> str:
+def describe_pair(result: dict[str, Any], bundle: Bundle, significance: Significance) -> str:
     """Lay out one scored pair: its prediction, its explanation and each label's figures."""
     if result["status"] == "rejected":
         raise DataError(f"There is {result['reason']}. Give two sentences.")
+    manifest = bundle.manifest
     lines = [
         f"{result['prediction']} ({result['status']})",
         f"Prediction set at significance {format_significance(significance)}: "
         + (", ".join(result["prediction_set"]) or "empty"),
+        *([f"More detail: {result['more_detail']}"] if result.get("more_detail") else ()),
         "",
         *(_explanation(result) if "explanation" in result else ()),
         f"{'label':<16}{'probability':>11}{'p-value':>10}",
@@ -38,12 +38,16 @@ def describe_pair(
         lines.append(f"The set has every label, because {result['reason']}.")
     if result["truncated"]:
         lines.append(f"The model saw only {manifest.max_length} tokens of this pair.")
-    like = f"pairs like the calibration pairs (corpus: {manifest.calibrated_on})"
-    if cross:
-        lines.append(f"Cross-conformal sets guarantee twice the significance, for {like}.")
-    else:
-        lines.append(f"The error rate holds for {like}.")
-    return "\n".join(lines)
+    return "\n".join([*lines, f"Model: {printable(bundle.name)}. {_promise(bundle)}"])
+
+
+def _promise(bundle: Bundle) -> str:
+    like = f"pairs like the calibration pairs (corpus: {bundle.manifest.calibrated_on})"
+    if is_cross(bundle.record.predictor):
+        return f"Cross-conformal sets guarantee twice the significance, for {like}."
+    if groups := bundle.record.groups:
+        return f"The error rate is for the groups {', '.join(groups)}, on {like}."
+    return f"The error rate holds for {like}."
 
 
 def _explanation(result: dict[str, Any]) -> list[str]:

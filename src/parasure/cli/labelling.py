@@ -63,8 +63,11 @@ def calibrate(
         str, typer.Option("--output", "-o", metavar="NEW_BUNDLE", help="A folder to write.")
     ],
     model: Annotated[
-        str, typer.Option(metavar="DIR", help="A bundle, or a Hugging Face pair classifier.")
-    ] = DEFAULT_MODEL,
+        str | None,
+        typer.Option(
+            metavar="DIR", help=f"A bundle, or a Hugging Face pair classifier. {DEFAULT_MODEL}"
+        ),
+    ] = None,
     label_column: LabelColumn = None,
     label_map: Annotated[
         str | None,
@@ -91,12 +94,13 @@ def calibrate(
 ) -> None:
     """Make a new bundle whose error rate holds on pairs like these. Nothing is trained."""
     from parasure.export.recalibrate import calibrate_on
+    from parasure.runtime.general import default_model
 
     how = {"predictor": predictor, "measure": measure, "smoothed": smoothed, "keep_rows": keep_rows}
     calibrate_on(
         labelled,
         output,
-        model,
+        default_model() if model is None else model,
         label_map=label_map,
         label_column=label_column,
         validation=validation,
@@ -111,7 +115,7 @@ def adapt(
     *,
     model: Annotated[
         str, typer.Option(metavar="DIR", help="The folder of a model bundle.")
-    ] = DEFAULT_MODEL,
+    ] = "models/spt",
     device: Device = "auto",
     precision: Precision = "auto",
     splits: Annotated[

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
     from parasure.tables.options import ReadOptions
 
-DEFAULT_MODEL = "models/spt"
-
 Command = Callable[..., Any]
 
 
@@ -29,9 +27,13 @@ def _quieten_dask(address: str | None) -> str | None:
     return address
 
 
+DEFAULT_MODEL = "Default: models/spt if it exists, or else general."
 Model = Annotated[
-    str,
-    typer.Option(metavar="DIR", help="A bundle's folder or URL, or models:/parasure@champion."),
+    str | None,
+    typer.Option(
+        metavar="DIR",
+        help=f"general, a bundle's folder or URL, or models:/parasure@champion. {DEFAULT_MODEL}",
+    ),
 ]
 Significance = Annotated[
     Any,
@@ -119,7 +121,7 @@ def option_groups(**groups: Command) -> Callable[[Command], Command]:
 
 
 def loaded_scorer(
-    model: Model = DEFAULT_MODEL,
+    model: Model = None,
     fast: Fast = False,
     device: Device = "auto",
     precision: Precision = "auto",

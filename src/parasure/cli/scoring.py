@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from parasure.cli.options import (
-    DEFAULT_MODEL,
     AsJson,
     Cluster,
     Columns,
@@ -71,7 +70,7 @@ def score(
 def compare(
     sentence1: Annotated[str, typer.Argument(help="One text.")],
     sentence2: Annotated[str, typer.Argument(help="The other text.")],
-    model: Model = DEFAULT_MODEL,
+    model: Model = None,
     significance: Significance = "0.1",
     fast: Fast = False,
     device: Device = "cpu",  # starting a GPU takes far longer than one pair
@@ -81,17 +80,13 @@ def compare(
 ) -> None:
     """Say how two sentences relate, and why."""
     from parasure.cli.descriptions import describe_pair
-    from parasure.conformal.predictors import is_cross
 
     scorer = _load_for_one_pair(model, fast, device, precision, explain)
-    bundle = scorer.bundle
     pair, explainer = (sentence1, sentence2), explainer if explain else None
     result = scorer.score([pair], significance, explain=explain, explainer=explainer).row(
         0, named=True
     )
-    typer.echo(
-        describe_pair(result, bundle.manifest, significance, is_cross(bundle.record.predictor))
-    )
+    typer.echo(describe_pair(result, scorer.bundle, significance))
 
 
 def report(
@@ -117,17 +112,20 @@ def report(
 
 
 def _load_for_one_pair(
-    model: str, fast: bool, device: str, precision: str, explain: bool
+    model: str | None, fast: bool, device: str, precision: str, explain: bool
 ) -> "Scorer":
     """Load a scorer that is never freed, since freeing it takes a tenth of the command's time."""
     from parasure.runtime.backends import BackendOptions
     from parasure.runtime.bundle import Bundle
+    from parasure.runtime.general import default_model
 
     with ThreadPoolExecutor(1) as meanwhile:  # ONNX Runtime loads without the GIL
         scoring = meanwhile.submit(import_module, "parasure.scoring.scorer")
         if explain:
             meanwhile.submit(import_module, "parasure.explain.grounded")
-        bundle = Bundle.load(model, BackendOptions(fast, device, precision))
+        bundle = Bundle.load(
+            default_model() if model is None else model, BackendOptions(fast, device, precision)
+        )
     scorer: Scorer = scoring.result().Scorer(bundle)
     cycle: list[object] = [scorer]
     cycle.append(cycle)

@@ -113,7 +113,9 @@ def evaluate(
             "Train it longer, or with another learning_rate."
         )
     actual = pl.Series([labels[number] for number in truth])
-    results = scored_rows(bundle, range(test.height), outputs, settings.significance)
+    results = scored_rows(
+        bundle, range(test.height), pairs_of(test), outputs, settings.significance
+    )
     results = results.with_columns(group=pl.Series(test_groups, dtype=pl.Int64))
     predictions = test.select("pair_id", "origin", actual=actual).hstack(results)
     return Evaluation(metrics, curves, predictions)

@@ -28,6 +28,13 @@ _VERDICTS = {
     PARAPHRASE: "The main statement is the same.",
     NOT_PARAPHRASE: "They don't say the same thing.",
 }
+# What follows an explanation, for each value of `more_detail`.
+MORE_DETAIL: dict[str | None, str] = {
+    None: "",
+    "first": " The first sentence says more.",
+    "second": " The second sentence says more.",
+    "both": " Each sentence has something that the other lacks.",
+}
 _IN_BOTH = "{0} in the first sentence and {1} in the second"
 _PHRASES: dict[Kind, str] = {
     "equal": f"The same value is written as {_IN_BOTH}.",

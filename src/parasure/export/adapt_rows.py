@@ -10,6 +10,7 @@ from parasure.corpus.splits.folds import held_out_examples
 from parasure.export.adapt import adapt
 from parasure.runtime.backends import BackendOptions
 from parasure.runtime.calibration import ROWS_FILE, HeldOutRows
+from parasure.runtime.general import is_general
 from parasure.runtime.manifest import Manifest, read_manifest
 from parasure.runtime.model_uri import is_registered
 from parasure.tables.labelled import read_labelled
@@ -32,6 +33,10 @@ def adapt_bundle(
     They are the file `labelled`, the folder `splits`, the rows that the bundle holds, or the splits
     of the workspace, in that order.
     """
+    if is_general(model):
+        raise ParameterError(
+            "The general model adapts itself to each machine. To adapt another, give --model."
+        )
     if is_registered(model):
         raise ParameterError(f"{model} is registered, so it must not change. Adapt a copy of it.")
     if is_url(model):

@@ -13,7 +13,7 @@ from parasure.common.labels import Examples, Pair
 from parasure.conformal.measures import Floats, Integers
 from parasure.export.quantise import quantise
 from parasure.runtime.engines.batching import equal_length_batches
-from parasure.runtime.manifest import read_manifest
+from parasure.runtime.manifest import Backend, Manifest, read_manifest
 from parasure.runtime.served import ServedModel
 from parasure.text.tokens import PairEncoder
 
@@ -33,18 +33,11 @@ def add_int8(bundle: Path, train: Sequence[Pair], validation: Examples) -> None:
     The scales come from `train`. The manifest records the comparison, whatever its outcome.
     """
     manifest = read_manifest(bundle)
-    portable = manifest.backends[manifest.portable]
-    encoder = PairEncoder(bundle / portable.tokenizer_folder, manifest.max_length)
-    samples = encoder.encode(train[:: max(1, len(train) // _SAMPLES)][:_SAMPLES])
-    batches = [encoder.pad([samples[n] for n in b]) for b in equal_length_batches(samples, 512)]
-    paths = [bundle / folder / _INT8_FILE for folder in portable.folds or [""]]
     try:
-        for member, path in zip(portable.members, paths, strict=True):
-            quantise(bundle / member.file, iter(batches), path)
+        backend = write_int8(bundle, manifest, train)
     except (ModelError, MemoryError, np.linalg.LinAlgError) as error:
         say(f"The {manifest.task} model stays in float32: can't quantise it ({first_line(error)}).")
         return
-    backend = portable.from_file(bundle, _INT8_FILE, "cpu", "int8")
     with_int8 = manifest.with_backend(backend.standard_name, backend)
     with progress(f"Checking {backend.standard_name}", 2 * len(validation.pairs)) as bar:
         full, faster = (
@@ -55,9 +48,20 @@ def add_int8(bundle: Path, train: Sequence[Pair], validation: Examples) -> None:
     say(describe_check(backend.standard_name, check))
     if not check["kept"]:
         say(f"The {manifest.task} model stays in float32.")
-        for path in paths:
-            path.unlink()
+        for member in backend.members:
+            (bundle / member.file).unlink()
     (with_int8 if check["kept"] else manifest).with_check(backend.standard_name, check).save(bundle)
+
+
+def write_int8(bundle: Path, manifest: Manifest, train: Sequence[Pair]) -> Backend:
+    """Quantise the bundle's model with scales from `train`, and return the unchecked back end."""
+    portable = manifest.backends[manifest.portable]
+    encoder = PairEncoder(bundle / portable.tokenizer_folder, manifest.max_length)
+    samples = encoder.encode(train[:: max(1, len(train) // _SAMPLES)][:_SAMPLES])
+    batches = [encoder.pad([samples[n] for n in b]) for b in equal_length_batches(samples, 512)]
+    for member, folder in zip(portable.members, portable.folds or [""], strict=True):
+        quantise(bundle / member.file, iter(batches), bundle / folder / _INT8_FILE)
+    return portable.from_file(bundle, _INT8_FILE, "cpu", "int8")
 
 
 def against_full_precision(logits: Floats, full: Floats, truth: Integers) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from transformers import PreTrainedModel
 
 from parasure.common.errors import ModelError, first_line
 from parasure.common.files import sha256
-from parasure.common.labels import Pair
+from parasure.common.labels import DIRECTIONS, Pair, label_of
 from parasure.runtime.engines.batching import Logits, compute_logits
 from parasure.runtime.engines.fast_encoder import FastEncoder, input_names
 from parasure.runtime.manifest import DEFAULT_BACKEND, TRANSFORMERS_FOLDER, Backend, Manifest
@@ -64,7 +64,22 @@ def export(
             f"The ONNX export of the {task} model differs from PyTorch by {difference:.2g} in a "
             f"logit. {_REMEDY}"
         )
-    manifest.save(output)
+    _with_directions(manifest).save(output)
+
+
+def _with_directions(manifest: Manifest) -> Manifest:
+    """If the outputs tell which text says more, record that they make one label together."""
+    names = manifest.labels
+    if not set(DIRECTIONS) <= set(names):
+        return manifest
+    labels = tuple(dict.fromkeys(map(label_of, names)))
+    outputs = tuple(
+        tuple(number for number, name in enumerate(names) if label_of(name) == label)
+        for label in labels
+    )
+    directions = tuple(map(names.index, DIRECTIONS))
+    changes = {"labels": labels, "outputs": outputs, "directions": directions}
+    return manifest.model_copy(update=changes)
 
 
 @torch.no_grad()

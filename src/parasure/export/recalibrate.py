@@ -24,6 +24,7 @@ from parasure.export.calibrate import calibrate_backend
 from parasure.export.settings import CalibrationSettings
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.calibration import ROWS_FILE, HeldOutRows
+from parasure.runtime.general import is_general, prepared_bundle
 from parasure.runtime.manifest import (
     FAST_FOLDER,
     FOLDS_FOLDER,
@@ -69,6 +70,8 @@ def calibrate_on(
         from parasure.runtime.registry import fetch_bundle  # which imports MLflow
 
         folder, _ = fetch_bundle(model)
+    elif is_general(model):
+        folder = prepared_bundle()
     _check_output(target, folder)
     inherited = {"predictor": "mondrian", "measure": "softmax", "smoothed": False}
     classifier = None

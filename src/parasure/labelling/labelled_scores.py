@@ -19,6 +19,7 @@ from parasure.conformal.selection import labelled_rows_needed
 from parasure.labelling.labelled_sheet import LabelledSheet
 from parasure.runtime.bundle import Bundle, calibration_at, manifest_at
 from parasure.runtime.calibration import CalibrationFile
+from parasure.runtime.general import cached_bundle, default_model
 from parasure.runtime.manifest import Backend, CalibrationRecord, Manifest
 from parasure.scoring.drift import drift_of
 from parasure.scoring.scored_files import ScoredFile
@@ -116,6 +117,8 @@ def from_bundle(
     if "selection" in scored.about:
         raise _needs_a_sheet(scored, "is a selection, which is not drawn like calibration rows")
     manifest, record, stored = find_calibration(model, scored, sample, texts)
+    if record.groups:
+        raise _needs_a_sheet(scored, f"was scored by {model}, whose calibration has coarse labels")
     labels = manifest.labels
     findings = {
         drift_in(sample, texts, labels, stored, record.temperature).finding,
@@ -134,9 +137,11 @@ def from_bundle(
 
 
 def likely_model(scored: ScoredFile) -> str:
-    """Name the model that the file records, or else the usual folder for its labels."""
+    """Name the model that the file records, or else the default one for its labels."""
     task = "binary" if set(scored.labels) == set(LABELS["binary"]) else "spt"
-    return str(scored.about.get("model") or f"models/{task}")
+    # A guess is no reason to download the general model.
+    usual = default_model() if task == "spt" and cached_bundle().exists() else f"models/{task}"
+    return str(scored.about.get("model") or usual)
 
 
 def find_calibration(

@@ -33,7 +33,7 @@ from parasure.scoring.explanations import (
     with_explanations,
 )
 from parasure.scoring.intake import read_input
-from parasure.scoring.job import RunningJob, start_job, tally
+from parasure.scoring.job import RunningJob, scored_by, start_job, tally
 from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.scorer import Scorer
 from parasure.scoring.state import JobPlan
@@ -128,7 +128,8 @@ def mine_file(
             tables = _explained(tables, generated, job.state.folder)
         statuses, predictions = job.write(tables, about, verbatim)
         counts["rows"] = statuses.total()
-        say(f"{target.location}: {counts['rows']:,} pairs; {tally(predictions)}.")
+        summary = f"{counts['rows']:,} pairs; {tally(predictions)}. {scored_by(job.state.bundle)}"
+        say(f"{target.location}: {summary}")
         if counts_leaks and not removes:
             say(
                 f"{removals.height:,} texts may have leaked{by_reason(removals)}. "

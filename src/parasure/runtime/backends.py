@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from parasure.common.errors import ModelError, ParameterError
 from parasure.runtime.engines import hardware
+from parasure.runtime.general import is_general
 from parasure.runtime.manifest import CROSS_BACKEND, Manifest
 from parasure.runtime.model_uri import is_registered
 
@@ -35,6 +36,12 @@ class BackendOptions:
     def kind(self) -> str:
         """The device without its number. For `auto`, the best kind that this machine has."""
         return self.device.partition(":")[0] if self.device != "auto" else hardware.gpu() or "cpu"
+
+
+def options_for(backend: str) -> BackendOptions:
+    """Return options with the kind of device that a back end's name says it runs on."""
+    kinds = (kind for kind in ("cuda", "mps", "torch-cpu") if kind in backend)
+    return BackendOptions(device=next(kinds, "cpu"))
 
 
 def candidates(manifest: Manifest, requested: BackendOptions, location: str) -> list[str]:
@@ -85,6 +92,8 @@ def remedy(requested: BackendOptions, location: str) -> str:
     """Say how to get a calibration for these options."""
     if requested.kind == "cpu" and requested.precision != "auto":
         return "Leave out --precision."
+    if is_general(location):
+        return "The general model doesn't pass its check there, so use --device cpu."
     if is_registered(location):
         return "Release a model that was calibrated there: see release.devices in params.yaml."
     precision = f" --precision {requested.precision}" if requested.precision != "auto" else ""

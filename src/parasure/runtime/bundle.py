@@ -10,12 +10,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from parasure.common.errors import HardwareError, MismatchError, ModelError, SpeedWarning
+from parasure.common.errors import (
+    HardwareError,
+    MismatchError,
+    ModelError,
+    SpeedWarning,
+    without_credentials,
+)
 from parasure.common.files import digest
 from parasure.conformal.measures import MEASURES, Floats
-from parasure.conformal.predictors import Calibration, CrossCalibration, is_cross
-from parasure.runtime.backends import BackendOptions, candidates, remedy
-from parasure.runtime.calibration import ROWS_FILE, CalibrationFile, recalibrate_for_marks
+from parasure.conformal.predictors import is_cross
+from parasure.runtime import general
+from parasure.runtime.backends import BackendOptions, candidates, options_for, remedy
+from parasure.runtime.calibration import (
+    ROWS_FILE,
+    AnyCalibration,
+    CalibrationFile,
+    recalibrate_for_marks,
+)
 from parasure.runtime.manifest import (
     DEFAULT_BACKEND,
     MANIFEST_FILE,
@@ -41,22 +53,23 @@ class Bundle:
     model: ServedModel
     record: CalibrationRecord
     stored: CalibrationFile  # the calibration rows, from which any predictor can be fitted
-    calibration: Calibration | CrossCalibration
+    calibration: AnyCalibration
     location: str = ""  # where another process can load it from
     fingerprint: str = ""  # identifies the model and back end, wherever the bundle is copied
     backend: str = DEFAULT_BACKEND
     requested: BackendOptions = BackendOptions()  # noqa: RUF009 (frozen)
     alias: str | None = None  # such as models:/parasure@champion, if it was loaded by one
+    name: str = ""  # the location as the user gave it, for summaries
 
     @classmethod
     def load(cls, folder: PathOrUrl, requested: BackendOptions | None = None) -> Self:
-        """Load a bundle from a folder, an fsspec URL or a `models:` URI.
+        """Load a bundle from a folder, an fsspec URL or a `models:` URI, or load `general`.
 
         It takes the best back end that reproduces its reference logits on this machine, and gives
         a `SpeedWarning` if that is a fallback.
         """
         requested = requested or BackendOptions()
-        with _local_copy(folder) as (path, location, fetch):
+        with _local_copy(folder, requested) as (path, location, fetch):
             manifest = read_manifest(path)
             names = candidates(manifest, requested, str(folder))
             best = manifest.backends[names[0]]
@@ -80,14 +93,20 @@ class Bundle:
             message = f"Scoring with {name} instead of {names[0]}. {failures[0]}"
             warnings.warn(message, SpeedWarning, stacklevel=3)
         alias = str(folder) if is_registered(folder) and folder != location else None
-        return replace(bundle, location=location, requested=requested, alias=alias)
+        return replace(bundle._at(location, folder), requested=requested, alias=alias)
 
     @classmethod
     def load_backend(cls, folder: PathOrUrl, name: str) -> Self:
         """Load a bundle with the named back end, and no fallback."""
-        with _local_copy(folder) as (path, location, fetch):
-            manifest = read_manifest(path)
-            return replace(cls._read(path, manifest, name, "auto", fetch), location=location)
+        with _local_copy(folder, options_for(name)) as (path, location, fetch):
+            return cls._read(path, read_manifest(path), name, "auto", fetch)._at(location, folder)
+
+    def _at(self, location: str, given: PathOrUrl) -> Self:
+        bundle = replace(self, location=location, name=without_credentials(str(given)))
+        if location != general.GENERAL:
+            return bundle
+        backend = self.manifest.backends[self.backend]
+        return replace(bundle, fingerprint=general.fingerprint(backend))
 
     @classmethod
     def _read(cls, folder: Path, manifest: Manifest, name: str, device: str, fetch: _Fetch) -> Self:
@@ -158,11 +177,17 @@ def _read_calibration(
 
 
 @contextmanager
-def _local_copy(folder: PathOrUrl) -> Iterator[tuple[Path, str, _Fetch]]:
+def _local_copy(
+    folder: PathOrUrl, requested: BackendOptions | None = None
+) -> Iterator[tuple[Path, str, _Fetch]]:
     """Yield a bundle's local folder, its lasting location, and a function that fetches a file.
 
     From a URL, only the files that are read are downloaded. Loading reports any that are missing.
     """
+    if general.is_general(folder):
+        with _general_bundle(requested or BackendOptions(device="cpu")) as path:
+            yield path, general.GENERAL, lambda _: None
+        return
     if is_registered(folder):
         from parasure.runtime.registry import fetch_bundle  # which imports MLflow
 
@@ -187,6 +212,22 @@ def _local_copy(folder: PathOrUrl) -> Iterator[tuple[Path, str, _Fetch]]:
         with known_as(Path(copy), str(remote)):
             fetch(MANIFEST_FILE)
             yield Path(copy), str(folder), fetch
+
+
+@contextmanager
+def _general_bundle(requested: BackendOptions) -> Iterator[Path]:
+    """Yield the general model's folder for the device. `auto` falls back to the CPU's."""
+    try:
+        path = general.prepared_bundle(requested.kind)
+    except HardwareError:
+        if requested.device != "auto" or requested.kind == "cpu":
+            raise
+        path = general.prepared_bundle()
+    try:
+        yield path
+    except ModelError as error:
+        again = f"Delete {path.parent}, and it is built again"
+        raise type(error)(str(error).replace("Copy the bundle again", again)) from error
 
 
 def _with_remedy(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -13,6 +14,7 @@ from parasure.common.console import progress, say
 from parasure.common.errors import ModelError, damaged
 from parasure.common.files import cache_folder, read_json, replacing, sha256, write_json
 from parasure.common.labels import Examples
+from parasure.conformal.groups import GroupCalibration
 from parasure.conformal.measures import MEASURES, Floats, Integers, Measure
 from parasure.conformal.predictors import AnyPredictor, Calibration, CrossCalibration, is_cross
 from parasure.runtime.manifest import Manifest, check_hash
@@ -20,6 +22,7 @@ from parasure.runtime.served import Advance, ServedModel
 from parasure.text.traits import traits
 
 ROWS_FILE = "calibration/rows.json"
+AnyCalibration = Calibration | CrossCalibration | GroupCalibration
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class CalibrationFile:
     # For cross-conformal prediction: each fold's rows, scored by the model that didn't see them.
     fold_logits: tuple[Floats, ...] = ()
     fold_truth: tuple[Integers, ...] = ()
+    # For rows with coarse labels: each row's allowed labels and its group. `truth` is then the
+    # allowed label that the model likes best.
+    allowed: NDArray[np.bool_] | None = None
+    groups: Integers | None = None
 
     @classmethod
     def read(cls, path: Path, expected_hash: str | None) -> Self:
@@ -48,6 +55,8 @@ class CalibrationFile:
                 arrays.get("by_fold"),
                 tuple(arrays[f"fold_logits.{number}"] for number in folds),
                 tuple(arrays[f"fold_truth.{number}"] for number in folds),
+                arrays.get("allowed"),
+                arrays.get("groups"),
             )
         except (OSError, SafetensorError, KeyError, ValueError) as error:
             raise damaged(path, error) from error
@@ -63,9 +72,11 @@ class CalibrationFile:
         with replacing(path) as partial:
             partial.write_bytes(save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
 
-    def fit(self, predictor: AnyPredictor, measure: Measure) -> Calibration | CrossCalibration:
+    def fit(self, predictor: AnyPredictor, measure: Measure) -> AnyCalibration:
         """Fit a conformal predictor to these logits."""
         scores = MEASURES[measure]
+        if self.allowed is not None and self.groups is not None:
+            return GroupCalibration.fit(scores(self.logits), self.allowed, self.groups)
         if is_cross(predictor):
             fold_scores = list(map(scores, self.fold_logits))
             return CrossCalibration.fit(fold_scores, self.fold_truth, predictor)

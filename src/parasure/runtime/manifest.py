@@ -14,7 +14,8 @@ from parasure.common.labels import NONE_FILE
 from parasure.conformal.measures import Measure
 from parasure.conformal.predictors import AnyPredictor
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
+_OLDEST_VERSION = 4  # which lacks only what is optional: directions, and calibration by groups
 MANIFEST_FILE = "manifest.json"
 TRANSFORMERS_FOLDER = "transformers"
 FAST_FOLDER = "fast"
@@ -39,6 +40,8 @@ class CalibrationRecord(_Record):
     rows: dict[str, int]
     sha256: str | None = None  # of the file
     marks: int = 1  # the version of the quantity marks that its rows had, if the model reads any
+    # If the rows have only coarse labels: each group's rows. `rows` counts best allowed labels.
+    groups: dict[str, int] | None = None
 
 
 class Cascade(_Record):
@@ -118,9 +121,10 @@ class Manifest(_Record):
     provenance: dict[str, Any]
     # How each faster back end compared with full precision on validation, even if it was dropped.
     checks: dict[str, dict[str, Any]] = {}
-    # For a wrapped classifier: for each label, the outputs whose probabilities it sums.
+    # If they are not one to one: for each label, the outputs whose probabilities it sums.
     # A label with no outputs gets the logit 0, so a model with one score can give two labels.
     outputs: tuple[tuple[int, ...], ...] | None = None
+    directions: tuple[int, ...] | None = None  # the output for each of `DIRECTIONS`
     rows_sha256: str | None = None  # of the held-out rows' text, if the bundle keeps it
 
     @property
@@ -168,15 +172,15 @@ def read_manifest(bundle: Path) -> Manifest:
     if not path.is_file():
         raise ModelError(
             f"There is no model bundle at {bundle}. "
-            "Train one with `parasure run`, or give the folder of one with --model."
+            "Train one with `parasure run`, or give --model the folder of one, or `general`."
         )
     try:
         content = read_json(path)
-        if (version := content["format_version"]) != FORMAT_VERSION:
+        if not _OLDEST_VERSION <= (version := content["format_version"]) <= FORMAT_VERSION:
             remedy = "Upgrade Parasure." if version > FORMAT_VERSION else "Train it again."
             raise ModelError(
                 f"{bundle} has format version {version}, and this Parasure reads "
-                f"{FORMAT_VERSION}. {remedy}"
+                f"{_OLDEST_VERSION} to {FORMAT_VERSION}. {remedy}"
             )
         return Manifest.model_validate(content)
     except (ValueError, KeyError, TypeError) as error:

@@ -3,13 +3,13 @@
 from typing import Any
 
 from parasure.text.normalise import canonical_pair
-from parasure.text.tokens import MARKS_KEY, marker
+from parasure.text.tokens import LONGER_FIRST_KEY, MARKS_KEY, marker
 
 
 def model_input(first: str, second: str, config: Any) -> tuple[str, str]:
     """Prepare a pair for the bare model in a bundle's `transformers/` folder.
 
-    The texts are normalised and put in canonical order. They get quantity marks if the model was
+    The texts are normalised and ordered by length. They get quantity marks if the model was
     trained with them. On raw text the model still runs, but its calibration doesn't hold.
 
     Args:
@@ -32,4 +32,7 @@ def model_input(first: str, second: str, config: Any) -> tuple[str, str]:
         >>> logits = model(**tokenizer(*texts, truncation=True, return_tensors="pt")).logits
     """
     mark = marker({MARKS_KEY: getattr(config, MARKS_KEY, 0)}, "The model")
-    return mark(*canonical_pair(first, second))
+    shorter, longer = canonical_pair(first, second)
+    if getattr(config, LONGER_FIRST_KEY, False):
+        return mark(longer, shorter)
+    return mark(shorter, longer)

@@ -59,6 +59,7 @@ class Outputs:
     by_fold: Logits | None = None  # shape (pairs, fold models, labels)
     draws: Logits | None = None  # each pair's random number, if the p-values are smoothed
     unread: Sequence[str | None] | None = None  # for each pair, why the model can't read it
+    directions: NDArray[np.intp] | None = None  # each pair's likeliest of `DIRECTIONS`
 
 
 class ServedModel:
@@ -85,6 +86,7 @@ class ServedModel:
         members = spec.members
         self._cascade = spec.cascade
         self._outputs = manifest.outputs
+        self._directions = manifest.directions
         self._classes = sum(map(len, manifest.outputs or ())) or len(manifest.labels)
         self._smoothed = bool(spec.calibration and spec.calibration.smoothed)
         with ThreadPoolExecutor(1) as pool:  # hashes the weights while the tokenizer loads
@@ -118,6 +120,8 @@ class ServedModel:
             sizes = [int(unsure[a:b].sum()) for a, b in pairwise(accumulate(blocks, initial=0))]
             full = self.full.run(list(compress(pairs, unsure)), advance, sizes)
             outputs.logits[unsure], outputs.truncated[unsure] = full.logits, full.truncated
+            if outputs.directions is not None and full.directions is not None:
+                outputs.directions[unsure] = full.directions
         outputs = replace(outputs, unread=self.unread(pairs))
         return replace(outputs, draws=draws(pairs)) if self._smoothed else outputs
 
@@ -164,10 +168,14 @@ class ServedModel:
             logits.append(np.stack([*earlier, engines[-1].logits(work)], axis=1))
             truncated += [pair.truncated for pair in work.pairs]
         by_model = np.concatenate(logits)
+        directions = None
+        if self._directions:
+            directions = by_model.mean(axis=1)[:, self._directions].argmax(axis=1)
         if self._outputs:
             by_model = _merge_outputs(by_model, self._outputs)
         by_fold = by_model if len(engines) > 1 else None
-        return Outputs(by_model.mean(axis=1), np.array(truncated, dtype=bool), by_fold)
+        is_cut = np.array(truncated, dtype=bool)
+        return Outputs(by_model.mean(axis=1), is_cut, by_fold, directions=directions)
 
 
 def margins(logits: Logits) -> Logits:
@@ -198,7 +206,7 @@ def check_reference(model: ServedModel, name: str, backend: Backend) -> None:
 
 
 def _merge_outputs(logits: Logits, outputs: Sequence[Sequence[int]]) -> Logits:
-    """Turn a wrapped classifier's logits into one for each label. See `Manifest.outputs`."""
+    """Turn a model's logits into one for each label. See `Manifest.outputs`."""
     merged = np.zeros((*logits.shape[:-1], len(outputs)))
     for label, columns in enumerate(outputs):
         if columns:

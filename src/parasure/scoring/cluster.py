@@ -17,6 +17,8 @@ from parasure.common.errors import (
 )
 from parasure.common.labels import Pair
 from parasure.runtime.bundle import Bundle
+from parasure.runtime.general import GENERAL
+from parasure.runtime.manifest import DEFAULT_BACKEND
 from parasure.scoring.shards import Computed, Runner, Shard, compute
 
 try:
@@ -96,15 +98,17 @@ def _on_worker(location: str, fingerprint: str, backend: str, blocks: list[list[
 @lru_cache(maxsize=2)
 def _load_bundle(location: str, fingerprint: str, backend: str) -> Bundle:
     remedy = "Every worker needs the same bundle at that path or URL."
+    # Each worker exports the general model for itself, and only float32 is sure to come out equal.
+    fault = HardwareError if location == GENERAL and backend != DEFAULT_BACKEND else ModelError
     try:
         bundle = Bundle.load_backend(location, backend)
     except HardwareError as error:
         raise HardwareError(f"A Dask worker reports: {error}") from error
     except ParasureError as error:
         cause = str(error).partition(". ")[0]
-        raise ModelError(f"A Dask worker reports: {cause}. {remedy}") from error
+        raise fault(f"A Dask worker reports: {cause}. {remedy}") from error
     if bundle.fingerprint != fingerprint:
-        raise ModelError(f"A Dask worker has another bundle at {location}. {remedy}")
+        raise fault(f"A Dask worker has another bundle at {location}. {remedy}")
     say(f"Loaded the {bundle.manifest.task} bundle {fingerprint[:12]}.")
     return bundle
 

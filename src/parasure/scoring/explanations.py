@@ -15,6 +15,7 @@ from parasure.common.console import printable
 from parasure.common.errors import ModelError, ParameterError
 from parasure.explain.prompts import ABOUT_FILE, is_too_long
 from parasure.runtime.bundle import Bundle
+from parasure.runtime.general import GENERAL
 from parasure.runtime.model_uri import is_registered
 from parasure.scoring.state import read_checked, write_checked
 from parasure.tables.locations import Location, is_url
@@ -98,7 +99,7 @@ def with_explanations(
     A rejected row gets nulls. A generated explainer's texts replace the grounded ones, and the
     column `explained_by` says where. `state` is as in `GeneratedExplainer.explain`.
     """
-    from parasure.explain.grounded import caveats, explain
+    from parasure.explain.grounded import MORE_DETAIL, caveats, explain
 
     explain_once = cache(explain)  # pairs can repeat
     labels = results.select(pl.when(pl.col("reason").is_null()).then("prediction")).to_series()
@@ -108,6 +109,7 @@ def with_explanations(
     texts: list[str | None] = []
     spans: list[dict[str, object]] = []
     rows = results.select("reason", "status", "prediction", "prediction_set", "truncated").rows()
+    sides = results["more_detail"].to_list() if "more_detail" in results else [None] * len(rows)
     for number, (request, (reason, status, *result)) in enumerate(zip(requests, rows, strict=True)):
         if status == "rejected":
             texts.append(None)
@@ -115,7 +117,8 @@ def with_explanations(
             texts.append(f"No label can be ruled out, because {reason}.")
         else:
             text, evidence = explain_once(*request)
-            texts.append(generated_texts.get(request, text) + caveats(status, *result))
+            text = generated_texts.get(request, text) + MORE_DETAIL[sides[number]]
+            texts.append(text + caveats(status, *result))
             spans += ({"number": number, **span} for span in evidence)
     # polars is slow to build lists of structs from Python objects, but quick to group flat rows.
     flat = pl.DataFrame(spans, {"number": pl.get_index_type(), **EVIDENCE.to_schema()})
@@ -137,6 +140,11 @@ def with_explanations(
 
 def _find_explainer(explainer: Explainer, bundle: Bundle) -> Path:
     location = bundle.location if explainer == GENERATED else explainer
+    if explainer == GENERATED and location == GENERAL:
+        raise ParameterError(
+            "The general model has no generated explainer. Use --explainer grounded, or give the "
+            "folder of one that `parasure run` has trained."
+        )
     if is_url(location) or is_registered(location):
         raise ParameterError(
             "The generated explainer must be on this machine. "

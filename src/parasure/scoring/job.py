@@ -17,6 +17,7 @@ from parasure.conformal.predictors import is_cross
 from parasure.conformal.significance import Significance, by_label
 from parasure.runtime.backends import candidates
 from parasure.runtime.bundle import Bundle
+from parasure.runtime.general import GENERAL
 from parasure.runtime.model_uri import is_registered
 from parasure.scoring.assembly import scored_tables
 from parasure.scoring.drift import describe_drift, drift_of_job, drift_record
@@ -77,7 +78,7 @@ def score_file(
         statuses, predictions = job.write(tables, about, verbatim)
         job.state.remove()
     bundle = job.state.bundle
-    say(f"{target.location}: {tally(statuses)}; {tally(predictions)}. Back end: {bundle.backend}.")
+    say(f"{target.location}: {tally(statuses)}; {tally(predictions)}. {scored_by(bundle)}")
     say(describe_drift(drift, scorer.labels, bundle.record.predictor))
     if is_cross(bundle.record.predictor):
         say("Cross-conformal sets guarantee only an error of twice the significance.")
@@ -113,6 +114,7 @@ class RunningJob:
             self._score_with_one_backend(plan)
         bundle = self.state.bundle
         backend = bundle.manifest.backends[bundle.backend].model_dump(exclude={"reference"})
+        is_named = is_registered(bundle.location) or bundle.location == GENERAL
         levels = dict(significance) if isinstance(significance, Mapping) else significance
         return {
             "format_version": FORMAT_VERSION,
@@ -121,7 +123,7 @@ class RunningJob:
             "marks": MARKS_VERSION,
             "columns": plan.parts[0].columns,
             "backend": {"name": bundle.backend, **backend},
-            **({"model": bundle.location} if is_registered(bundle.location) else {}),
+            **({"model": bundle.location} if is_named else {}),
         }
 
     def write(
@@ -178,6 +180,11 @@ def tally(counter: Counter[str]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counter.items())
 
 
+def scored_by(bundle: Bundle) -> str:
+    """Name the model and its back end, for a summary."""
+    return f"Model: {bundle.name}. Back end: {bundle.backend}."
+
+
 def _next_backend(bundle: Bundle, error: HardwareError) -> Bundle:
     """Load the next back end that runs here, after a worker has failed with `error`."""
     names = candidates(bundle.manifest, bundle.requested, bundle.location)
@@ -186,5 +193,5 @@ def _next_backend(bundle: Bundle, error: HardwareError) -> Bundle:
             fallback = Bundle.load_backend(bundle.location, name)
             message = f"Scoring all pairs with {name} instead of {bundle.backend}. {error}"
             warnings.warn(message, SpeedWarning, stacklevel=4)
-            return replace(fallback, requested=bundle.requested)
+            return replace(fallback, requested=bundle.requested, name=bundle.name)
     raise HardwareError(f"{error} Leave out --device and --precision.") from error

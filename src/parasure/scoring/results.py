@@ -7,8 +7,10 @@ from itertools import compress
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from parasure.common.errors import CalibrationWarning
+from parasure.common.labels import IMPRECISE, Pair
 from parasure.conformal.measures import Floats, probabilities
 from parasure.conformal.predictors import for_one_model, forced_predictions, prediction_sets
 from parasure.conformal.significance import Significance, by_label, rows_needed
@@ -16,36 +18,45 @@ from parasure.runtime.bundle import Bundle
 from parasure.runtime.served import Outputs
 from parasure.tables.pairs import Sentences
 from parasure.tables.results import STATUSES, result_schema
+from parasure.text.directions import sides
 
 
 def packed(outputs: Outputs) -> Floats:
     """Pack a model's outputs into one row of numbers for each pair, as shards store them.
 
-    A row has the logits, 1 if the pair was truncated, any smoothing draw, and any folds' logits.
+    A row has the logits, 1 if the pair was truncated, any smoothing draw, any direction, and any
+    folds' logits.
     """
-    draws = [] if outputs.draws is None else [outputs.draws]
+    optional = [column for column in (outputs.draws, outputs.directions) if column is not None]
     folds = [] if outputs.by_fold is None else list(outputs.by_fold.swapaxes(0, 1))
-    return np.column_stack([outputs.logits, outputs.truncated, *draws, *folds])
+    return np.column_stack([outputs.logits, outputs.truncated, *optional, *folds])
 
 
 def packed_width(bundle: Bundle) -> int:
     """Return how many numbers `packed` gives for each pair with this bundle."""
     folds = len(bundle.manifest.backends[bundle.backend].folds)
-    return len(bundle.manifest.labels) * (1 + folds) + 1 + bundle.record.smoothed
+    optional = bundle.record.smoothed + bool(bundle.manifest.directions)
+    return len(bundle.manifest.labels) * (1 + folds) + 1 + optional
 
 
 def _unpacked(rows: Floats, bundle: Bundle) -> Outputs:
     classes = len(bundle.manifest.labels)
     smoothed = bundle.record.smoothed
-    rest = rows[:, classes + 1 + smoothed :]
+    has_directions = bool(bundle.manifest.directions)
+    rest = rows[:, classes + 1 + smoothed + has_directions :]
     folds = rest.shape[1] // classes
     by_fold = rest.reshape(len(rows), folds, classes) if folds else None
     draws = rows[:, classes + 1] if smoothed else None
-    return Outputs(rows[:, :classes], rows[:, classes] == 1, by_fold, draws)
+    directions = rows[:, classes + 1 + smoothed].astype(np.intp) if has_directions else None
+    return Outputs(rows[:, :classes], rows[:, classes] == 1, by_fold, draws, None, directions)
 
 
 def scored_rows(
-    bundle: Bundle, rows: Sequence[int], outputs: Outputs, significance: Significance
+    bundle: Bundle,
+    rows: Sequence[int],
+    pairs: Sequence[Pair],
+    outputs: Outputs,
+    significance: Significance,
 ) -> pl.DataFrame:
     """Build the result columns from a model's outputs. `rows` are the pairs' row numbers."""
     labels = bundle.manifest.labels
@@ -80,7 +91,21 @@ def scored_rows(
         "reason": outputs.unread or [None] * len(rows),
         "truncated": outputs.truncated,
     }
+    if IMPRECISE in labels:
+        columns["more_detail"] = more_detail(pairs, outputs, prediction == labels.index(IMPRECISE))
     return pl.DataFrame(columns, schema=result_schema(labels))
+
+
+def more_detail(
+    pairs: Sequence[Pair], outputs: Outputs, is_imprecise: NDArray[np.bool_]
+) -> list[str | None]:
+    """Say which text of each imprecise pair says more, if the model knows and could read it."""
+    answers: list[str | None] = [None] * len(pairs)
+    if outputs.directions is not None:
+        for row in np.flatnonzero(is_imprecise).tolist():
+            if not (outputs.unread and outputs.unread[row]):
+                answers[row] = sides(pairs[row])[outputs.directions[row]]
+    return answers
 
 
 def result_rows(
@@ -92,9 +117,12 @@ def result_rows(
     """
     rows = start + np.arange(len(sentences.reasons))
     usable = sentences.reasons.is_null().to_numpy()
-    unread = bundle.model.unread(sentences.usable_pairs())
-    outputs = replace(_unpacked(stored, bundle), unread=unread)
-    scored = scored_rows(bundle, rows[usable].tolist(), outputs, significance)
+    outputs = replace(
+        _unpacked(stored, bundle), unread=bundle.model.unread(sentences.usable_pairs())
+    )
+    # In the user's order, which `more_detail` refers to.
+    pairs = list(zip(sentences.first.filter(usable), sentences.second.filter(usable), strict=True))
+    scored = scored_rows(bundle, rows[usable].tolist(), pairs, outputs, significance)
     faults = zip(rows[~usable].tolist(), sentences.reasons.drop_nulls(), strict=True)
     rejected = [{"row": row, "status": "rejected", "reason": reason} for row, reason in faults]
     return pl.concat([scored, pl.DataFrame(rejected, scored.schema)]).sort("row")

@@ -51,9 +51,16 @@ class ScoredFile:
     def result_schema(self) -> pl.Schema:
         """The result columns. A column `explanation` that comes before them is the user's."""
         results = self.start.columns[self.start.columns.index("prediction") :]
-        optional = {**GENERATED_SCHEMA, **(MINED_SCHEMA if self.is_mined else {})}
-        present = {name: kind for name, kind in optional.items() if name in results}
-        return pl.Schema({**result_schema(self.labels), **present})
+        mined = MINED_SCHEMA if self.is_mined else {}
+        possible = {**result_schema(self.labels), **GENERATED_SCHEMA, **mined}
+        optional = {"more_detail", *GENERATED_SCHEMA, *mined}
+        return pl.Schema(
+            {
+                name: kind
+                for name, kind in possible.items()
+                if name in results or name not in optional
+            }
+        )
 
     @property
     def is_mined(self) -> bool:

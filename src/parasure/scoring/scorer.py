@@ -14,6 +14,7 @@ from parasure.conformal.measures import Floats
 from parasure.conformal.significance import Significance, by_label
 from parasure.runtime.backends import BackendOptions
 from parasure.runtime.bundle import Bundle
+from parasure.runtime.general import default_model
 from parasure.scoring.drift import (
     DriftWarning,
     describe_drift,
@@ -46,7 +47,7 @@ class Scorer:
     @classmethod
     def load(
         cls,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | None = None,
         fast: bool = False,
         *,
         device: str = "auto",
@@ -55,8 +56,9 @@ class Scorer:
         """Load a calibrated model.
 
         Args:
-            path: A bundle's folder, its URL, or an MLflow model such as
-                `models:/parasure@champion`.
+            path: `general`, a bundle's folder or URL, or an MLflow model such as
+                `models:/parasure@champion`. The default is `models/spt` where that exists, and
+                otherwise `general`, whose first use downloads and exports its encoder.
             fast: Whether to use the bundle's fast model.
             device: `cpu`, `cuda`, `cuda:N` or `mps`. `auto` takes the quickest device that the
                 bundle is calibrated for.
@@ -71,8 +73,10 @@ class Scorer:
             ParameterError: The device or the precision is unknown.
 
         Example:
-            >>> scorer = Scorer.load("models/spt", device="cpu")  # doctest: +SKIP
+            >>> Scorer.load().labels[:2]  # doctest: +SKIP
+            ('precise', 'imprecise')
         """
+        path = default_model() if path is None else path
         return cls(Bundle.load(path, BackendOptions(fast, device, precision)))
 
     @property
@@ -118,7 +122,7 @@ class Scorer:
 
         Example:
             >>> pairs = [("The gate is shut.", "The gate is closed.")]
-            >>> results = Scorer.load("models/spt").score(pairs, 0.05)  # doctest: +SKIP
+            >>> results = Scorer.load().score(pairs, 0.05)  # doctest: +SKIP
             >>> results.select("prediction", "prediction_set", "status")  # doctest: +SKIP
         """
         by_label(significance, self.labels)  # refuses a wrong significance before any work

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from parasure.common.labels import IMPRECISE
+
 STATUSES = ("decided", "ambiguous", "outlier", "rejected")
 # What may follow the results of mined pairs: why a pair awaits review, and that `select` chose it.
 MINED_SCHEMA = pl.Schema({"doubt": pl.String(), "selected": pl.Boolean()})
@@ -17,6 +19,7 @@ GENERATED_SCHEMA = pl.Schema({**EXPLANATION_SCHEMA, "explained_by": pl.String()}
 
 def result_schema(labels: Sequence[str]) -> pl.Schema:
     """Return the columns that scoring adds for a model with these labels."""
+    has_imprecise = IMPRECISE in labels
     return pl.Schema(
         {
             "row": pl.Int64(),
@@ -30,11 +33,12 @@ def result_schema(labels: Sequence[str]) -> pl.Schema:
             "status": pl.String(),
             "reason": pl.String(),
             "truncated": pl.Boolean(),
+            **({"more_detail": pl.String()} if has_imprecise else {}),
         }
     )
 
 
 def is_result_column(name: str) -> bool:
     """Tell whether scoring, explaining or mining adds a column of this name."""
-    is_named = name in (*result_schema(()), *GENERATED_SCHEMA, *MINED_SCHEMA)
+    is_named = name in (*result_schema([IMPRECISE]), *GENERATED_SCHEMA, *MINED_SCHEMA)
     return is_named or name.startswith(("p_", "prob_"))

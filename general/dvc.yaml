@@ -1,0 +1,24 @@
+# Rebuilds the general model. It needs the transfer benchmark's corpora in $PARASURE_CORPORA.
+
+stages:
+  gather:
+    desc: Gather the rows for training, validation and calibration
+    cmd: python gather.py
+    always_changed: true  # DVC can't see the public corpora
+    outs: [data]
+
+  train:
+    desc: Train the adapter
+    cmd: python train.py
+    deps: [train.py, data/train.parquet, data/validation.parquet, ../src/parasure/runtime/engines,
+      ../src/parasure/text, ../src/parasure/training]
+    params: [recipe]
+    outs: [models/trained]
+
+  calibrate:
+    desc: Export the adapter as a user's machine will, and calibrate each back end
+    cmd: python calibrate.py
+    deps: [calibrate.py, data, models/trained, ../src/parasure/conformal, ../src/parasure/export,
+      ../src/parasure/runtime/engines, ../src/parasure/runtime/served.py, ../src/parasure/text]
+    params: [logit_offsets]
+    outs: [models/shipped]

@@ -1,0 +1,20 @@
+# How the general model is made. `make general` builds it, and copies it into the package.
+
+# The rows that join the general corpus's training families, as `augment` in a profile.
+augment: {edited: 1800, starter: null, paws: 1000}
+random_pairs: 150  # irrelevant pairs of two texts from different genres
+
+recipe:
+  encoder: cross-encoder/nli-deberta-v3-base@6c749ce3425cd33b46d187e45b92bbf96ee12ec7
+  adapter_rank: 16
+  frozen_layers: 4
+  learning_rate: 4.0e-4
+  epochs: 1
+  class_weight_power: 0
+  dropout: false
+  marks: true
+  last_epoch: true
+
+# Added to the trained logits. On the transfer benchmark's choosing part, the adapter called too
+# many paraphrases and contradictions `relevant`.
+logit_offsets: {relevant: -0.5, contradiction: 1.0}

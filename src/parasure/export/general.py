@@ -1,0 +1,167 @@
+"""Making a bundle of the general model's adapter, on the machine that will serve it.
+
+Its calibration pairs are other people's text, so only their logits ship. Each back end is therefore
+checked here against logits that it gave where it was calibrated, and left out if it differs.
+"""
+
+import gc
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from pydantic import BaseModel
+
+from parasure.common.console import say
+from parasure.common.errors import (
+    HardwareError,
+    MismatchError,
+    ModelError,
+    NotFiniteError,
+    first_line,
+    user_message,
+)
+from parasure.common.files import emptied
+from parasure.common.labels import LABELS, Pair, with_directions
+from parasure.runtime.general import UNUSABLE_DEVICE
+from parasure.runtime.manifest import DEFAULT_BACKEND, TRANSFORMERS_FOLDER, read_manifest
+from parasure.runtime.served import ServedModel, reference_logits
+from parasure.training.pretrained import Pretrained, locate
+from parasure.training.settings import Recipe
+
+PROBES_FILE = "probes.json"
+# The most by which a back end's logits for the probes may differ, as a root mean square.
+TOLERANCE = {"float32": 0.001, "float16": 0.02, "int8": 0.15}
+
+
+class Probes(BaseModel):
+    """Pairs of our own corpus, with which an export is made and checked."""
+
+    scales: list[Pair]  # from which int8 takes its scales
+    pairs: list[Pair]
+    logits: dict[str, list[list[float]]] = {}  # of `pairs`, by back end, where it was calibrated
+
+    @classmethod
+    def read(cls, shipped: Path) -> "Probes":
+        """Read those that ship with the adapter."""
+        return cls.model_validate_json((shipped / PROBES_FILE).read_bytes())
+
+
+def prepare(shipped: Path, bundle: Path, device: str) -> None:
+    """Build `bundle`, and beside it the model's files, which the bundles of all devices share.
+
+    Each appears whole or not at all, and a second process waits for the first.
+    """
+    model = bundle.with_name("model")
+    bundle.parent.mkdir(parents=True, exist_ok=True)
+    if not model.exists():
+        say(f"Preparing the general model in {bundle.parent}. This is done once, in a few minutes.")
+    with FileLock(bundle.with_name(".lock")):
+        training = read_manifest(shipped).provenance["training"]
+        _once(model, partial(export_adapter, shipped, training, Probes.read(shipped)))
+        _once(bundle, partial(_add_checked_backends, shipped, model, device))
+
+
+def export_adapter(shipped: Path, training: dict[str, Any], probes: Probes, output: Path) -> None:
+    """Merge the adapter into its encoder, and export that in float32 and int8, uncalibrated."""
+    encoder = _download(training["encoder"])
+    say("Merging the adapter into the encoder.")
+    # Only now, as they are slow to import, and they switch the download's progress bar off.
+    from parasure.export.int8 import write_int8
+    from parasure.export.onnx_export import export
+    from parasure.training.adapter import ADAPTER_FOLDER, merge_adapter
+    from parasure.training.model import copy_tokenizer, prepare_classifier
+
+    recipe = Recipe(**training["recipe"])
+    with tempfile.TemporaryDirectory(dir=output) as merged:
+        copy_tokenizer(encoder, recipe.max_length, Path(merged))
+        classifier = prepare_classifier(encoder, with_directions(LABELS["spt"]), recipe)
+        merge_adapter(classifier, shipped / ADAPTER_FOLDER).save_pretrained(merged)
+        del classifier
+        say("Exporting it to ONNX.")
+        export(Path(merged), "spt", training, probes.pairs, output)
+    say("Quantising it to int8.")
+    manifest = read_manifest(output)
+    int8 = write_int8(output, manifest, probes.scales)
+    manifest.with_backend(int8.standard_name, int8).save(output)
+
+
+def _download(encoder: Pretrained) -> Path:
+    try:
+        return locate(encoder)
+    except ModelError as error:
+        raise ModelError(
+            f"The general model needs {encoder['name']}, which could not be downloaded "
+            f"({first_line(error.__cause__ or error)}). Connect once, or run `hf download "
+            f"{encoder['name']} --revision {encoder['revision']}` on another machine and copy its "
+            "Hugging Face cache here."
+        ) from error
+
+
+def _add_checked_backends(shipped: Path, model: Path, device: str, output: Path) -> None:
+    """Make a bundle of the back ends that give the logits on which they were calibrated."""
+    for name in ("onnx", TRANSFORMERS_FOLDER):
+        (output / name).symlink_to(Path("..", model.name, name), target_is_directory=True)
+    (output / "calibration").mkdir()
+    for file in (shipped / "calibration").iterdir():
+        shutil.copyfile(file, output / "calibration" / file.name)
+    calibrated, probes = read_manifest(shipped), Probes.read(shipped)
+    candidates = dict(read_manifest(model).backends)
+    if device != "cpu":
+        for precision in ("float16", "float32"):
+            backend = candidates[DEFAULT_BACKEND].in_torch(output, device, precision)
+            candidates[backend.standard_name] = backend
+
+    manifest = calibrated.model_copy(update={"backends": {}})
+    for name, backend in candidates.items():
+        like = name if name in calibrated.backends else DEFAULT_BACKEND
+        served = ServedModel(output, manifest.with_backend(name, backend), name)
+        say(f"Checking {name} on {served.engine.hardware()}.")
+        difference = _difference(served, probes.pairs, probes.logits[like])
+        if difference <= TOLERANCE[backend.precision]:
+            changes = {
+                "calibration": calibrated.backends[like].calibration,
+                "hardware": served.engine.hardware(),
+                "reference": reference_logits(served),
+            }
+            manifest = manifest.with_backend(name, backend.model_copy(update=changes))
+            manifest = manifest.with_check(name, {"difference": difference, "kept": True})
+            continue
+        fault = f"{name} differs by {difference:.2g} from the logits on which it was calibrated"
+        if name == DEFAULT_BACKEND:
+            raise MismatchError(f"{fault}. Delete {model.parent}, and reinstall Parasure.")
+        say(f"{fault}, so it is left out.")
+    manifest.save(output)
+
+
+def _difference(model: ServedModel, pairs: list[Pair], expected: list[list[float]]) -> float:
+    try:
+        return float(np.sqrt(np.mean((model.run(pairs).logits - expected) ** 2)))
+    except NotFiniteError:
+        return np.inf
+
+
+def _once(folder: Path, build: Callable[[Path], None]) -> None:
+    """Build the folder under another name, unless it exists. The caller holds the lock."""
+    if not folder.exists():
+        with emptied(folder.with_name(".partial")) as draft:
+            build(draft)
+            draft.rename(folder)
+
+
+if __name__ == "__main__":
+    gc.set_threshold(50_000)  # or collections double the time that torch takes to import
+    try:
+        prepare(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as failure:
+        if (message := user_message(failure)) is None:
+            raise
+        sys.stdout.buffer.write(message.encode(errors="replace"))
+        sys.exit(UNUSABLE_DEVICE if isinstance(failure, HardwareError) else 1)

@@ -1,0 +1,100 @@
+"""Calibrating a newly trained general adapter, and writing the files that ship in the package."""
+
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from peft.utils import CONFIG_NAME, SAFETENSORS_WEIGHTS_NAME
+from safetensors.numpy import load_file, save
+
+from parasure.common.console import progress
+from parasure.common.files import read_json, sha256
+from parasure.common.labels import LABELS, Examples, Pair, label_of, with_directions
+from parasure.conformal.measures import fit_temperature
+from parasure.export.general import PROBES_FILE, Probes, export_adapter
+from parasure.runtime.calibration import CalibrationFile
+from parasure.runtime.manifest import CalibrationRecord, read_manifest
+from parasure.runtime.served import ServedModel
+from parasure.text.tokens import MARKS_VERSION
+from parasure.text.traits import traits
+from parasure.training.adapter import ADAPTER_FOLDER
+
+
+@dataclass(frozen=True)
+class CoarseRows:
+    """Pairs whose label allows one or more of the five classes."""
+
+    pairs: list[Pair]
+    allowed: NDArray[np.bool_]  # rows by labels
+    groups: list[str]
+
+
+def write_shipped(
+    trained: Path,
+    offsets: Mapping[str, float],
+    probes: Probes,
+    validation: Examples,
+    rows: CoarseRows,
+    provenance: dict[str, Any],
+    output: Path,
+) -> None:
+    """Write the adapter in `trained` to `output`, with each back end's calibration on `rows`.
+
+    `offsets` are added to the logits of the labels that they name. The back ends are exported just
+    as a user's machine will export them. `validation` fits the temperature. Of `rows`, only logits
+    and measurements such as length are written.
+    """
+    _copy_adapter(trained / ADAPTER_FOLDER, offsets, output / ADAPTER_FOLDER)
+    logits = {}
+    with tempfile.TemporaryDirectory(dir=output) as folder:
+        export_adapter(output, read_json(trained / "training.json"), probes, Path(folder))
+        manifest = read_manifest(Path(folder))
+        for name, backend in manifest.backends.items():
+            model = ServedModel(Path(folder), manifest, name)
+            logits[name] = model.run(probes.pairs).logits.round(5).tolist()
+            record = _calibrate(model, name, validation, rows, output)
+            changes = {"calibration": record, "hardware": model.engine.hardware()}
+            manifest = manifest.with_backend(name, backend.model_copy(update=changes))
+    provenance = provenance | manifest.provenance | {"logit_offsets": dict(offsets)}
+    manifest.model_copy(update={"provenance": provenance}).save(output)
+    probes = probes.model_copy(update={"logits": logits})
+    (output / PROBES_FILE).write_text(probes.model_dump_json(), encoding="utf-8")
+
+
+def _copy_adapter(source: Path, offsets: Mapping[str, float], target: Path) -> None:
+    target.mkdir(parents=True)
+    shutil.copyfile(source / CONFIG_NAME, target / CONFIG_NAME)
+    weights = load_file(source / SAFETENSORS_WEIGHTS_NAME)
+    (bias,) = (name for name in weights if name.endswith(".bias"))  # only the head has one
+    shifts = [offsets.get(label_of(name), 0) for name in with_directions(LABELS["spt"])]
+    weights[bias] = weights[bias] + np.array(shifts, dtype=np.float16)
+    (target / SAFETENSORS_WEIGHTS_NAME).write_bytes(save(weights, {"format": "pt"}))
+
+
+def _calibrate(
+    model: ServedModel, name: str, validation: Examples, rows: CoarseRows, output: Path
+) -> CalibrationRecord:
+    with progress(f"Calibrating {name}", len(validation.pairs) + len(rows.pairs)) as bar:
+        held_out = model.run(validation.pairs, bar.update).logits
+        logits = model.run(rows.pairs, bar.update).logits
+    best = np.where(rows.allowed, logits, -np.inf).argmax(axis=1)
+    groups = np.unique(rows.groups, return_inverse=True)[1]
+    file = f"calibration/{name}.safetensors"
+    stored = CalibrationFile(logits, best, traits(rows.pairs), allowed=rows.allowed, groups=groups)
+    stored.save(output / file)
+    return CalibrationRecord(
+        file=file,
+        predictor="mondrian",
+        measure="softmax",
+        temperature=fit_temperature(held_out, validation.truth),
+        rows={label: int((best == n).sum()) for n, label in enumerate(validation.labels)},
+        sha256=sha256(output / file),
+        marks=MARKS_VERSION,
+        groups=Counter(rows.groups),
+    )

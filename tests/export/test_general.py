@@ -1,0 +1,179 @@
+"""`general`, with a tiny adapter in its place: its first use, and scoring with it."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from parasure import ParasureError, Scorer
+from parasure.export.general import prepare
+from parasure.runtime import general
+from parasure.runtime.model_input import model_input
+from parasure.training.verifier import Verifier
+from support import bundles
+from support.commands import invoke
+from support.general import rows, ship
+
+UNSEEN = rows(70, 76)
+MORE = "Bus 90 is late because of snow.", "Bus 90 is late."
+
+
+@pytest.fixture(scope="module")
+def shipped(shared, small_bert):
+    return shared("tiny general", partial(ship, small_bert)) / "shipped"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(shipped, tmp_path, monkeypatch):
+    monkeypatch.setattr(general, "SHIPPED", shipped)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shipped.parent / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty cache, and the bundle's place in it."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return general.cached_bundle()
+
+
+def edited(shipped, folder, name, change):
+    copy = shutil.copytree(shipped, folder / "shipped")
+    content = json.loads((copy / name).read_text())
+    change(content)
+    (copy / name).write_text(json.dumps(content))
+    return copy
+
+
+def assert_has_the_sides(scored):
+    """So small a model learns only the pairs in which one text says more."""
+    expected = pl.Series(UNSEEN.more_detail)
+    is_one_sided = expected.is_in(["first", "second"])
+    assert scored["more_detail"].filter(is_one_sided).to_list() == ["second", "first"] * 6
+    assert scored["more_detail"].is_null().equals(scored["prediction"] != "imprecise")
+
+
+def test_it_is_the_default_until_a_model_is_trained_here(small_bundle, tmp_path):
+    assert "Model: general. The error rate is for the groups" in invoke("compare", *MORE).stdout
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/spt").symlink_to(small_bundle)
+    assert "Model: models/spt." in invoke("compare", *MORE).stdout
+    assert Scorer.load("general").bundle.name == "general"
+
+
+def test_a_users_bundle_of_that_name_comes_first(small_bundle, tmp_path):
+    (tmp_path / "general").symlink_to(small_bundle)
+    assert Scorer.load("general").labels == ("paraphrase", "not_paraphrase")
+
+
+def test_it_says_which_text_says_more_and_a_swap_changes_only_that():
+    scorer = Scorer.load()
+    straight = scorer.score(UNSEEN.pairs).drop("sentence1", "sentence2")
+    assert_has_the_sides(straight)
+    swapped = scorer.score([pair[::-1] for pair in UNSEEN.pairs]).select(straight.columns)
+    back = pl.col("more_detail").replace({"first": "second", "second": "first"})
+    assert_frame_equal(swapped.with_columns(back), straight, check_exact=True)
+
+
+def test_the_command_and_the_explanation_name_the_side():
+    shown = invoke("compare", *MORE).stdout
+    assert "More detail: first" in shown
+    assert "The first sentence says more." in shown
+    assert "The second sentence says more." in invoke("compare", *MORE[::-1]).stdout
+
+
+@pytest.mark.parametrize("output", ["scored.parquet", "scored.csv"])
+def test_a_job_keeps_the_sides_and_its_selection_needs_a_sheet(output):
+    bundles.table_of(UNSEEN).write_csv("pairs.csv")
+    assert "Model: general." in invoke("score", "pairs.csv", "-o", output).stderr
+    scored = pl.read_csv(output) if output.endswith("csv") else pl.read_parquet(output)
+    assert_has_the_sides(scored)
+    with pytest.raises(ParasureError, match=r"general, whose calibration has coarse.*--labelled"):
+        invoke("select", output, "-o", "chosen.csv", "--label", "precise", "--fdr", "0.1")
+
+
+def test_calibrating_it_gives_an_ordinary_bundle_that_keeps_the_sides(tmp_path):
+    invoke("calibrate", bundles.write(UNSEEN, "labelled.csv"), "-o", "mine")
+    scorer = Scorer.load("mine")
+    assert (scorer.bundle.record.groups, scorer.bundle.record.rows["precise"]) == (None, 6)
+    assert scorer.score([MORE])["more_detail"].item() == "first"
+    assert not any(path.is_symlink() for path in (tmp_path / "mine").rglob("*"))
+
+
+def test_the_bare_model_reads_what_the_bundle_reads():
+    folder = general.prepared_bundle() / "transformers"
+    model = AutoModelForSequenceClassification.from_pretrained(folder)
+    texts = model_input(*MORE[::-1], model.config)
+    assert texts == MORE
+    logits = model(**AutoTokenizer.from_pretrained(folder)(*texts, return_tensors="pt")).logits[0]
+    served = Scorer.load(precision="float32").bundle.model.run([MORE]).logits[0]
+    assert served[1] == pytest.approx(logits[1:4].logsumexp(0).item(), abs=1e-4)
+
+
+def test_it_serves_the_trained_model_with_the_offsets(shipped):
+    trained = Verifier(shipped.with_name("trained")).logits([MORE])[0]
+    served = Scorer.load(precision="float32").bundle.model.run([MORE]).logits[0]
+    assert served[[0, 2, 3, 4]] - trained[[0, 4, 5, 6]] == pytest.approx([0, -1, 0, 0], abs=2e-3)
+
+
+def test_another_device_gets_back_ends_of_its_own_with_the_shipped_calibration(shipped):
+    prepare(shipped, general.cached_bundle("torch-cpu"), "torch-cpu")
+    scorer = Scorer.load(device="torch-cpu", precision="float32")
+    assert scorer.bundle.backend == "torch-cpu-float32"
+    expected = Scorer.load(precision="float32").score(UNSEEN.pairs)
+    columns = "prediction", "more_detail", "prob_precise"
+    assert_frame_equal(scorer.score(UNSEEN.pairs)[columns], expected[columns], abs_tol=1e-4)
+
+
+def test_a_precision_that_fails_its_check_is_left_out(shipped, cache, tmp_path, monkeypatch):
+    def shift(name, probes):
+        probes["logits"][name] = [[logit + 0.3 for logit in row] for row in probes["logits"][name]]
+
+    other = edited(shipped, tmp_path, "probes.json", partial(shift, "onnx-int8"))
+    monkeypatch.setattr(general, "SHIPPED", other)
+    prepare(other, general.cached_bundle(), "cpu")
+    assert list(Scorer.load().bundle.manifest.backends) == ["onnx-float32"]
+    broken = edited(shipped, tmp_path / "more", "probes.json", partial(shift, "onnx-float32"))
+    with pytest.raises(ParasureError, match=r"onnx-float32 differs by 0\.3 from the logits"):
+        prepare(broken, general.cached_bundle().with_name("another processor"), "cpu")
+
+
+def test_a_damaged_cache_is_named_with_the_remedy(shipped, cache):
+    prepare(shipped, cache, "cpu")
+    (cache / "onnx/model_int8.onnx").write_bytes(b"")
+    with pytest.raises(ParasureError, match=f"Delete {cache.parent}, and it is built again"):
+        Scorer.load()
+
+
+def test_without_a_network_the_error_says_what_to_fetch(shipped, cache, tmp_path, monkeypatch):
+    def rename(manifest):
+        manifest["provenance"]["training"]["encoder"] = {"name": "some/encoder", "revision": "abc"}
+
+    monkeypatch.setattr(general, "SHIPPED", edited(shipped, tmp_path, "manifest.json", rename))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(ParasureError, match="`hf download some/encoder --revision abc`"):
+        Scorer.load()
+
+
+@pytest.mark.slow
+def test_after_a_kill_two_processes_at_once_build_it_once(shipped, cache, capfd):
+    command = [sys.executable, "-m", "parasure.export.general", shipped, cache, "cpu"]
+    with subprocess.Popen(command) as first:
+        while not any(cache.parent.glob(".partial/*/tokenizer.json")) and first.poll() is None:
+            time.sleep(0.01)
+        first.kill()
+    assert not cache.exists()
+    capfd.readouterr()
+    with ThreadPoolExecutor(2) as pool:
+        scorers = list(pool.map(Scorer.load, ["general"] * 2))
+    assert capfd.readouterr().err.count("Exporting it to ONNX") == 1
+    assert [scorer.score([MORE])["more_detail"].item() for scorer in scorers] == ["first"] * 2
+    assert not (cache.parent / ".partial").exists()

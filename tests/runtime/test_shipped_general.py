@@ -1,0 +1,72 @@
+"""The general model that ships in the package."""
+
+import json
+import sys
+
+import polars as pl
+import pytest
+
+from parasure.corpus.sources.general import read_general
+from parasure.corpus.splits.keys import sentence_key
+from parasure.corpus.splits.schemas import pairs_of
+from parasure.evaluation.bundle import read_suite
+from parasure.export.general import Probes
+from parasure.runtime.calibration import CalibrationFile
+from parasure.runtime.general import SHIPPED
+from parasure.runtime.manifest import read_manifest
+from parasure.text.tokens import MARKS_VERSION
+from support.corpora import starter_pairs
+from support.workspace import ROOT, Workspace
+
+CORPUS = read_general(ROOT / "data/annotations")
+
+
+def keys(table):
+    return {sentence_key(text) for pair in pairs_of(table) for text in pair}
+
+
+def test_the_adapter_is_small_and_its_encoder_is_pinned():
+    assert sum(file.stat().st_size for file in (SHIPPED / "adapter").iterdir()) <= 4_000_000
+    encoder = read_manifest(SHIPPED).provenance["training"]["encoder"]
+    config = json.loads((SHIPPED / "adapter/adapter_config.json").read_text())
+    assert (config["base_model_name_or_path"], config["revision"]) == tuple(encoder.values())
+    assert len(encoder["revision"]) == 40
+    assert encoder["revision"] in (SHIPPED / "README.md").read_text()
+
+
+def test_each_calibration_is_whole_and_for_todays_marks():
+    for backend in read_manifest(SHIPPED).backends.values():
+        record = backend.calibration
+        stored = CalibrationFile.read(SHIPPED / record.file, record.sha256)
+        assert record.marks == MARKS_VERSION, "Run `make general`."
+        assert len(stored.groups) == sum(record.groups.values())
+
+
+def test_the_only_text_that_ships_is_our_own():
+    probes = Probes.read(SHIPPED)
+    own = {*pairs_of(CORPUS), *pairs_of(pl.DataFrame(starter_pairs()))}
+    assert {*probes.scales, *probes.pairs} <= own
+
+
+def test_the_corpus_shares_no_text_between_its_splits_or_with_what_measures_it():
+    train = keys(CORPUS.filter(split="train"))
+    assert train.isdisjoint(keys(CORPUS.filter(pl.col("split") != "train")))
+    for name in ("tests/text/failing_pairs.tsv", "benchmarks/duplicates/measuring.tsv"):
+        table = read_suite(ROOT / name).rename(lambda name: name.replace("text", "sentence"))
+        assert train.isdisjoint(keys(table))
+
+
+@pytest.mark.slow
+def test_it_answers_in_an_empty_folder_and_then_without_a_network(tmp_path):
+    folder, cache = Workspace(tmp_path), {"XDG_CACHE_HOME": tmp_path / "cache"}
+    texts = "The fire destroyed twelve houses.", "The fire destroyed seven houses."
+    first = folder.run("parasure", "compare", *texts, **cache)
+    assert first.stdout.startswith("contradiction (decided)")
+    assert "Preparing the general model" in first.stderr
+    code = """if True:
+        import sys, parasure
+        pairs = [("The shop is shut.", "The shop is shut until Monday for repairs.")]
+        print(*parasure.Scorer.load().score(pairs)["prediction", "more_detail"].row(0))
+        print("torch" in sys.modules)"""
+    later = folder.run(sys.executable, "-c", code, HF_HUB_OFFLINE=1, **cache)
+    assert (later.stdout.split(), later.stderr) == (["imprecise", "second", "False"], "")

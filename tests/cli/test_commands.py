@@ -48,7 +48,7 @@ def test_a_file_with_only_a_header_gives_an_empty_versioned_output(bundle_folder
     source, output = tmp_path / "in.csv", tmp_path / "out.parquet"
     source.write_text("sentence1,sentence2\n")
     invoke("score", source, "-o", output, "--model", bundle_folder, "--significance", 0.2)
-    assert pl.read_parquet(output).shape == (0, 21)
+    assert pl.read_parquet(output).shape == (0, 22)
     about = json.loads(pl.read_parquet_metadata(output)["parasure"])
     assert (about["format_version"], about["significance"]) == (1, 0.2)
 

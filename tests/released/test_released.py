@@ -56,7 +56,7 @@ def test_damage_to_a_calibration_is_noticed(name):
 def test_only_a_pair_with_a_mended_mark_gets_other_probabilities():
     old = pl.read_parquet("scored.parquet")
     new = Scorer.load("spt").score(old.select("id", "sentence1", "sentence2"))
-    assert new.schema == old.schema
+    assert new.drop("more_detail").schema == old.schema
     is_same = (new["prob_precise"] - old["prob_precise"]).abs() < 1e-5
     assert is_same.to_list() == [True, False, True, None]
 

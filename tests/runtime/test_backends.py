@@ -97,7 +97,7 @@ def test_what_a_bundle_is_not_calibrated_for_is_refused(options, message, small_
 
 @pytest.mark.parametrize("name", BACKENDS)
 def test_a_model_that_learnt_no_marks_gets_none(name, small_copy):
-    assert "marks" not in (small_copy / "transformers/config.json").read_text()
+    assert '"parasure_marks": 0' in (small_copy / "transformers/config.json").read_text()
     pairs = [("Bus 7 is late.", "Bus 8 is late."), *bundles.UNSEEN.pairs]
     scored = Scorer.load(small_copy, **BACKENDS[name]).score(pairs)
     assert scored["prediction"][1:].equals(bundles.table_of(bundles.UNSEEN)["label"])

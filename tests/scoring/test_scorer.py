@@ -36,6 +36,7 @@ RESULTS = [
     "status",
     "reason",
     "truncated",
+    "more_detail",
 ]
 PAIRS = [(pair["sentence1"], pair["sentence2"]) for pair in starter_pairs()[:24]]
 

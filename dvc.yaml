@@ -41,8 +41,9 @@ stages:
       cmd: python -m parasure.stages verifiers ${key}
       meta: {gpu: true}
       deps: [stages/verifiers.py, "${item.rows}", data/raw/companion.parquet, "data/settings/${key}_encoder.json",
-        data/settings/tasks.json, src/parasure/common, src/parasure/corpus/splits, src/parasure/runtime/engines,
-        src/parasure/text, src/parasure/training]
+        data/settings/binary_edits.json, data/settings/tasks.json, src/parasure/common,
+        src/parasure/corpus/augmentation, src/parasure/corpus/splits, src/parasure/runtime/engines,
+        src/parasure/runtime/general.py, src/parasure/text, src/parasure/training]
       params: ["profiles.${profile}.${key}"]
       outs: ["models/trained/${key}"]
       metrics: ["reports/stages/verifier_${key}.json"]
@@ -71,9 +72,9 @@ stages:
     desc: Make more training rows, by the labelling guide's rules and from other corpora
     cmd: python -m parasure.stages augment
     deps: [stages/augment.py, data/resplit/pairs.parquet, data/corrections/spt.parquet, data/raw,
-      data/annotations/starter_pairs.jsonl, data/settings/augment.json, data/settings/tasks.json, src/parasure/common,
-      src/parasure/corpus/augmentation, src/parasure/corpus/sources, src/parasure/corpus/splits, src/parasure/tables,
-      src/parasure/text]
+      data/annotations/general_pairs.tsv, data/annotations/starter_pairs.jsonl, data/settings/augment.json,
+      data/settings/tasks.json, src/parasure/common, src/parasure/corpus/augmentation, src/parasure/corpus/sources,
+      src/parasure/corpus/splits, src/parasure/tables, src/parasure/text]
     outs: [data/augmented]
     metrics: [reports/stages/augment.json]
 
@@ -90,9 +91,9 @@ stages:
     desc: Fine-tune the five-class model
     cmd: python -m parasure.stages finetune
     meta: {gpu: true}
-    deps: [stages/finetune.py, data/splits/train.parquet, data/splits/validation.parquet,
+    deps: [stages/finetune.py, data/splits/train.parquet, data/splits/validation.parquet, data/augmented,
       data/settings/spt_encoder.json, data/settings/tasks.json, src/parasure/common, src/parasure/corpus/splits,
-      src/parasure/runtime/engines, src/parasure/text, src/parasure/training]
+      src/parasure/runtime/engines, src/parasure/runtime/general.py, src/parasure/text, src/parasure/training]
     params: ["profiles.${profile}.spt"]
     outs: [models/trained/spt]
 
@@ -132,8 +133,9 @@ stages:
       meta: {gpu: true}
       deps: [stages/folds.py, data/splits/train.parquet, data/splits/validation.parquet, data/resplit/pairs.parquet,
         data/augmented, data/raw/companion.parquet, "data/settings/${item}_encoder.json", data/settings/folds.json,
-        data/settings/tasks.json, src/parasure/common, src/parasure/conformal, src/parasure/corpus/splits,
-        src/parasure/export, src/parasure/runtime, src/parasure/text, src/parasure/training]
+        data/settings/binary_edits.json, data/settings/tasks.json, src/parasure/common, src/parasure/conformal,
+        src/parasure/corpus/augmentation, src/parasure/corpus/splits, src/parasure/export, src/parasure/runtime,
+        src/parasure/text, src/parasure/training]
       params: ["profiles.${profile}.${item}"]
       outs: ["models/exported/folds/${item}"]
 
@@ -171,8 +173,8 @@ stages:
     meta: {gpu: true}
     deps: [stages/audit.py, data/splits, models/trained/paws, reports/stages/verifier_paws.json,
       data/settings/audit.json, data/settings/tasks.json, src/parasure/common, src/parasure/conformal,
-      src/parasure/corpus/splits, src/parasure/evaluation, src/parasure/runtime/engines, src/parasure/tables,
-      src/parasure/text, src/parasure/training]
+      src/parasure/corpus/splits, src/parasure/evaluation, src/parasure/runtime/engines,
+      src/parasure/runtime/general.py, src/parasure/tables, src/parasure/text, src/parasure/training]
     params: ["profiles.${profile}.spt"]
     outs: [reports/audit]
     metrics: [reports/stages/audit.json]
@@ -205,8 +207,8 @@ stages:
     deps: [stages/explainer.py, data/splits/train.parquet, data/splits/validation.parquet, data/raw/corpus.json,
       data/annotations/mrpc_spt_explanations.tsv, data/annotations/mrpc_spt_labels.tsv,
       data/annotations/starter_pairs.jsonl, data/settings/explainer.json, data/settings/tasks.json, src/parasure/common,
-      src/parasure/corpus/sources, src/parasure/corpus/splits, src/parasure/explain, src/parasure/tables,
-      src/parasure/text, src/parasure/training]
+      src/parasure/corpus/sources, src/parasure/corpus/splits, src/parasure/explain, src/parasure/runtime/engines,
+      src/parasure/runtime/general.py, src/parasure/tables, src/parasure/text, src/parasure/training]
     outs: [models/explainer]
 
   evaluate_explainer:

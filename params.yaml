@@ -122,7 +122,7 @@ profiles:
     rows: {corpus: 200, paws_train: 64, paws_validation: 32, paws_test: 32}
     binary: {frozen_layers: 11}
     paws: {frozen_layers: 11}
-    augment: {edited: 50, paws: 8}
+    augment: {edited: 50, general: 40, paws: 8, binary: 30}
     spt:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       seed: 0

@@ -9,12 +9,13 @@ from parasure.common.files import write_json
 from parasure.common.stage_settings import is_idle, stage_settings
 from parasure.corpus.augmentation.rows import added_rows
 from parasure.corpus.augmentation.settings import AugmentSettings
+from parasure.corpus.sources.general import read_general
 from parasure.corpus.sources.ingest import read_starter
 from parasure.corpus.splits import schemas
 from parasure.corpus.splits.corrected import with_corrections
 from parasure.corpus.splits.finished import ADDED_FILE, companion_rows
 
-FIGURES = Path("reports/stages/augment.json")
+ANNOTATIONS, FIGURES = Path("data/annotations"), Path("reports/stages/augment.json")
 
 
 def main() -> None:
@@ -26,10 +27,11 @@ def main() -> None:
     rows = added_rows(
         pairs.filter(split="train"),
         pairs.filter(pl.col("split") != "train"),
-        read_starter(Path("data/annotations")),
+        read_starter(ANNOTATIONS),
         schemas.read(Path("data/raw/paws.parquet"), schemas.PAWS),
         AugmentSettings(**stage_settings("augment")),
         companion_rows(pairs),
+        read_general(ANNOTATIONS),
     )
     schemas.write(rows, ADDED_FILE, schemas.ADDED)
     rules = dict(rows.group_by("rule", maintain_order=True).len().rows())

@@ -29,12 +29,11 @@ def main() -> None:
         metrics["verifiers"] = {
             verifier["name"]: verifier["accuracy"] for verifier in made_by["verifiers"]
         }
-        metrics[task] = result.metrics
+        metrics[task] = result.metrics | {"behaviour": behaviour(bundle, read_suite())}
         if task == "spt":
             fast = Bundle.load(Path(f"models/{task}"), BackendOptions(fast=True))
             metrics[task]["fast"] = evaluate(fast, task, calibration, test, settings).metrics
-            for measured, figures in ((bundle, metrics[task]), (fast, metrics[task]["fast"])):
-                figures["behaviour"] = behaviour(measured, read_suite())
+            metrics[task]["fast"]["behaviour"] = behaviour(fast, read_suite())
 
         path = Path(f"reports/predictions/{task}.parquet")
         schemas.write(result.predictions, path, predictions_schema(LABELS[task]))

@@ -5,7 +5,7 @@ from pathlib import Path
 from parasure.common.files import write_json
 from parasure.common.params import profile_section
 from parasure.common.stage_settings import is_idle, stage_settings
-from parasure.corpus.splits.finished import examples, read_split
+from parasure.corpus.splits.finished import examples, read_split, with_added_columns
 from parasure.training.finetune import finetune
 from parasure.training.pretrained import locate
 from parasure.training.settings import Recipe
@@ -19,7 +19,7 @@ def main() -> None:
     encoder = stage_settings("spt_encoder")
     training = finetune(
         locate(encoder),
-        examples(read_split("train", "spt"), "spt"),
+        examples(with_added_columns(read_split("train", "spt")), "spt"),
         examples(read_split("validation", "spt"), "spt"),
         profile_section("spt", Recipe),
         output=OUTPUT,

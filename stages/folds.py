@@ -18,18 +18,20 @@ def main(name: str) -> None:
 
     # Only now, as torch is slow to import.
     from parasure.common.params import profile_section
+    from parasure.corpus.augmentation.rows import binary_training_rows
     from parasure.corpus.splits import schemas
-    from parasure.corpus.splits.finished import examples, read_split, with_companion, with_sources
+    from parasure.corpus.splits.finished import examples, read_split, with_added_columns
     from parasure.corpus.splits.folds import cross_folds
     from parasure.export.folds import export_folds
     from parasure.training.pretrained import locate
     from parasure.training.settings import Recipe
 
-    folds = cross_folds(with_sources(read_split("train", task)), count)
+    folds = cross_folds(with_added_columns(read_split("train", task)), count)
     trains = [fold.train for fold in folds]
     if task == "binary":
         corpus = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
-        trains = [with_companion(train, corpus) for train in trains]
+        edits = stage_settings("binary_edits")
+        trains = [binary_training_rows(train, corpus, **edits) for train in trains]
     export_folds(
         locate(stage_settings(f"{task}_encoder")),
         task,

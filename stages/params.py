@@ -4,7 +4,9 @@ import os
 from typing import Any
 
 from parasure.common.errors import DataError, ParameterError
+from parasure.common.files import read_json
 from parasure.common.params import PARAMS_FILE, Settings, chosen_profile, read_params, validate
+from parasure.common.stage_settings import SETTINGS_FOLDER
 from parasure.common.supervision import GPU_POOL
 from parasure.corpus.augmentation.settings import AugmentSettings
 from parasure.corpus.sources.settings import CorpusSettings, RowLimits
@@ -71,6 +73,27 @@ def check_params() -> tuple[Params, Profile]:
     return params, validate(params.profiles[chosen], Profile, f"profiles.{chosen}")
 
 
+def check_experiment(params: Params) -> None:
+    """Refuse a `dvc exp run` that changes a profile which it doesn't use.
+
+    DVC doesn't say what `-S` set. So a profile counts as changed if it differs both from the
+    experiment's commit and from the last run here, whose changes stay in `params.yaml`.
+    """
+    if not (commit := os.environ.get("DVC_EXP_BASELINE_REV")):
+        return
+    import dvc.api  # slow to import
+
+    committed = dvc.api.params_show(str(PARAMS_FILE), rev=commit).get("profiles")
+    last_run = SETTINGS_FOLDER / "profiles.json"
+    known = [committed or params.profiles, read_json(last_run) if last_run.exists() else {}]
+    for name, profile in params.profiles.items():
+        if name != params.profile and all(profile != profiles.get(name) for profiles in known):
+            raise ParameterError(
+                f"This experiment changes profiles.{name}, but it runs the profile "
+                f"{params.profile}. Add `-S profile={name}`, or undo or commit that change."
+            )
+
+
 def settings_by_stage(params: Params, profile: Profile) -> dict[str, dict[str, Any]]:
     """Return the content of each `data/settings/NAME.json`, with the defaults filled in.
 
@@ -89,7 +112,8 @@ def settings_by_stage(params: Params, profile: Profile) -> dict[str, dict[str, A
     )
     after_evaluate = ("score", "release", "audit", "explainer")
     return {
-        "augment": profile.augment.model_dump(),
+        "augment": profile.augment.model_dump(exclude={"binary"}),
+        "binary_edits": {"edits": profile.augment.binary, "seed": profile.augment.seed},
         "student": {"encoder": start, "student": student.model_dump(exclude={"most_changed"})},
         "cascade": {"most_changed": student.most_changed},
         "audit": {
@@ -111,4 +135,5 @@ def settings_by_stage(params: Params, profile: Profile) -> dict[str, dict[str, A
             "params": {key: value for key, value in resolved.items() if key not in after_evaluate},
         },
         "params": resolved,
+        "profiles": params.profiles,
     }

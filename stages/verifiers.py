@@ -6,8 +6,9 @@ from parasure.common.console import say
 from parasure.common.files import read_json, write_json
 from parasure.common.params import profile_section
 from parasure.common.stage_settings import is_idle, stage_settings
+from parasure.corpus.augmentation.rows import binary_training_rows
 from parasure.corpus.splits import schemas
-from parasure.corpus.splits.finished import examples, limit_rows, with_companion
+from parasure.corpus.splits.finished import examples, limit_rows
 from parasure.training.finetune import finetune
 from parasure.training.pretrained import locate
 from parasure.training.settings import Recipe
@@ -39,9 +40,11 @@ def main(role: str) -> None:
         )
     else:
         train, unseen = rows.filter(split="train"), rows.filter(split="test")
+        if role == "binary":
+            train = binary_training_rows(train, rows, **stage_settings("binary_edits"))
         training = finetune(
             locate(encoder),
-            examples(with_companion(train, rows) if role == "binary" else train, "binary"),
+            examples(train, "binary"),
             examples(rows.filter(split="validation"), "binary"),
             recipe,
             output=output,

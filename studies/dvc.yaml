@@ -13,8 +13,8 @@ stages:
       desc: Train the inductive model of one seed, and keep its logits
       cmd: python -m study.fit seed ${item}
       deps: [data/pairs.parquet, data/encoder.json, study/runs.py, study/settings.py, study/fit.py,
-        ../src/parasure/common, ../src/parasure/corpus/splits, ../src/parasure/runtime/engines, ../src/parasure/text,
-        ../src/parasure/training]
+        ../src/parasure/common, ../src/parasure/corpus/splits, ../src/parasure/runtime/engines,
+        ../src/parasure/runtime/general.py, ../src/parasure/text, ../src/parasure/training]
       params:
         - setups.${setup}
       outs:
@@ -26,8 +26,8 @@ stages:
       desc: Train the cross-conformal model of one fold, and keep its logits
       cmd: python -m study.fit fold ${item}
       deps: [data/pairs.parquet, data/encoder.json, study/runs.py, study/settings.py, study/fit.py,
-        ../src/parasure/common, ../src/parasure/corpus/splits, ../src/parasure/runtime/engines, ../src/parasure/text,
-        ../src/parasure/training]
+        ../src/parasure/common, ../src/parasure/corpus/splits, ../src/parasure/runtime/engines,
+        ../src/parasure/runtime/general.py, ../src/parasure/text, ../src/parasure/training]
       params:
         - setups.${setup}
         - folds
@@ -56,8 +56,8 @@ stages:
       desc: Measure the binary model under one rule of splitting
       cmd: python -m study.splits ${item}
       deps: [data/pairs.parquet, data/encoder.json, study/runs.py, study/settings.py, study/splits.py,
-        ../src/parasure/common, ../src/parasure/corpus/splits, ../src/parasure/runtime/engines, ../src/parasure/text,
-        ../src/parasure/training]
+        ../src/parasure/common, ../src/parasure/corpus/splits, ../src/parasure/runtime/engines,
+        ../src/parasure/runtime/general.py, ../src/parasure/text, ../src/parasure/training]
       params:
         - setups.${setup}
       metrics:
@@ -71,7 +71,7 @@ stages:
       deps: [../data/splits/train.parquet, ../data/splits/validation.parquet, ../data/splits/test.parquet,
         study/settings.py, study/baseline.py, ../src/parasure/common, ../src/parasure/conformal,
         ../src/parasure/corpus/splits, ../src/parasure/evaluation, ../src/parasure/runtime/engines,
-        ../src/parasure/text, ../src/parasure/training]
+        ../src/parasure/runtime/general.py, ../src/parasure/text, ../src/parasure/training]
       params:
         - rows
         - baseline_recipes.${item}

@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parasure.corpus.augmentation.rows import added_rows, augment
+from parasure.corpus.augmentation.rows import added_rows, augment, binary_training_rows
 from parasure.corpus.augmentation.settings import AugmentSettings
+from parasure.corpus.sources.general import read_general
 from parasure.corpus.sources.ingest import read_corpus, read_starter
 from parasure.corpus.splits import schemas
-from parasure.corpus.splits.finished import with_sources
+from parasure.corpus.splits.finished import COMPANION_FILE, examples, with_added_columns
 from parasure.corpus.splits.folds import cross_folds
 from support.workspace import ROOT
 
@@ -56,7 +57,7 @@ def test_there_are_no_more_edits_than_rows_to_edit(edited):
 def test_no_fold_trains_on_an_edit_of_its_own_rows(edited, tmp_path):
     schemas.write(edited, tmp_path / "added.parquet", schemas.ADDED)
     split = pl.concat(part.select(schemas.SPLIT.names()) for part in (TRAIN, edited))
-    for fold in cross_folds(with_sources(split, tmp_path / "added.parquet"), 3):
+    for fold in cross_folds(with_added_columns(split, tmp_path / "added.parquet"), 3):
         sources = " ".join(fold.train["sources"].drop_nulls()).split()
         assert len(sources) > 100
         assert set(sources).isdisjoint(fold.held_out["pair_id"])
@@ -70,6 +71,32 @@ def test_other_corpora_give_only_training_rows_that_the_run_does_not_have():
     own = {*CORPUS[:400]["sentence1"], *CORPUS[:400]["sentence2"]}
     assert own.isdisjoint([*rows["sentence1"], *rows["sentence2"]])
     assert rows.filter(rule="starter").height > 900
+
+
+def test_general_rows_are_from_its_training_families_and_keep_their_direction():
+    general, starter = read_general(ANNOTATIONS), read_starter(ANNOTATIONS)
+    rows = added_rows(TRAIN, UNSEEN, starter, PAWS, AugmentSettings(general=200), general=general)
+    columns = "sentence1", "sentence2", "label", "more_detail"
+    assert rows.height == 200
+    assert set(rows[columns].rows()) <= set(general.filter(split="train")[columns].rows())
+    assert {"first", "second", "both"} < set(examples(rows, "spt").more_detail)
+
+
+def test_without_general_rows_no_direction_is_taught(edited):
+    assert examples(edited, "spt").more_detail is None
+
+
+def test_the_binary_model_gets_edits_of_both_outcomes_without_five_class_labels(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    schemas.write(schemas.RAW.to_frame(), COMPANION_FILE, schemas.RAW)
+    corpus = CORPUS[:400].with_columns(label=pl.lit(None, pl.String))
+    assert binary_training_rows(corpus[:300], corpus, 0, 0).height == 300
+    edits = binary_training_rows(corpus[:300], corpus, 200, 0).filter(origin="augmented")
+    assert 140 < edits.height <= 200
+    assert 0.3 < edits["is_paraphrase"].mean() < 0.7
+    assert {*edits["sentence1"], *edits["sentence2"]}.isdisjoint(UNSEEN["sentence1"])
 
 
 WORDS = "The Ann Bo and is was hired 0 1 2 0.0 0.00004 12 100 99.9 1,000 five % $ million km °C"

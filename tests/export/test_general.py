@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -17,6 +18,9 @@ from parasure import ParasureError, Scorer
 from parasure.export.general import prepare
 from parasure.runtime import general
 from parasure.runtime.model_input import model_input
+from parasure.training.finetune import finetune
+from parasure.training.pretrained import locate, resolve
+from parasure.training.settings import Recipe
 from parasure.training.verifier import Verifier
 from support import bundles
 from support.commands import invoke
@@ -177,3 +181,16 @@ def test_after_a_kill_two_processes_at_once_build_it_once(shipped, cache, capfd)
     assert capfd.readouterr().err.count("Exporting it to ONNX") == 1
     assert [scorer.score([MORE])["more_detail"].item() for scorer in scorers] == ["first"] * 2
     assert not (cache.parent / ".partial").exists()
+
+
+def test_fine_tuning_starts_from_it(shipped, tmp_path):
+    pinned = resolve("general")
+    assert pinned == {"name": "general", "revision": general.version()}
+    recipe = Recipe(learning_rate=1e-9, marks=True, max_length=48)
+    places = {"output": tmp_path / "tuned", "checkpoint_file": tmp_path / "state.pt"}
+    finetune(locate(pinned), rows(0, 2), UNSEEN, recipe, title="Tuning", **places)
+    before, after = (
+        Verifier(folder).logits(UNSEEN.pairs)
+        for folder in (shipped.with_name("trained"), Path("tuned"))
+    )
+    assert after == pytest.approx(before, abs=0.2)  # but for the head's bias

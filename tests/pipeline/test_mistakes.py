@@ -70,6 +70,18 @@ def test_a_model_that_cannot_be_downloaded_stops_the_run_before_training(workspa
     assert stages_run(done) == {"sources"}
 
 
+@pytest.mark.slow
+def test_an_experiment_on_a_profile_that_is_not_in_use_stops_at_once(workspace):
+    workspace.run("git", "add", ".")
+    workspace.run("git", "commit", "--message", "The start")
+    experiment = "dvc", "exp", "run", "sources"
+    done = workspace.run(*experiment, "-S", "profiles.cpu.spt.seed=1", check=False)
+    assert "changes profiles.cpu, but it runs the profile smoke" in error_of(done)
+    # A change that an earlier run has seen is not this experiment's.
+    workspace.repro("sources")
+    workspace.run(*experiment, "-S", "profiles.smoke.spt.seed=1")
+
+
 def test_an_mlflow_server_that_is_down_is_named(closed_port, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", closed_port)
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")

@@ -69,8 +69,9 @@ def test_the_splits_have_the_contracts_columns_and_a_fifth_of_irrelevant_pairs(w
         rows = pl.read_parquet(workspace.path / f"data/splits/{name}.parquet")
         columns = ["pair_id", "sentence1", "sentence2", "label", "is_paraphrase", "origin"]
         assert rows.columns == columns
-        assert ("augmented" in rows["origin"]) == (name == "train")
-        rows = rows.filter(pl.col("origin") != "augmented")
+        for origin in ("augmented", "auxiliary"):
+            assert (origin in rows["origin"]) == (name == "train")
+            rows = rows.filter(pl.col("origin") != origin)
         assert ((rows["origin"] == "synthetic") == (rows["label"] == "irrelevant")).all()
         assert abs((rows["origin"] == "synthetic").sum() - rows.height / 5) < 1
     assert set(workspace.json("reports/stages/assemble.json")["leakage"].values()) == {0}
@@ -110,8 +111,19 @@ def test_the_metrics_are_what_a_user_measures_with_the_bundle(workspace, task):
 
 def test_each_model_trains_on_its_training_rows_alone(workspace):
     train = pl.read_parquet(workspace.path / "data/splits/train.parquet")
-    for task, rows in (("spt", train), ("binary", train.filter(origin="corpus"))):
-        assert workspace.json(f"models/trained/{task}/training.json")["train_rows"] == rows.height
+    spt, binary = (
+        workspace.json(f"models/trained/{task}/training.json") for task in ("spt", "binary")
+    )
+    assert spt["train_rows"] == train.height
+    assert 0 < binary["train_rows"] - train.filter(origin="corpus").height <= 30  # its edits
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_the_general_rows_teach_which_text_says_more(workspace, fast):
+    test = pl.read_parquet(workspace.path / "data/splits/test.parquet")
+    scored = Scorer.load(workspace.path / "models/spt", fast=fast).score(test)
+    assert "imprecise" in scored["prediction"]
+    assert scored["more_detail"].is_null().equals(scored["prediction"] != "imprecise")
 
 
 def test_the_binary_model_is_calibrated_on_the_corpus_own_rows(workspace):
@@ -154,12 +166,12 @@ def test_mlflow_has_the_parameters_metrics_plots_and_provenance(workspace):
     assert run.data.metrics["verifier_paws/accuracy"] == metrics["verifiers"]["nli"]
     assert run.data.metrics["spt/training/train_loss"] > 0
     assert run.data.params["profile"] == "smoke"
-    assert run.data.params["spt.frozen_layers"] == "1"
+    assert run.data.params["spt.frozen_layers"] == "0"
     assert run.data.params["spt.warmup"] == "0.1"  # a default
     assert (run.data.tags["corpus.name"], run.data.tags["verifiers"]) == ("starter", "binary, nli")
     figures = client.list_artifacts(run.info.run_id, "reports/figures")
     assert "reports/figures/spt_confusion.png" in [artifact.path for artifact in figures]
-    assert len(client.get_metric_history(run.info.run_id, "spt/training/train_loss")) == 1
+    assert len(client.get_metric_history(run.info.run_id, "spt/training/train_loss")) == 6
     assert run.data.tags["code_sha256"] == code_digest()
 
 

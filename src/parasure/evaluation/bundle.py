@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from parasure.common.console import progress, say
-from parasure.common.labels import IRRELEVANT, Task
+from parasure.common.labels import IRRELEVANT, NOT_PARAPHRASE, PARAPHRASE, PARAPHRASE_TYPES, Task
 from parasure.conformal.measures import Measure
 from parasure.conformal.predictors import AnyPredictor, Predictor
 from parasure.corpus.splits.finished import examples
@@ -127,7 +127,14 @@ def read_suite(path: Path = SUITE) -> pl.DataFrame:
 
 
 def behaviour(bundle: Bundle, suite: pl.DataFrame) -> dict[str, Any]:
-    """Measure the accuracy on the behavioural suite, over all pairs and for each rule."""
+    """Measure the accuracy on the behavioural suite, over all pairs and for each rule.
+
+    For a binary model, precise and imprecise pairs are paraphrases.
+    """
+    if PARAPHRASE in bundle.manifest.labels:
+        is_paraphrase = pl.when(pl.col("label").is_in(PARAPHRASE_TYPES))
+        binary = is_paraphrase.then(pl.lit(PARAPHRASE)).otherwise(pl.lit(NOT_PARAPHRASE))
+        suite = suite.with_columns(label=binary)
     with progress(f"The behavioural suite, {bundle.backend}", suite.height) as bar:
         logits = bundle.model.run(pairs_of(suite), bar.update).logits
     predictions = pl.Series(bundle.manifest.labels).gather(logits.argmax(axis=1))

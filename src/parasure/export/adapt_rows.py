@@ -10,9 +10,8 @@ from parasure.corpus.splits.folds import held_out_examples
 from parasure.export.adapt import adapt
 from parasure.runtime.backends import BackendOptions
 from parasure.runtime.calibration import ROWS_FILE, HeldOutRows
-from parasure.runtime.general import is_general
 from parasure.runtime.manifest import Manifest, read_manifest
-from parasure.runtime.model_uri import is_registered
+from parasure.runtime.model_uri import is_general, is_registered
 from parasure.tables.labelled import read_labelled
 from parasure.tables.locations import is_url
 from parasure.tables.options import ReadOptions

@@ -24,7 +24,7 @@ from parasure.export.calibrate import calibrate_backend
 from parasure.export.settings import CalibrationSettings
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.calibration import ROWS_FILE, HeldOutRows
-from parasure.runtime.general import is_general, prepared_bundle
+from parasure.runtime.general import prepared_bundle
 from parasure.runtime.manifest import (
     FAST_FOLDER,
     FOLDS_FOLDER,
@@ -34,7 +34,7 @@ from parasure.runtime.manifest import (
     known_as,
     read_manifest,
 )
-from parasure.runtime.model_uri import is_registered
+from parasure.runtime.model_uri import is_general, is_registered
 from parasure.runtime.served import ServedModel
 from parasure.scoring.results import warn_of_small_classes
 from parasure.tables.labelled import read_labelled

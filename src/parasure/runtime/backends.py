@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from parasure.common.errors import ModelError, ParameterError
 from parasure.runtime.engines import hardware
-from parasure.runtime.general import is_general
 from parasure.runtime.manifest import CROSS_BACKEND, Manifest
-from parasure.runtime.model_uri import is_registered
+from parasure.runtime.model_uri import is_general, is_registered
 
 _PRECISIONS = ("int8", "float16", "bfloat16", "float32")  # fastest first
 _DEVICES = re.compile(r"auto|cpu|mps|torch-cpu|cuda(:[0-9]{1,3})?")

@@ -37,7 +37,7 @@ from parasure.runtime.manifest import (
     known_as,
     read_manifest,
 )
-from parasure.runtime.model_uri import is_registered
+from parasure.runtime.model_uri import is_general, is_registered
 from parasure.runtime.served import Outputs, ServedModel, check_reference
 from parasure.tables.locations import Location, PathOrUrl, is_url
 from parasure.text.tokens import MARKS_VERSION
@@ -106,7 +106,10 @@ class Bundle:
         if location != general.GENERAL:
             return bundle
         backend = self.manifest.backends[self.backend]
-        return replace(bundle, fingerprint=general.fingerprint(backend))
+        # Exports in floating point agree wherever they are made, and int8 ones need not.
+        weights = (backend.sha256, backend.hardware) if backend.precision == "int8" else None
+        identity = repr((general.version(), backend.standard_name, weights))
+        return replace(bundle, fingerprint=hashlib.sha256(identity.encode()).hexdigest())
 
     @classmethod
     def _read(cls, folder: Path, manifest: Manifest, name: str, device: str, fetch: _Fetch) -> Self:
@@ -184,7 +187,7 @@ def _local_copy(
 
     From a URL, only the files that are read are downloaded. Loading reports any that are missing.
     """
-    if general.is_general(folder):
+    if is_general(folder):
         with _general_bundle(requested or BackendOptions(device="cpu")) as path:
             yield path, general.GENERAL, lambda _: None
         return

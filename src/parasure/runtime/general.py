@@ -15,7 +15,6 @@ import onnxruntime
 from parasure.common.errors import HardwareError, ModelError
 from parasure.common.files import cache_folder, digest
 from parasure.runtime.engines.hardware import processor
-from parasure.runtime.manifest import MANIFEST_FILE, Backend
 
 GENERAL = "general"
 SHIPPED = Path(__file__).with_name("general_model")
@@ -28,15 +27,10 @@ def default_model() -> str:
     return _TRAINED_MODEL if Path(_TRAINED_MODEL).exists() else GENERAL
 
 
-def is_general(location: object) -> bool:
-    """Return whether a model's location means `general`, and not a user's bundle of that name."""
-    return location == GENERAL and not Path(GENERAL, MANIFEST_FILE).exists()
-
-
 def cached_bundle(device: str = "cpu") -> Path:
     """Return where the bundle for this processor and kind of device is, or will be."""
     hardware = _short_hash(processor(), onnxruntime.__version__)
-    return cache_folder(GENERAL) / _version(SHIPPED) / f"{device}-{hardware}"
+    return cache_folder(GENERAL) / version() / f"{device}-{hardware}"
 
 
 def prepared_bundle(device: str = "cpu") -> Path:
@@ -63,15 +57,14 @@ def prepared_bundle(device: str = "cpu") -> Path:
     return folder
 
 
-def fingerprint(backend: Backend) -> str:
-    """Identify a back end's logits, so that it is equal on all machines on which they are.
+def merged_model() -> Path:
+    """Return the encoder with the adapter merged in, as `transformers` loads it."""
+    return prepared_bundle() / "transformers"
 
-    Exports in floating point agree wherever they are made, and int8 ones need not.
-    """
-    weights = (backend.sha256, backend.hardware) if backend.precision == "int8" else None
-    return hashlib.sha256(
-        repr((_version(SHIPPED), backend.standard_name, weights)).encode()
-    ).hexdigest()
+
+def version() -> str:
+    """Identify the adapter and its calibration."""
+    return _version(SHIPPED)
 
 
 @cache

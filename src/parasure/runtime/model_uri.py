@@ -1,8 +1,14 @@
-"""The URIs of registered models. This module avoids MLflow, which takes seconds to import."""
+"""The names of models that are no folder: `general`, and the URIs of registered models.
+
+This module avoids MLflow, which takes seconds to import.
+"""
 
 import re
+from pathlib import Path
 
 from parasure.common.errors import ParameterError
+from parasure.runtime.general import GENERAL
+from parasure.runtime.manifest import MANIFEST_FILE
 
 CHAMPION = "champion"
 BUNDLE_FOLDER = "data/bundle"  # within an MLflow model
@@ -27,3 +33,8 @@ def parse(uri: str) -> tuple[str, str]:
 def version_uri(name: str, version: str | int) -> str:
     """Return the URI of one version of a registered model."""
     return f"models:/{name}/{version}"
+
+
+def is_general(location: object) -> bool:
+    """Return whether a model's location means `general`, and not a user's bundle of that name."""
+    return location == GENERAL and not Path(GENERAL, MANIFEST_FILE).exists()

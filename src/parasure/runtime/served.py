@@ -60,6 +60,7 @@ class Outputs:
     draws: Logits | None = None  # each pair's random number, if the p-values are smoothed
     unread: Sequence[str | None] | None = None  # for each pair, why the model can't read it
     directions: NDArray[np.intp] | None = None  # each pair's likeliest of `DIRECTIONS`
+    by_output: Logits | None = None  # the logits before `Manifest.outputs` merges them by label
 
 
 class ServedModel:
@@ -168,14 +169,14 @@ class ServedModel:
             logits.append(np.stack([*earlier, engines[-1].logits(work)], axis=1))
             truncated += [pair.truncated for pair in work.pairs]
         by_model = np.concatenate(logits)
-        directions = None
-        if self._directions:
-            directions = by_model.mean(axis=1)[:, self._directions].argmax(axis=1)
+        by_output = by_model.mean(axis=1)
+        directions = by_output[:, self._directions].argmax(axis=1) if self._directions else None
         if self._outputs:
             by_model = _merge_outputs(by_model, self._outputs)
         by_fold = by_model if len(engines) > 1 else None
         is_cut = np.array(truncated, dtype=bool)
-        return Outputs(by_model.mean(axis=1), is_cut, by_fold, directions=directions)
+        merged = by_model.mean(axis=1)
+        return Outputs(merged, is_cut, by_fold, directions=directions, by_output=by_output)
 
 
 def margins(logits: Logits) -> Logits:

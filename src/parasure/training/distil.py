@@ -47,15 +47,17 @@ def distil(
     pairs = [train.pairs[row] for row in sorted(chosen)]
     pairs += varied_pairs(train.pairs, student.extra_pairs, student.seed)
     with progress("Asking the teacher", len(pairs) + len(validation)) as bar:
-        train_logits = teacher.run(pairs, bar.update).logits
+        taught = teacher.run(pairs, bar.update)
         validation_logits = teacher.run(validation, bar.update).logits
+    # The student needs an output for each direction if the teacher has one, but no row's own.
+    sides: list[str | None] | None = None if taught.directions is None else [None] * len(pairs)
     return finetune(
         start,
-        Examples(pairs, train_logits.argmax(axis=1), train.labels),
+        Examples(pairs, taught.logits.argmax(axis=1), train.labels, more_detail=sides),
         Examples(list(validation), validation_logits.argmax(axis=1), train.labels),
         student.recipe(recipe),
         output=output,
         checkpoint_file=checkpoint_file,
         title="Training the student",
-        teacher=train_logits,
+        teacher=taught.by_output,
     )

@@ -31,17 +31,18 @@ from parasure.text.tokens import (
 )
 from parasure.training.settings import Recipe
 
-# A new output starts from the checkpoint's output of the same name, or with `nli_head` from these.
-_NLI_RELATIVES = {
+# A new output starts from the checkpoint's output of the same name, or with `nli_head` from these,
+# which are those of an NLI model and of `general`.
+_RELATIVES = {
     "precise": ["entailment"],
-    "imprecise": ["entailment", "neutral"],
+    "imprecise": ["entailment", "neutral", *DIRECTIONS],
     "imprecise_longer": ["entailment"],
     "imprecise_shorter": ["neutral"],
     "imprecise_both": ["neutral"],
     "relevant": ["neutral"],
     "irrelevant": ["neutral", "contradiction"],
-    "paraphrase": ["entailment", "neutral"],
-    "not_paraphrase": ["neutral", "contradiction"],
+    "paraphrase": ["entailment", "neutral", "precise", *DIRECTIONS],
+    "not_paraphrase": ["neutral", "contradiction", "relevant", "irrelevant"],
 }
 
 
@@ -102,7 +103,7 @@ def input_format(outputs: Sequence[str], recipe: Recipe) -> dict[str, Any]:
 def prepare_classifier(folder: Path, labels: Sequence[str], recipe: Recipe) -> PreTrainedModel:
     """Load an encoder with an output for each label, cut and frozen as the recipe says."""
     model = load_classifier(folder)
-    _replace_head(model, labels, _NLI_RELATIVES if recipe.nli_head else {})
+    _replace_head(model, labels, _RELATIVES if recipe.nli_head else {})
     _cut_and_freeze(model, recipe)
     model.config.update(input_format(labels, recipe))
     return model

@@ -1,4 +1,4 @@
-"""Finding a pretrained model, in a folder or on the Hugging Face Hub, at a fixed revision."""
+"""Finding a pretrained model, in a folder, on the Hub or as `general`, at a fixed revision."""
 
 from pathlib import Path
 from typing import TypedDict
@@ -7,6 +7,7 @@ from huggingface_hub import snapshot_download
 
 from parasure.common.errors import ModelError, ParameterError, first_line
 from parasure.common.files import digest, read_json
+from parasure.runtime import general
 from parasure.training.settings import Recipe
 
 _BESIDE_THE_WEIGHTS = [
@@ -25,15 +26,17 @@ class Pretrained(TypedDict):
     """A pretrained model's name or folder, pinned to a revision."""
 
     name: str
-    revision: str  # a Hub commit, or a hash of a folder's files
+    revision: str  # a Hub commit, or a hash of the model's files
 
 
 def resolve(encoder: str) -> Pretrained:
-    """Pin a folder, `name` or `name@revision` to its current revision, and download the model.
+    """Pin `general`, a folder, `name` or `name@revision` to its revision, and download it.
 
     A model that is in the local cache is used as it is, so this works offline and an upload to
     the Hub doesn't retrain anything.
     """
+    if encoder == general.GENERAL:
+        return {"name": encoder, "revision": general.version()}
     if Path(encoder).is_dir():
         files = sorted(path for path in Path(encoder).iterdir() if path.is_file())
         return {"name": encoder, "revision": digest(files)}
@@ -43,6 +46,8 @@ def resolve(encoder: str) -> Pretrained:
 
 def locate(model: Pretrained) -> Path:
     """Return the local folder of a pinned model, downloading it if it is not cached."""
+    if model["name"] == general.GENERAL:
+        return general.merged_model()
     folder = Path(model["name"])
     return folder if folder.is_dir() else _snapshot(model["name"], model["revision"])
 

@@ -23,7 +23,7 @@ class Recipe(Settings):
     """How one classifier is fine-tuned."""
 
     encoder: str = Field(default=SMALL_NLI_MODEL, min_length=1)
-    """A Hub model, `name@revision`, or a folder. A model in the Hub's cache is used as it is."""
+    """`general`, a folder, a Hub model or `name@revision`. A cached model is used as it is."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Seeds the new outputs, the batches and dropout."""
     epochs: int = Field(default=1, ge=1)

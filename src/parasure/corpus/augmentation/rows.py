@@ -1,4 +1,4 @@
-"""The rows that the `augment` stage adds: edited training pairs, and pairs of other corpora."""
+"""The rows that join a corpus's training split: edits of it, and pairs of other corpora."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -8,10 +8,17 @@ import polars as pl
 
 from parasure.common.labels import PARAPHRASE_TYPES
 from parasure.corpus.augmentation import amounts, names, times, wording
-from parasure.corpus.augmentation.editing import CONTRADICTION, PRECISE, EditablePair, EditedPair
+from parasure.corpus.augmentation.editing import (
+    CONTRADICTION,
+    IMPRECISE,
+    PRECISE,
+    RELEVANT,
+    EditablePair,
+    EditedPair,
+)
 from parasure.corpus.augmentation.look_alikes import LookAlikes
 from parasure.corpus.augmentation.settings import AugmentSettings
-from parasure.corpus.splits.finished import apart_from, limit_rows
+from parasure.corpus.splits.finished import apart_from, companion_rows, limit_rows
 from parasure.corpus.splits.keys import pair_id
 from parasure.corpus.splits.schemas import ADDED, pairs_of
 from parasure.text.normalise import normalise
@@ -49,6 +56,7 @@ def added_rows(
     paws: pl.DataFrame,
     settings: AugmentSettings,
     companion: pl.DataFrame | None = None,
+    general: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
     """Return the edited pairs and the rows of other corpora that join the training split.
 
@@ -59,6 +67,10 @@ def added_rows(
     labelled = _auxiliary(starter, "starter", settings.starter)
     if companion is not None:
         labelled = pl.concat([labelled, _auxiliary(companion, "mrpc", None)])
+    if general is not None:
+        general = general.filter(split="train")
+        general = general.with_columns(is_paraphrase=pl.col("label").is_in(PARAPHRASE_TYPES))
+        labelled = pl.concat([labelled, _auxiliary(general, "general", settings.general)])
     labelled = apart_from(labelled, known)
     # PAWS swaps words about, so its paraphrases are precise and its other pairs conflict.
     labels = pl.when("is_paraphrase").then(pl.lit(PRECISE)).otherwise(pl.lit(CONTRADICTION))
@@ -68,6 +80,25 @@ def added_rows(
     most = min(settings.edited, sources.height)  # so that edits don't swamp a small corpus
     edited = apart_from(augment(sources, most, settings.seed), unseen)
     return pl.concat([labelled, paws, edited]).unique("pair_id", keep="first", maintain_order=True)
+
+
+def binary_training_rows(
+    train: pl.DataFrame, corpus: pl.DataFrame, edits: int, seed: int
+) -> pl.DataFrame:
+    """Return what a binary model trains on: `train`, edits of it, and `companion_rows`.
+
+    `corpus` has every split. In MRPC alone, a pair that shares most of its words is nearly always a
+    paraphrase, so the edits must show what a negation, a figure or swapped roles can do.
+    """
+    label = pl.when("is_paraphrase").then(pl.lit(IMPRECISE)).otherwise(pl.lit(RELEVANT))
+    edited = augment(train.with_columns(label=label), min(edits, train.height), seed)
+    parts = {
+        "corpus": train,
+        "auxiliary": companion_rows(corpus),
+        "augmented": apart_from(edited, corpus.join(train, "pair_id", "anti")),
+    }
+    columns = "sentence1", "sentence2", "is_paraphrase"
+    return pl.concat(rows.select(*columns, origin=pl.lit(name)) for name, rows in parts.items())
 
 
 def augment(rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
@@ -84,7 +115,8 @@ def augment(rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
                 if (new_id := pair_id(first, second)) not in seen:
                     seen.add(new_id)
                     columns = label, label in PARAPHRASE_TYPES, "augmented"
-                    yield new_id, first, second, *columns, f"{source.pair_id} {donor}".strip(), rule
+                    made_from = f"{source.pair_id} {donor}".strip()
+                    yield new_id, first, second, *columns, made_from, rule, None
 
     with_donor = {look_alikes.same_frame: 7, look_alikes.same_number: 5, speakers.change: 4}
     shares = [*_SHARES.items(), *with_donor.items()]
@@ -112,6 +144,7 @@ def _auxiliary(rows: pl.DataFrame, corpus: str, most: int | None) -> pl.DataFram
     rows = rows.with_columns(
         pair_id=pl.Series([pair_id(*pair) for pair in pairs_of(rows)], dtype=pl.String),
         origin=pl.lit("auxiliary"),
+        more_detail=rows.get_column("more_detail", default=pl.lit(None, pl.String)),
         sources=pl.lit(None, pl.String),
         rule=pl.lit(corpus),
     )

@@ -38,9 +38,9 @@ def read_split(name: str, task: Task, folder: Path = SPLITS_FOLDER) -> pl.DataFr
     return rows.filter(origin="corpus") if task == "binary" else rows
 
 
-def with_sources(rows: pl.DataFrame, path: Path = ADDED_FILE) -> pl.DataFrame:
-    """Add the column `sources`, by which folds keep an augmented row with its source."""
-    added = schemas.read(path, schemas.ADDED).select("pair_id", "sources")
+def with_added_columns(rows: pl.DataFrame, path: Path = ADDED_FILE) -> pl.DataFrame:
+    """Join what only added rows have: `more_detail`, and the `sources` that folds follow."""
+    added = schemas.read(path, schemas.ADDED).select("pair_id", "sources", "more_detail")
     return rows.join(added, "pair_id", "left", maintain_order="left")
 
 
@@ -65,8 +65,8 @@ def examples(rows: pl.DataFrame, task: Task) -> Examples:
         names = rows["label"].to_list()
     truth = np.array([LABELS[task].index(name) for name in names], dtype=np.int64)
     is_own = (rows["origin"] == "corpus").to_numpy() if "origin" in rows.columns else None
-    has_directions = task == "spt" and "more_detail" in rows.columns
-    more_detail = rows["more_detail"].to_list() if has_directions else None
+    sides = rows["more_detail"].to_list() if task == "spt" and "more_detail" in rows.columns else []
+    more_detail = sides if any(sides) else None
     return Examples(schemas.pairs_of(rows), truth, LABELS[task], is_own, more_detail)
 
 
@@ -76,13 +76,6 @@ def companion_rows(own: pl.DataFrame, path: Path = COMPANION_FILE) -> pl.DataFra
     There are none without `corpus.with_mrpc`.
     """
     return apart_from(schemas.read(path, schemas.RAW), own)
-
-
-def with_companion(train: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:
-    """Add `companion_rows` to the binary training rows. `own` is the corpus, with every split."""
-    parts = {"corpus": train, "auxiliary": companion_rows(own)}
-    columns = "sentence1", "sentence2", "is_paraphrase"
-    return pl.concat(rows.select(*columns, origin=pl.lit(name)) for name, rows in parts.items())
 
 
 def apart_from(rows: pl.DataFrame, unseen: pl.DataFrame) -> pl.DataFrame:

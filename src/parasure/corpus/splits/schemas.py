@@ -31,7 +31,7 @@ SYNTHETIC = pl.Schema({"pair_id": _TEXT, "sentence1": _TEXT, "sentence2": _TEXT,
 DROPPED = pl.Schema({**SYNTHETIC, "dropped_by": pl.List(_TEXT)})
 SPLIT = pl.Schema({**_LABELLED, "origin": _TEXT})
 # `sources` has the ids of the pairs that an augmented row was made from, with a space between.
-ADDED = pl.Schema({**SPLIT, "sources": _TEXT, "rule": _TEXT})
+ADDED = pl.Schema({**SPLIT, "sources": _TEXT, "rule": _TEXT, "more_detail": _TEXT})
 CORRECTIONS = pl.Schema({"pair_id": _TEXT, "label": _TEXT})
 
 

@@ -11,13 +11,20 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import torch
 from polars.testing import assert_frame_equal
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from parasure import ParasureError, Scorer
+from parasure.common.errors import CalibrationWarning, SpeedWarning
+from parasure.conformal.groups import GROUP_CAVEAT
+from parasure.evaluation.labelled import noise_limit
 from parasure.export.general import prepare
 from parasure.runtime import general
+from parasure.runtime.engines import hardware
 from parasure.runtime.model_input import model_input
+from parasure.scoring.inbox import Inbox
+from parasure.scoring.job import score_file
 from parasure.training.finetune import finetune
 from parasure.training.pretrained import locate, resolve
 from parasure.training.settings import Recipe
@@ -66,7 +73,7 @@ def assert_has_the_sides(scored):
 
 
 def test_it_is_the_default_until_a_model_is_trained_here(small_bundle, tmp_path):
-    assert "Model: general. The error rate is for the groups" in invoke("compare", *MORE).stdout
+    assert "Model: general. The error rate is for three coarse" in invoke("compare", *MORE).stdout
     (tmp_path / "models").mkdir()
     (tmp_path / "models/spt").symlink_to(small_bundle)
     assert "Model: models/spt." in invoke("compare", *MORE).stdout
@@ -89,7 +96,7 @@ def test_it_says_which_text_says_more_and_a_swap_changes_only_that():
 
 def test_the_command_and_the_explanation_name_the_side():
     shown = invoke("compare", *MORE).stdout
-    assert "More detail: first" in shown
+    assert "Says more: the first text" in shown
     assert "The first sentence says more." in shown
     assert "The second sentence says more." in invoke("compare", *MORE[::-1]).stdout
 
@@ -110,6 +117,40 @@ def test_calibrating_it_gives_an_ordinary_bundle_that_keeps_the_sides(tmp_path):
     assert (scorer.bundle.record.groups, scorer.bundle.record.rows["precise"]) == (None, 6)
     assert scorer.score([MORE])["more_detail"].item() == "first"
     assert not any(path.is_symlink() for path in (tmp_path / "mine").rglob("*"))
+
+
+def test_every_result_says_which_model_gave_it_and_what_its_error_rate_covers():
+    labelled = bundles.write(UNSEEN, "labelled.csv")
+    assert GROUP_CAVEAT in invoke("score", labelled, "-o", "scored.parquet").stderr
+    invoke("report", "scored.parquet")
+    assert "three coarse answers" in Path("scored.html").read_text()
+    figures = json.loads(invoke("evaluate", labelled, "--json").stdout)
+    assert figures["model"] == "general"
+    assert figures["classes"]["irrelevant"]["noise_limit"] == noise_limit(0.1, 20, 6, 5)
+    with pytest.warns(CalibrationWarning, match="group calibration, a label's own significance"):
+        Scorer.load().score([MORE], significance={"default": 0.2, "precise": 0.1})
+
+
+def test_an_inbox_does_not_take_it_for_a_new_model_in_each_round(tmp_path):
+    (tmp_path / "in").mkdir()
+    bundles.write(UNSEEN, tmp_path / "in/a.csv")
+    inbox = partial(Inbox, "in", "out", Scorer.load, partial(score_file, significance=0.1), True)
+    assert [inbox().empty(0).scored for _ in range(2)] == [["a.csv"], []]
+
+
+def test_what_does_not_need_it_does_not_build_it(cache):
+    invoke("sample", bundles.write(UNSEEN, "pairs.csv"), "-o", "sheet.csv", "--model", "general")
+    with pytest.raises(ParasureError, match="no fast form"):
+        Scorer.load(fast=True)
+    assert not cache.parent.exists()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_a_gpu_that_torch_cannot_use_leaves_it_on_the_cpu_with_one_warning(monkeypatch):
+    monkeypatch.setattr(hardware, "gpu", lambda: "cuda")
+    with pytest.warns(SpeedWarning, match="Scoring on the CPU") as warned:
+        assert Scorer.load().bundle.backend.startswith("onnx")
+    assert len(warned) == 1
 
 
 def test_the_bare_model_reads_what_the_bundle_reads():

@@ -7,10 +7,12 @@ import typer
 
 from parasure.common.console import printable
 from parasure.common.errors import DataError
+from parasure.conformal.groups import GROUP_CAVEAT
 from parasure.conformal.predictors import is_cross
 from parasure.conformal.significance import Significance, format_significance
 from parasure.runtime.bundle import Bundle
 
+_SIDES = {"first": "the first text", "second": "the second text", "both": "each text"}
 _NOTES: dict[str | None, list[str]] = {
     "generated": ["(A model wrote this, and may be wrong about which sentence says what.)"],
     "grounded": ["(The generated text failed its checks, so this is the grounded one.)"],
@@ -26,7 +28,7 @@ def describe_pair(result: dict[str, Any], bundle: Bundle, significance: Signific
         f"{result['prediction']} ({result['status']})",
         f"Prediction set at significance {format_significance(significance)}: "
         + (", ".join(result["prediction_set"]) or "empty"),
-        *([f"More detail: {result['more_detail']}"] if result.get("more_detail") else ()),
+        *([f"Says more: {_SIDES[result['more_detail']]}"] if result.get("more_detail") else ()),
         "",
         *(_explanation(result) if "explanation" in result else ()),
         f"{'label':<16}{'probability':>11}{'p-value':>10}",
@@ -45,8 +47,8 @@ def _promise(bundle: Bundle) -> str:
     like = f"pairs like the calibration pairs (corpus: {bundle.manifest.calibrated_on})"
     if is_cross(bundle.record.predictor):
         return f"Cross-conformal sets guarantee twice the significance, for {like}."
-    if groups := bundle.record.groups:
-        return f"The error rate is for the groups {', '.join(groups)}, on {like}."
+    if bundle.record.groups:
+        return GROUP_CAVEAT
     return f"The error rate holds for {like}."
 
 
@@ -83,7 +85,10 @@ def describe_figures(figures: dict[str, Any]) -> str:
         figures["majority_baseline"],
         figures["classes"],
     )
-    lines = [f"{figures['rows']:,} pairs, with 95% intervals. Back end: {figures['backend']}."]
+    lines = [
+        f"{figures['rows']:,} pairs, with 95% intervals. Model: {printable(figures['model'])}. "
+        f"Back end: {figures['backend']}."
+    ]
     for key, name in (("accuracy", "Accuracy"), ("macro_f1", "Macro F1")):
         estimate = _estimate(figures[key], intervals[key])
         lines.append(f"{name} {estimate}; the majority baseline has {baseline[key]:.3f}.")

@@ -32,7 +32,8 @@ from parasure.flows.locks import cuda_fault
 from parasure.release import tracking
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.engines import hardware
-from parasure.runtime.manifest import MANIFEST_FILE
+from parasure.runtime.general import GENERAL, SHIPPED
+from parasure.runtime.manifest import MANIFEST_FILE, read_manifest
 from parasure.runtime.model_uri import CHAMPION
 from parasure.runtime.registry import DATABASE, find_version, home, open_store, server
 from parasure.stages.params import Params, Profile, check_params
@@ -180,6 +181,9 @@ def pretrained(profile: Profile) -> Iterator[Diagnosis]:
     recipes = profile.binary, profile.paws, profile.spt, profile.student, profile.audit
     named = *(recipe.encoder for recipe in recipes), profile.nli_encoder, profile.explainer.model
     for model in dict.fromkeys(filter(None, named)):
+        if model == GENERAL:  # of which only the encoder is downloaded
+            pinned = read_manifest(SHIPPED).provenance["training"]["encoder"]
+            model = f"{pinned['name']}@{pinned['revision']}"
         name, _, revision = model.partition("@")
 
         def is_on_the_hub(name: str = name, revision: str | None = revision or None) -> object:

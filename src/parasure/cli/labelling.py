@@ -50,8 +50,10 @@ def sample(
     """Draw a random sheet to label, from pairs or from a scored file."""
     from parasure.labelling.sample import draw_sheet
     from parasure.runtime.bundle import manifest_at
+    from parasure.runtime.general import SHIPPED
+    from parasure.runtime.model_uri import is_general
 
-    labels = manifest_at(model).labels if model else None
+    labels = manifest_at(SHIPPED if is_general(model) else model).labels if model else None
     draw_sheet(source, output, rows, significance, labels=labels, seed=seed, options=options)
 
 
@@ -177,7 +179,7 @@ def select(
     ] = 0.05,
     model: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="The bundle that scored it. Default: models/TASK."),
+        typer.Option(metavar="DIR", help="The bundle that scored it, if not the usual one."),
     ] = None,
     labelled: Annotated[
         str | None,

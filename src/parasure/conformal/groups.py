@@ -9,6 +9,12 @@ from numpy.typing import NDArray
 from parasure.conformal.measures import Floats, Integers
 from parasure.conformal.predictors import Calibration
 
+# What users are told wherever such sets are shown.
+GROUP_CAVEAT = (
+    "The error rate is for three coarse answers (paraphrase, contradiction, no paraphrase), and "
+    "only on text like the calibration pairs. It doesn't cover precise against imprecise."
+)
+
 
 @dataclass(frozen=True)
 class GroupCalibration:

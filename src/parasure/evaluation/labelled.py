@@ -41,7 +41,8 @@ def measure(bundle: Bundle, rows: Examples, significance: Significance) -> dict[
     for number in np.unique(truth).tolist():
         in_class = truth == number
         label, level = labels[number], float(levels[number])
-        limit = noise_limit(level, record.rows[label], int(in_class.sum()), len(labels))
+        calibration_rows = min(record.groups.values()) if record.groups else record.rows[label]
+        limit = noise_limit(level, calibration_rows, int(in_class.sum()), len(labels))
         classes[label] = {
             **_errors(missed[in_class], sizes[in_class]),
             "significance": level,
@@ -54,6 +55,7 @@ def measure(bundle: Bundle, rows: Examples, significance: Significance) -> dict[
         "noise_limit": None if is_mondrian else limit,
         "set_sizes": np.bincount(sizes, minlength=len(labels) + 1).tolist(),
         "classes": classes,
+        "model": bundle.name,
         "backend": bundle.backend,
         "predictor": record.predictor,
     }

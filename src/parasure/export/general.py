@@ -111,16 +111,17 @@ def _add_checked_backends(shipped: Path, model: Path, device: str, output: Path)
     for file in (shipped / "calibration").iterdir():
         shutil.copyfile(file, output / "calibration" / file.name)
     calibrated, probes = read_manifest(shipped), Probes.read(shipped)
-    candidates = dict(read_manifest(model).backends)
-    if device != "cpu":
-        for precision in ("float16", "float32"):
-            backend = candidates[DEFAULT_BACKEND].in_torch(output, device, precision)
-            candidates[backend.standard_name] = backend
+    exported, kind = read_manifest(model).backends, device.partition(":")[0]
+    precisions = () if kind == "cpu" else ("float16", "float32")
+    on_device = [exported[DEFAULT_BACKEND].in_torch(output, kind, each) for each in precisions]
+    # The device comes first, so that one which can't be used costs little time.
+    candidates = {backend.standard_name: backend for backend in on_device} | exported
 
     manifest = calibrated.model_copy(update={"backends": {}})
     for name, backend in candidates.items():
         like = name if name in calibrated.backends else DEFAULT_BACKEND
-        served = ServedModel(output, manifest.with_backend(name, backend), name)
+        place = device if backend.device == kind else None
+        served = ServedModel(output, manifest.with_backend(name, backend), name, place)
         say(f"Checking {name} on {served.engine.hardware()}.")
         difference = _difference(served, probes.pairs, probes.logits[like])
         if difference <= TOLERANCE[backend.precision]:

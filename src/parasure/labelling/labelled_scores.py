@@ -21,6 +21,7 @@ from parasure.runtime.bundle import Bundle, calibration_at, manifest_at
 from parasure.runtime.calibration import CalibrationFile
 from parasure.runtime.general import cached_bundle, default_model
 from parasure.runtime.manifest import Backend, CalibrationRecord, Manifest
+from parasure.runtime.model_uri import is_general
 from parasure.scoring.drift import drift_of
 from parasure.scoring.scored_files import ScoredFile
 from parasure.scoring.scorer import Scorer
@@ -116,9 +117,12 @@ def from_bundle(
         raise _needs_a_sheet(scored, "holds mined pairs, which are not drawn like calibration rows")
     if "selection" in scored.about:
         raise _needs_a_sheet(scored, "is a selection, which is not drawn like calibration rows")
+    coarse = f"was scored by {model}, whose calibration has coarse labels"
+    if is_general(model):
+        raise _needs_a_sheet(scored, coarse)
     manifest, record, stored = find_calibration(model, scored, sample, texts)
-    if record.groups:
-        raise _needs_a_sheet(scored, f"was scored by {model}, whose calibration has coarse labels")
+    if record.groups:  # a copy of the general model
+        raise _needs_a_sheet(scored, coarse)
     labels = manifest.labels
     findings = {
         drift_in(sample, texts, labels, stored, record.temperature).finding,
@@ -140,7 +144,8 @@ def likely_model(scored: ScoredFile) -> str:
     """Name the model that the file records, or else the default one for its labels."""
     task = "binary" if set(scored.labels) == set(LABELS["binary"]) else "spt"
     # A guess is no reason to download the general model.
-    usual = default_model() if task == "spt" and cached_bundle().exists() else f"models/{task}"
+    is_cached = cached_bundle().parent.exists()
+    usual = default_model() if task == "spt" and is_cached else f"models/{task}"
     return str(scored.about.get("model") or usual)
 
 

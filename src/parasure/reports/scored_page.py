@@ -14,6 +14,7 @@ import polars as pl
 
 from parasure.common.console import progress, say
 from parasure.common.errors import DataError, ParameterError, ParasureError
+from parasure.conformal.groups import GROUP_CAVEAT
 from parasure.conformal.significance import DEFAULT, OTHERS
 from parasure.labelling.labelled_scores import drift_in, find_calibration, likely_model
 from parasure.mining.settings import CAVEAT
@@ -39,7 +40,7 @@ _DRIFT_NOTICES = {
     "class_mix": (
         "notice",
         "Drift: a sample of {pairs:,} pairs has another class mix than the calibration pairs, "
-        "roughly {mix}. Only Mondrian calibration keeps its error rate under that.",
+        "roughly {mix}. Only Mondrian calibration by class keeps its error rate under that.",
     ),
     "text": (
         "bad",
@@ -169,9 +170,9 @@ def _drift_notice(
 
 
 def _notices(about: dict[str, Any]) -> list[str]:
-    predictor = (about.get("backend", {}).get("calibration") or {}).get("predictor", "")
-    messages = []
-    if "cross" in predictor:
+    calibration = about.get("backend", {}).get("calibration") or {}
+    messages = [GROUP_CAVEAT] if calibration.get("groups") else []
+    if "cross" in calibration.get("predictor", ""):
         messages.append("Cross-conformal sets guarantee only an error of twice the significance.")
     if isinstance(about.get("significance"), dict):
         messages.append(

@@ -89,7 +89,7 @@ def candidates(manifest: Manifest, requested: BackendOptions, location: str) -> 
 
 def remedy(requested: BackendOptions, location: str) -> str:
     """Say how to get a calibration for these options."""
-    if requested.kind == "cpu" and requested.precision != "auto":
+    if requested.precision != "auto" and (requested.kind == "cpu" or is_general(location)):
         return "Leave out --precision."
     if is_general(location):
         return "The general model doesn't pass its check there, so use --device cpu."

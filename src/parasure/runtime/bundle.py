@@ -73,7 +73,8 @@ class Bundle:
             manifest = read_manifest(path)
             names = candidates(manifest, requested, str(folder))
             best = manifest.backends[names[0]]
-            if best.device != requested.kind and requested.precision != "int8":
+            has_warned = location == general.GENERAL and path == general.cached_bundle()
+            if best.device != requested.kind and requested.precision != "int8" and not has_warned:
                 message = (
                     f"The {requested.kind} GPU goes unused, as {folder} isn't calibrated for that. "
                     + remedy(requested, str(folder))
@@ -188,7 +189,7 @@ def _local_copy(
     From a URL, only the files that are read are downloaded. Loading reports any that are missing.
     """
     if is_general(folder):
-        with _general_bundle(requested or BackendOptions(device="cpu")) as path:
+        with _general_bundle(requested or BackendOptions()) as path:
             yield path, general.GENERAL, lambda _: None
         return
     if is_registered(folder):
@@ -220,11 +221,15 @@ def _local_copy(
 @contextmanager
 def _general_bundle(requested: BackendOptions) -> Iterator[Path]:
     """Yield the general model's folder for the device. `auto` falls back to the CPU's."""
+    if requested.fast:
+        raise ModelError("The general model has no fast form. Score without --fast.")
+    device = requested.kind if requested.device == "auto" else requested.device
     try:
-        path = general.prepared_bundle(requested.kind)
-    except HardwareError:
-        if requested.device != "auto" or requested.kind == "cpu":
+        path = general.prepared_bundle(device)
+    except HardwareError as error:
+        if requested.device != "auto" or device == "cpu":
             raise
+        warnings.warn(f"Scoring on the CPU. {error}", SpeedWarning, stacklevel=2)
         path = general.prepared_bundle()
     try:
         yield path

@@ -30,7 +30,7 @@ def default_model() -> str:
 def cached_bundle(device: str = "cpu") -> Path:
     """Return where the bundle for this processor and kind of device is, or will be."""
     hardware = _short_hash(processor(), onnxruntime.__version__)
-    return cache_folder(GENERAL) / version() / f"{device}-{hardware}"
+    return cache_folder(GENERAL) / version() / f"{device.partition(':')[0]}-{hardware}"
 
 
 def prepared_bundle(device: str = "cpu") -> Path:

@@ -12,7 +12,7 @@ from parasure.common.errors import ModelError, damaged
 from parasure.common.files import read_json, sha256, write_json
 from parasure.common.labels import NONE_FILE
 from parasure.conformal.measures import Measure
-from parasure.conformal.predictors import AnyPredictor
+from parasure.conformal.predictors import AnyPredictor, for_one_model
 
 FORMAT_VERSION = 5
 _OLDEST_VERSION = 4  # which lacks only what is optional: directions, and calibration by groups
@@ -42,6 +42,11 @@ class CalibrationRecord(_Record):
     marks: int = 1  # the version of the quantity marks that its rows had, if the model reads any
     # If the rows have only coarse labels: each group's rows. `rows` counts best allowed labels.
     groups: dict[str, int] | None = None
+
+    @property
+    def kind(self) -> str:
+        """Name the calibration for a message. Only `mondrian` bounds each class's error."""
+        return "group" if self.groups else for_one_model(self.predictor)
 
 
 class Cascade(_Record):

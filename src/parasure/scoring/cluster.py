@@ -105,6 +105,8 @@ def _load_bundle(location: str, fingerprint: str, backend: str) -> Bundle:
     except HardwareError as error:
         raise HardwareError(f"A Dask worker reports: {error}") from error
     except ParasureError as error:
+        if location == GENERAL:
+            raise fault(f"A Dask worker reports: {error}") from error
         cause = str(error).partition(". ")[0]
         raise fault(f"A Dask worker reports: {cause}. {remedy}") from error
     if bundle.fingerprint != fingerprint:

@@ -8,7 +8,6 @@ import numpy as np
 from parasure.common.labels import Pair
 from parasure.conformal.drift import FEWEST_ROWS, Drift, Rows, find_drift
 from parasure.conformal.measures import Floats, Integers
-from parasure.conformal.predictors import AnyPredictor, for_one_model
 from parasure.runtime.calibration import CalibrationFile
 from parasure.scoring.shards import new_pairs
 from parasure.scoring.state import JobPlan, JobState
@@ -58,8 +57,8 @@ def drift_record(drift: Drift, labels: Sequence[str]) -> dict[str, Any]:
     return {"finding": drift.finding, "pairs": drift.rows, **mix}
 
 
-def describe_drift(drift: Drift, labels: Sequence[str], predictor: AnyPredictor) -> str:
-    """Say what the finding means for the error rate, and what to do about it."""
+def describe_drift(drift: Drift, labels: Sequence[str], calibration: str) -> str:
+    """Say what the finding means for a calibration of this kind, and what to do about it."""
     sample = f"a sample of {drift.rows:,} pairs"
     if drift.finding == "untested":
         return (
@@ -81,8 +80,8 @@ def describe_drift(drift: Drift, labels: Sequence[str], predictor: AnyPredictor)
     outcome = (
         "Mondrian calibration keeps each class's error rate under that alone, but the "
         "probabilities are off. Give `parasure select` a sheet with --labelled."
-        if for_one_model(predictor) == "mondrian"
-        else f"With {predictor} calibration, the error rate is then not guaranteed. {_REMEDY}"
+        if calibration == "mondrian"
+        else f"With {calibration} calibration, the error rate is then not guaranteed. {_REMEDY}"
     )
     return (
         f"Drift: another class mix in {sample}, roughly {shares}. No change of text was found, "

@@ -111,8 +111,9 @@ class Inbox:
             self._set_aside(name, str(outcome))
             result.set_aside[name] = str(outcome)
         else:
-            facts = {"version": version, "content": content, "model": outcome.get("model", model)}
-            self._remember(name, facts)
+            if is_registered(outcome.get("model")):  # a resumed job keeps its earlier version
+                model = outcome["model"]
+            self._remember(name, {"version": version, "content": content, "model": model})
             result.scored.append(name)
 
     def _score(self, file: Location, name: str) -> dict[str, Any] | DataError:

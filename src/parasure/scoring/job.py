@@ -13,6 +13,7 @@ import polars as pl
 
 from parasure.common.console import say
 from parasure.common.errors import HardwareError, SpeedWarning
+from parasure.conformal.groups import GROUP_CAVEAT
 from parasure.conformal.predictors import is_cross
 from parasure.conformal.significance import Significance, by_label
 from parasure.runtime.backends import candidates
@@ -79,9 +80,11 @@ def score_file(
         job.state.remove()
     bundle = job.state.bundle
     say(f"{target.location}: {tally(statuses)}; {tally(predictions)}. {scored_by(bundle)}")
-    say(describe_drift(drift, scorer.labels, bundle.record.predictor))
+    say(describe_drift(drift, scorer.labels, bundle.record.kind))
     if is_cross(bundle.record.predictor):
         say("Cross-conformal sets guarantee only an error of twice the significance.")
+    if bundle.record.groups:
+        say(GROUP_CAVEAT)
     return {
         "rows": statuses.total(),
         "distinct_pairs": plan.distinct_pairs,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from parasure.common.errors import CalibrationWarning
 from parasure.common.labels import IMPRECISE, Pair
 from parasure.conformal.measures import Floats, probabilities
-from parasure.conformal.predictors import for_one_model, forced_predictions, prediction_sets
+from parasure.conformal.predictors import forced_predictions, prediction_sets
 from parasure.conformal.significance import Significance, by_label, rows_needed
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.served import Outputs
@@ -137,9 +137,10 @@ def warn_of_small_classes(bundle: Bundle, significance: Significance) -> None:
     record = bundle.record
     levels = by_label(significance, labels)
     lowest = bundle.calibration.lowest_p_values()
-    by_class = for_one_model(record.predictor) == "mondrian"
+    by_class = record.kind == "mondrian"
     folds = len(bundle.stored.fold_truth)
-    rows = [record.rows[label] if by_class else sum(record.rows.values()) for label in labels]
+    shared = min(record.groups.values()) if record.groups else sum(record.rows.values())
+    rows = [record.rows[label] if by_class else shared for label in labels]
     messages = []
     for level in sorted(set(levels[lowest > levels].tolist())):
         small = np.flatnonzero((lowest > levels) & (levels == level))
@@ -152,9 +153,14 @@ def warn_of_small_classes(bundle: Bundle, significance: Significance) -> None:
         names = ", ".join(f"{labels[n]} ({rows[n]}{' in all' if folds else ''})" for n in small)
         messages.append(f"At significance {level}, a label needs {needed} to {outcome}: {names}.")
     if len(set(levels)) > 1 and not by_class:
+        instead = (
+            "The highest in its group counts. Run `parasure calibrate` on labelled rows of yours."
+            if record.groups
+            else f"Only the highest, {levels.max()}, counts, over all rows. Use Mondrian."
+        )
         messages.append(
-            f"With {record.predictor} calibration, a label's own significance doesn't bound its "
-            f"error. Only the highest, {levels.max()}, counts, over all rows. Use Mondrian."
+            f"With {record.kind} calibration, a label's own significance doesn't bound its "
+            f"error. {instead}"
         )
     for message in messages:
         warnings.warn(message, CalibrationWarning, stacklevel=3)

@@ -158,5 +158,5 @@ class Scorer:
         drift = drift_of(self.bundle.stored, logits[drawn], [pairs[row] for row in drawn])
         self.drift = drift_record(drift, self.labels)
         if drift.finding in ("text", "class_mix"):
-            message = describe_drift(drift, self.labels, self.bundle.record.predictor)
+            message = describe_drift(drift, self.labels, self.bundle.record.kind)
             warnings.warn(message, DriftWarning, stacklevel=3)

@@ -18,7 +18,7 @@ from transformers import (
 
 from parasure.common.console import say
 from parasure.common.errors import ModelError, ParameterError, first_line
-from parasure.common.labels import DIRECTIONS
+from parasure.common.labels import DIRECTIONS, label_of
 from parasure.runtime.engines.batching import Logits, compute_logits
 from parasure.runtime.engines.fast_encoder import FastEncoder, input_names
 from parasure.text.tokens import (
@@ -35,7 +35,7 @@ from parasure.training.settings import Recipe
 # which are those of an NLI model and of `general`.
 _RELATIVES = {
     "precise": ["entailment"],
-    "imprecise": ["entailment", "neutral", *DIRECTIONS],
+    "imprecise": ["entailment", "neutral"],
     "imprecise_longer": ["entailment"],
     "imprecise_shorter": ["neutral"],
     "imprecise_both": ["neutral"],
@@ -145,7 +145,8 @@ def _replace_head(
     nn.init.normal_(head.weight, std=0.02)
     nn.init.zeros_(head.bias)
     for row, label in enumerate(labels):
-        relatives = [label] if label in old_labels else related_outputs.get(label, [])
+        same = [old for old in old_labels if label in (old, label_of(old))]
+        relatives = same or related_outputs.get(label, [])
         if rows := [old_labels.index(relative) for relative in relatives if relative in old_labels]:
             head.weight[row] = old_head.weight[rows].mean(dim=0)
     model.set_submodule(name, head)

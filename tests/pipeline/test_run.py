@@ -181,7 +181,8 @@ def test_the_first_models_are_champions_and_a_command_takes_one(workspace):
     assert "parasure/1 (champion)" in workspace.run("parasure", "runs").stdout
     compare = "parasure", "compare", "It rains.", "It pours."
     registered = workspace.run(*compare, "--model", "models:/parasure@champion")
-    assert registered.stdout == workspace.run(*compare).stdout
+    local = workspace.run(*compare).stdout
+    assert registered.stdout == local.replace("models/spt", "models:/parasure@champion")
 
 
 def test_dvc_shows_the_metrics_and_plots(workspace, tmp_path):

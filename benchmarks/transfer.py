@@ -42,7 +42,7 @@ def main() -> None:
         "contenders", nargs="*", default=["general"], help=f"bundles, or {[*PEERS]}"
     )
     parser.add_argument("--part", choices=["choosing", "reporting"], default="reporting")
-    parser.add_argument("--rows", type=int, default=200, help="the most of each slice")
+    parser.add_argument("--rows", type=int, default=100, help="the most of each slice")
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--output", type=Path, default=Path("reports/benchmarks/transfer.json"))
     arguments = parser.parse_args()

@@ -7,7 +7,6 @@ import polars as pl
 from parasure.common.errors import short_errors
 from parasure.common.files import read_json
 from parasure.common.labels import LABELS
-from parasure.common.params import read_params
 from parasure.corpus.splits.finished import examples, limit_rows
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.evaluation.transfer import allowed_labels
@@ -37,12 +36,12 @@ def main() -> None:
     }
     write_shipped(
         Path("models/trained"),
-        read_params()["logit_offsets"],
         probes,
         examples(validation, "spt"),
         CoarseRows(pairs_of(rows), allowed_labels(rows, LABELS["spt"]), rows["group"].to_list()),
         {
             "corpus": corpus,
+            "first_epoch": read_json(Path("models/started/training.json")),
             "calibrated_on": {"name": "the transfer benchmark", "rows": rows.height},
         },
         Path("models/shipped"),

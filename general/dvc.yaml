@@ -9,16 +9,23 @@ stages:
 
   train:
     desc: Train the adapter
-    cmd: python train.py
+    cmd: python train.py train
     deps: [train.py, data/train.parquet, data/validation.parquet, ../src/parasure/runtime/engines,
       ../src/parasure/text, ../src/parasure/training]
     params: [recipe]
+    outs: [models/started]
+
+  finish:
+    desc: Train it further, mostly on edited quantities, so that it reads their marks
+    cmd: python train.py finish
+    deps: [train.py, data/finishing.parquet, data/validation.parquet, models/started,
+      ../src/parasure/runtime/engines, ../src/parasure/text, ../src/parasure/training]
+    params: [recipe, finishing_rate]
     outs: [models/trained]
 
   calibrate:
     desc: Export the adapter as a user's machine will, and calibrate each back end
     cmd: python calibrate.py
-    deps: [calibrate.py, data, models/trained, ../src/parasure/conformal, ../src/parasure/export,
-      ../src/parasure/runtime/engines, ../src/parasure/runtime/served.py, ../src/parasure/text]
-    params: [logit_offsets]
+    deps: [calibrate.py, data, models/started, models/trained, ../src/parasure/conformal,
+      ../src/parasure/export, ../src/parasure/runtime/engines, ../src/parasure/runtime/served.py, ../src/parasure/text]
     outs: [models/shipped]

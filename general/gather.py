@@ -8,7 +8,7 @@ from parasure.common.errors import DataError, short_errors
 from parasure.common.files import write_json
 from parasure.common.labels import IRRELEVANT
 from parasure.common.params import read_params, section
-from parasure.corpus.augmentation.rows import added_rows
+from parasure.corpus.augmentation.rows import added_rows, quantity_edits
 from parasure.corpus.augmentation.settings import AugmentSettings
 from parasure.corpus.sources.general import read_general
 from parasure.corpus.sources.ingest import read_starter
@@ -22,6 +22,7 @@ from parasure.evaluation.bundle import read_suite
 
 ANNOTATIONS, DATA = Path("../data/annotations"), Path("data")
 COLUMNS = ("sentence1", "sentence2", "label", "more_detail")
+SHORT = 140  # characters
 
 
 def main() -> None:
@@ -38,9 +39,24 @@ def main() -> None:
     ]
     rows = apart_from(pl.concat(parts, how="diagonal"), read_suite(ANNOTATIONS / "behaviour.tsv"))
     rows.select(*COLUMNS, "rule").write_parquet(DATA / "train.parquet")
+    finishing_rows(train, rows, held_out).write_parquet(DATA / "finishing.parquet")
     general.filter(split="validation").select(COLUMNS).write_parquet(DATA / "validation.parquet")
     calibration.write_parquet(DATA / "calibration.parquet")
     write_json(DATA / "counts.json", dict(rows.group_by("rule", maintain_order=True).len().rows()))
+
+
+def finishing_rows(train: pl.DataFrame, rows: pl.DataFrame, held_out: pl.DataFrame) -> pl.DataFrame:
+    """Return edits of the quantities in `train`, and some of `rows` lest they be forgotten.
+
+    Only statements are edited, since two questions with different figures don't conflict.
+    """
+    counts = read_params()["finishing_rows"]
+    statements = train.filter(
+        ~pl.col("genre").str.contains("questions|prompts|queries"),
+        pl.max_horizontal(pl.col("sentence1", "sentence2").str.len_chars()) <= SHORT,
+    )
+    edits = apart_from(quantity_edits(statements, counts["edited"], seed=0), held_out)
+    return pl.concat(part.select(COLUMNS) for part in (edits, limit_rows(rows, counts["repeated"])))
 
 
 def paws_dev() -> pl.DataFrame:

@@ -15,6 +15,6 @@ recipe:
   marks: true
   last_epoch: true
 
-# Added to the trained logits. On the transfer benchmark's choosing part, the adapter called too
-# many paraphrases and contradictions `relevant`.
-logit_offsets: {relevant: -0.5, contradiction: 1.0}
+# The finishing epoch: new edits of quantities, and rows of the first epoch.
+finishing_rows: {edited: 2200, repeated: 1800}
+finishing_rate: 3.0e-4

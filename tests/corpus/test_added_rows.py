@@ -3,13 +3,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parasure.corpus.augmentation.rows import added_rows, augment, binary_training_rows
+from parasure.corpus.augmentation.rows import (
+    added_rows,
+    augment,
+    binary_training_rows,
+    quantity_edits,
+)
 from parasure.corpus.augmentation.settings import AugmentSettings
 from parasure.corpus.sources.general import read_general
 from parasure.corpus.sources.ingest import read_corpus, read_starter
 from parasure.corpus.splits import schemas
 from parasure.corpus.splits.finished import COMPANION_FILE, examples, with_added_columns
 from parasure.corpus.splits.folds import cross_folds
+from parasure.text.marks import marked
 from support.workspace import ROOT
 
 ANNOTATIONS = ROOT / "data/annotations"
@@ -97,6 +103,15 @@ def test_the_binary_model_gets_edits_of_both_outcomes_without_five_class_labels(
     assert 140 < edits.height <= 200
     assert 0.3 < edits["is_paraphrase"].mean() < 0.7
     assert {*edits["sentence1"], *edits["sentence2"]}.isdisjoint(UNSEEN["sentence1"])
+
+
+def test_the_marks_agree_with_the_labels_of_values_in_other_notations():
+    rows = quantity_edits(TRAIN, 400, 0)
+    for rule, share in (("other_notation", 0), ("other_value", 1)):
+        texts = [" ".join(marked(*pair)) for pair in schemas.pairs_of(rows.filter(rule=rule))]
+        differs = [("[conflict]" in text or "[time]" in text) for text in texts]
+        assert len(texts) > 80
+        assert sum(differs) / len(texts) == pytest.approx(share, abs=0.1)
 
 
 WORDS = "The Ann Bo and is was hired 0 1 2 0.0 0.00004 12 100 99.9 1,000 five % $ million km °C"

@@ -31,7 +31,7 @@ from parasure.training.settings import Recipe
 from parasure.training.verifier import Verifier
 from support import bundles
 from support.commands import invoke
-from support.general import rows, ship
+from support.general import RECIPE, rows, ship
 
 UNSEEN = rows(70, 76)
 MORE = "Bus 90 is late because of snow.", "Bus 90 is late."
@@ -163,10 +163,10 @@ def test_the_bare_model_reads_what_the_bundle_reads():
     assert served[1] == pytest.approx(logits[1:4].logsumexp(0).item(), abs=1e-4)
 
 
-def test_it_serves_the_trained_model_with_the_offsets(shipped):
+def test_it_serves_the_trained_model(shipped):
     trained = Verifier(shipped.with_name("trained")).logits([MORE])[0]
     served = Scorer.load(precision="float32").bundle.model.run([MORE]).logits[0]
-    assert served[[0, 2, 3, 4]] - trained[[0, 4, 5, 6]] == pytest.approx([0, -1, 0, 0], abs=2e-3)
+    assert served[[0, 2, 3, 4]] == pytest.approx(trained[[0, 4, 5, 6]], abs=2e-3)
 
 
 def test_another_device_gets_back_ends_of_its_own_with_the_shipped_calibration(shipped):
@@ -235,3 +235,12 @@ def test_fine_tuning_starts_from_it(shipped, tmp_path):
         for folder in (shipped.with_name("trained"), Path("tuned"))
     )
     assert after == pytest.approx(before, abs=0.2)  # but for the head's bias
+
+
+def test_an_adapter_is_trained_further_from_its_own_weights(shipped, small_bert, tmp_path):
+    trained, output = shipped.with_name("trained"), tmp_path / "further"
+    recipe = Recipe(**RECIPE | {"learning_rate": 1e-9, "epochs": 1}, marks=True)
+    places = {"output": output, "checkpoint_file": tmp_path / "state.pt", "title": "Further"}
+    finetune(small_bert, rows(0, 2), UNSEEN, recipe, adapter=trained / "adapter", **places)
+    before, after = (Verifier(folder).logits(UNSEEN.pairs) for folder in (trained, output))
+    assert after == pytest.approx(before, abs=1e-3)

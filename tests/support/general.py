@@ -9,7 +9,6 @@ from parasure.export.general_release import CoarseRows, write_shipped
 from parasure.training.finetune import finetune
 from parasure.training.settings import Recipe
 
-OFFSETS = {"relevant": -1.0}
 RECIPE = {"layers": 2, "adapter_rank": 4, "epochs": 4, "learning_rate": 2e-3, "max_length": 48}
 
 
@@ -56,7 +55,6 @@ def ship(encoder, folder):
     mask = np.array([allowed[group] for group in groups], dtype=bool)
     write_shipped(
         folder / "trained",
-        OFFSETS,
         Probes(scales=train.pairs, pairs=validation.pairs),
         validation,
         CoarseRows(calibration.pairs, mask, groups.tolist()),

@@ -3,19 +3,16 @@
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from peft.utils import CONFIG_NAME, SAFETENSORS_WEIGHTS_NAME
-from safetensors.numpy import load_file, save
 
 from parasure.common.console import progress
 from parasure.common.files import read_json, sha256
-from parasure.common.labels import LABELS, Examples, Pair, label_of, with_directions
+from parasure.common.labels import Examples, Pair
 from parasure.conformal.measures import fit_temperature
 from parasure.export.general import PROBES_FILE, Probes, export_adapter
 from parasure.runtime.calibration import CalibrationFile
@@ -37,7 +34,6 @@ class CoarseRows:
 
 def write_shipped(
     trained: Path,
-    offsets: Mapping[str, float],
     probes: Probes,
     validation: Examples,
     rows: CoarseRows,
@@ -46,11 +42,13 @@ def write_shipped(
 ) -> None:
     """Write the adapter in `trained` to `output`, with each back end's calibration on `rows`.
 
-    `offsets` are added to the logits of the labels that they name. The back ends are exported just
-    as a user's machine will export them. `validation` fits the temperature. Of `rows`, only logits
-    and measurements such as length are written.
+    The back ends are exported just as a user's machine will export them. `validation` fits the
+    temperature. Of `rows`, only logits and measurements such as length are written.
     """
-    _copy_adapter(trained / ADAPTER_FOLDER, offsets, output / ADAPTER_FOLDER)
+    # Without modes, which may be private.
+    shutil.copytree(
+        trained / ADAPTER_FOLDER, output / ADAPTER_FOLDER, copy_function=shutil.copyfile
+    )
     logits = {}
     with tempfile.TemporaryDirectory(dir=output) as folder:
         export_adapter(output, read_json(trained / "training.json"), probes, Path(folder))
@@ -61,20 +59,9 @@ def write_shipped(
             record = _calibrate(model, name, validation, rows, output)
             changes = {"calibration": record, "hardware": model.engine.hardware()}
             manifest = manifest.with_backend(name, backend.model_copy(update=changes))
-    provenance = provenance | manifest.provenance | {"logit_offsets": dict(offsets)}
-    manifest.model_copy(update={"provenance": provenance}).save(output)
+    manifest.model_copy(update={"provenance": provenance | manifest.provenance}).save(output)
     probes = probes.model_copy(update={"logits": logits})
     (output / PROBES_FILE).write_text(probes.model_dump_json(), encoding="utf-8")
-
-
-def _copy_adapter(source: Path, offsets: Mapping[str, float], target: Path) -> None:
-    target.mkdir(parents=True)
-    shutil.copyfile(source / CONFIG_NAME, target / CONFIG_NAME)
-    weights = load_file(source / SAFETENSORS_WEIGHTS_NAME)
-    (bias,) = (name for name in weights if name.endswith(".bias"))  # only the head has one
-    shifts = [offsets.get(label_of(name), 0) for name in with_directions(LABELS["spt"])]
-    weights[bias] = weights[bias] + np.array(shifts, dtype=np.float16)
-    (target / SAFETENSORS_WEIGHTS_NAME).write_bytes(save(weights, {"format": "pt"}))
 
 
 def _calibrate(

@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-from peft import LoraConfig, PeftModel, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model, load_peft_weights, set_peft_model_state_dict
 from torch import nn
 from transformers import PreTrainedModel
 
 ADAPTER_FOLDER = "adapter"
 
 
-def add_adapter(model: PreTrainedModel, rank: int) -> Any:
+def add_adapter(model: PreTrainedModel, rank: int, start: Path | None = None) -> Any:
     """Adapt each linear layer that isn't frozen. Only the adapter and the head then train.
 
-    `model` is changed in place. The result is `peft`'s view of it, for `save_and_merge`.
+    `model` is changed in place. The result is `peft`'s view of it, for `save_and_merge`. The
+    adapter is new, or has the weights of the one in `start`.
     """
     *layers, head = (
         name
@@ -21,7 +22,10 @@ def add_adapter(model: PreTrainedModel, rank: int) -> Any:
         if isinstance(module, nn.Linear) and module.weight.requires_grad
     )
     config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=layers, modules_to_save=[head])
-    return get_peft_model(model, config)
+    adapted = get_peft_model(model, config)
+    if start:
+        set_peft_model_state_dict(adapted, load_peft_weights(str(start), device="cpu"))
+    return adapted
 
 
 def save_and_merge(adapted: Any, folder: Path, encoder: str) -> PreTrainedModel:

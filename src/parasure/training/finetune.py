@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 
 from parasure.common.console import say
-from parasure.common.files import sha256
+from parasure.common.files import digest, sha256
 from parasure.common.labels import Examples
 from parasure.runtime.engines.batching import Logits
 from parasure.runtime.engines.fast_encoder import FastEncoder
@@ -46,6 +46,7 @@ def finetune(
     checkpoint_file: Path,
     title: str,
     teacher: Logits | None = None,
+    adapter: Path | None = None,
 ) -> dict[str, Any]:
     """Train a classifier, save its best epoch in `output`, and return a report of the run.
 
@@ -54,10 +55,11 @@ def finetune(
 
     With `teacher`, another model's logits for `train`, it learns those instead of the labels.
     If `train` has `more_detail`, it also learns which text of an imprecise pair says more.
+    With `adapter`, the folder of one that has the recipe's shape, it trains that one further.
     """
-    if teacher is not None or not recipe.finishing:
+    if teacher is not None or adapter or not recipe.finishing:
         return _train(
-            pretrained, train, validation, recipe, output, checkpoint_file, title, teacher
+            pretrained, train, validation, recipe, output, checkpoint_file, title, teacher, adapter
         )
     output.mkdir(parents=True, exist_ok=True)
     # Inside the output, so that DVC's rerun deletes what a killed run leaves behind.
@@ -117,6 +119,7 @@ def _train(
     checkpoint_file: Path,
     title: str,
     teacher: Logits | None = None,
+    adapter: Path | None = None,
 ) -> dict[str, Any]:
     names = output_names(train)
     encoder = copy_tokenizer(pretrained, recipe.max_length, output, input_format(names, recipe))
@@ -124,9 +127,9 @@ def _train(
     torch.manual_seed(recipe.seed)
     model = prepare_classifier(pretrained, names, recipe)
     if recipe.adapter_rank:
-        from parasure.training import adapter  # peft is slow to import
+        from parasure.training import adapter as lora  # peft is slow to import
 
-        adapted = adapter.add_adapter(model, recipe.adapter_rank)
+        adapted = lora.add_adapter(model, recipe.adapter_rank, adapter)
     compute.prepare_for_training(model)
     network = FastEncoder(model)
 
@@ -142,7 +145,7 @@ def _train(
     fingerprint = run_fingerprint(
         pretrained,
         sha256(Path(inspect.getfile(FastEncoder))),
-        (recipe, compute),
+        (recipe, compute, adapter and digest(sorted(adapter.iterdir()))),
         (inputs, allowed.tolist(), names, teacher is not None and teacher.tolist()),
         (validation.pairs, validation.truth.tolist()),
     )
@@ -173,7 +176,7 @@ def _train(
 
     model.load_state_dict(state["best_weights"], strict=False)
     if recipe.adapter_rank:
-        model = adapter.save_and_merge(adapted, output / adapter.ADAPTER_FOLDER, recipe.encoder)
+        model = lora.save_and_merge(adapted, output / lora.ADAPTER_FOLDER, recipe.encoder)
     model.save_pretrained(output)
     best = _best_epoch(state["history"], recipe)
     return {

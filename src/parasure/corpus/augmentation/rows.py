@@ -1,13 +1,13 @@
 """The rows that join a corpus's training split: edits of it, and pairs of other corpora."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from random import Random
 
 import polars as pl
 
 from parasure.common.labels import PARAPHRASE_TYPES
-from parasure.corpus.augmentation import amounts, names, times, wording
+from parasure.corpus.augmentation import amounts, names, notations, times, wording
 from parasure.corpus.augmentation.editing import (
     CONTRADICTION,
     IMPRECISE,
@@ -43,6 +43,18 @@ _SHARES: dict[_Edit, int] = {
     names.relate: 12,
     wording.negate: 4,
     wording.add_detail: 4,
+}
+# The shares of `quantity_edits`.
+_QUANTITY_SHARES: dict[_Edit, int] = {
+    amounts.change: 4,
+    amounts.respell: 6,
+    amounts.round_off: 6,
+    amounts.bound: 12,
+    amounts.convert_unit: 26,
+    notations.large_number: 20,
+    notations.unit_prefix: 12,
+    notations.spoken_year: 5,
+    notations.spoken_time: 9,
 }
 _ROUNDS = 8  # so that a small corpus doesn't give many copies of its few fitting pairs
 _SELF_PAIRS = 0.25  # of the sentences, which are also paired with themselves
@@ -107,8 +119,25 @@ def augment(rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
     sources = list(_editable_pairs(rows, random)) if count else []
     look_alikes = LookAlikes(sources)
     speakers = names.Speakers(sources)
-    seen = set(rows["pair_id"])
+    with_donor = {look_alikes.same_frame: 7, look_alikes.same_number: 5, speakers.change: 4}
+    shares = [*_SHARES.items(), *with_donor.items()]
+    return _edited(sources, shares, count, set(rows["pair_id"]), random)
 
+
+def quantity_edits(rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
+    """Make edits as `augment` does, but only those that teach a model to read quantity marks."""
+    random = Random(seed)
+    sources = list(_editable_pairs(rows, random))
+    return _edited(sources, _QUANTITY_SHARES.items(), count, set(rows["pair_id"]), random)
+
+
+def _edited(
+    sources: list[EditablePair],
+    shares: Iterable[tuple[_Edit, int]],
+    count: int,
+    seen: set[str],
+    random: Random,
+) -> pl.DataFrame:
     def new_rows(edit: _Edit) -> Iterator[tuple[object, ...]]:
         for source in (s for _ in range(_ROUNDS) for s in random.sample(sources, len(sources))):
             for rule, label, first, second, donor in edit(source, random):
@@ -118,8 +147,6 @@ def augment(rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
                     made_from = f"{source.pair_id} {donor}".strip()
                     yield new_id, first, second, *columns, made_from, rule, None
 
-    with_donor = {look_alikes.same_frame: 7, look_alikes.same_number: 5, speakers.change: 4}
-    shares = [*_SHARES.items(), *with_donor.items()]
     edited = [row for edit, share in shares for row in islice(new_rows(edit), count * share // 100)]
     return pl.DataFrame(edited, ADDED, orient="row")
 

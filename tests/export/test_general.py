@@ -180,14 +180,14 @@ def test_another_device_gets_back_ends_of_its_own_with_the_shipped_calibration(s
 
 def test_a_precision_that_fails_its_check_is_left_out(shipped, cache, tmp_path, monkeypatch):
     def shift(name, probes):
-        probes["logits"][name] = [[logit + 0.3 for logit in row] for row in probes["logits"][name]]
+        probes["logits"][name] = [[logit + 0.5 for logit in row] for row in probes["logits"][name]]
 
     other = edited(shipped, tmp_path, "probes.json", partial(shift, "onnx-int8"))
     monkeypatch.setattr(general, "SHIPPED", other)
     prepare(other, general.cached_bundle(), "cpu")
     assert list(Scorer.load().bundle.manifest.backends) == ["onnx-float32"]
     broken = edited(shipped, tmp_path / "more", "probes.json", partial(shift, "onnx-float32"))
-    with pytest.raises(ParasureError, match=r"onnx-float32 differs by 0\.3 from the logits"):
+    with pytest.raises(ParasureError, match=r"onnx-float32 differs by 0\.5 from the logits"):
         prepare(broken, general.cached_bundle().with_name("another processor"), "cpu")
 
 

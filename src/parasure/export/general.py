@@ -36,7 +36,8 @@ from parasure.training.settings import Recipe
 
 PROBES_FILE = "probes.json"
 # The most by which a back end's logits for the probes may differ, as a root mean square.
-TOLERANCE = {"float32": 0.001, "float16": 0.02, "int8": 0.15}
+# Two int8 roundings of the model differ by about 0.3: see benchmarks/transfer.md.
+TOLERANCE = {"float32": 0.001, "float16": 0.02, "int8": 0.35}
 
 
 class Probes(BaseModel):

@@ -111,6 +111,13 @@ def test_a_job_keeps_the_sides_and_its_selection_needs_a_sheet(output):
         invoke("select", output, "-o", "chosen.csv", "--label", "precise", "--fdr", "0.1")
 
 
+def test_another_models_file_is_not_taken_for_its_own(bundle_folder):
+    Scorer.load()
+    invoke("score", bundles.write(UNSEEN, "pairs.csv"), "-o", "out.csv", "--model", bundle_folder)
+    with pytest.raises(ParasureError, match="general did not score"):
+        invoke("select", "out.csv", "-o", "chosen.csv", "--label", "precise")
+
+
 def test_calibrating_it_gives_an_ordinary_bundle_that_keeps_the_sides(tmp_path):
     invoke("calibrate", bundles.write(UNSEEN, "labelled.csv"), "-o", "mine")
     scorer = Scorer.load("mine")

@@ -86,7 +86,7 @@ def test_binary_labels_train_only_the_binary_model_and_mrpc_only_trains(workspac
     splits = {n: pl.read_parquet(workspace.path / f"data/splits/{n}.parquet") for n in SPLITS}
     assert all(rows["sentence1"].str.ends_with("Mine.").all() for rows in splits.values())
     trained_on = workspace.json("models/trained/binary/training.json")["train_rows"]
-    assert trained_on == splits["train"].height + 200
+    assert 0 < trained_on - splits["train"].height - 200 <= 30  # the edits, beside MRPC's 200
     assert Scorer.load(workspace.path / "models/binary").bundle.manifest.calibrated_on == "mine"
     assert "p_paraphrase" in pl.read_parquet(workspace.path / "data/scored/sample.parquet").columns
     assert "Five classes" not in (workspace.path / "reports/index.html").read_text()

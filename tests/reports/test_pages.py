@@ -134,6 +134,7 @@ def test_an_empty_file_has_a_page_and_an_unknown_bundle_no_drift(
     browser, scorer, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))  # without the general model
     PAIRS.clear().write_csv("pairs.csv")
     score_file(scorer, "pairs.csv", "scored.csv", 0.1)
     invoke("report", "scored.csv")

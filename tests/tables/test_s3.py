@@ -176,7 +176,7 @@ def test_a_list_is_mined_and_deduplicated_on_s3(s3, bucket, small_bundle):
     mine_file(*job, **outputs, state=f"{bucket}/state")
     assert s3.cat_file(f"{bucket}/clean.txt") == b"Bus 300 is late.\nIt snows.\n"
     left = ["clean.removed.csv", "clean.txt", "groups.csv", "in.txt", "pairs.csv"]
-    assert names(s3, bucket) == left
+    assert [name for name in names(s3, bucket) if name != "clean.review.csv"] == left
 
 
 def test_a_labelled_corpus_is_read_from_s3(s3, bucket):

@@ -19,9 +19,8 @@ from parasure.conformal.selection import labelled_rows_needed
 from parasure.labelling.labelled_sheet import LabelledSheet
 from parasure.runtime.bundle import Bundle, calibration_at, manifest_at
 from parasure.runtime.calibration import CalibrationFile
-from parasure.runtime.general import cached_bundle, default_model
+from parasure.runtime.general import GENERAL, cached_bundle, default_model
 from parasure.runtime.manifest import Backend, CalibrationRecord, Manifest
-from parasure.runtime.model_uri import is_general
 from parasure.scoring.drift import drift_of
 from parasure.scoring.scored_files import ScoredFile
 from parasure.scoring.scorer import Scorer
@@ -118,10 +117,10 @@ def from_bundle(
     if "selection" in scored.about:
         raise _needs_a_sheet(scored, "is a selection, which is not drawn like calibration rows")
     coarse = f"was scored by {model}, whose calibration has coarse labels"
-    if is_general(model):
+    if model == scored.about.get("model") == GENERAL:  # which need not be built to say so
         raise _needs_a_sheet(scored, coarse)
     manifest, record, stored = find_calibration(model, scored, sample, texts)
-    if record.groups:  # a copy of the general model
+    if record.groups:
         raise _needs_a_sheet(scored, coarse)
     labels = manifest.labels
     findings = {

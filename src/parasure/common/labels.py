@@ -11,13 +11,14 @@ Task = Literal["spt", "binary"]
 
 PRECISE = "precise"
 IMPRECISE = "imprecise"
+RELEVANT = "relevant"
 CONTRADICTION = "contradiction"
 IRRELEVANT = "irrelevant"
 PARAPHRASE = "paraphrase"
 NOT_PARAPHRASE = "not_paraphrase"
 
 LABELS: dict[Task, tuple[str, ...]] = {
-    "spt": (PRECISE, IMPRECISE, "relevant", CONTRADICTION, IRRELEVANT),
+    "spt": (PRECISE, IMPRECISE, RELEVANT, CONTRADICTION, IRRELEVANT),
     "binary": (PARAPHRASE, NOT_PARAPHRASE),
 }
 

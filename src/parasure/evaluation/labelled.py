@@ -41,8 +41,7 @@ def measure(bundle: Bundle, rows: Examples, significance: Significance) -> dict[
     for number in np.unique(truth).tolist():
         in_class = truth == number
         label, level = labels[number], float(levels[number])
-        calibration_rows = min(record.groups.values()) if record.groups else record.rows[label]
-        limit = noise_limit(level, calibration_rows, int(in_class.sum()), len(labels))
+        limit = noise_limit(level, record.rows_for(label), int(in_class.sum()), len(labels))
         classes[label] = {
             **_errors(missed[in_class], sizes[in_class]),
             "significance": level,

@@ -129,7 +129,7 @@ def calibrate_on(
         swap_in(draft, resolved)
     warn_of_small_classes(Bundle.load_backend(target, new.portable), significance)
     say(f"{target} is calibrated on {len(rows.pairs):,} pairs, for {', '.join(new.backends)}.")
-    say(f"Its model is that of {model}.")
+    say(f"It was made from the model {model}.")
     if settings.keep_rows:
         say("It holds their text, as --keep-rows asked.")
 

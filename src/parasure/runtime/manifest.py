@@ -48,6 +48,12 @@ class CalibrationRecord(_Record):
         """Name the calibration for a message. Only `mondrian` bounds each class's error."""
         return "group" if self.groups else for_one_model(self.predictor)
 
+    def rows_for(self, label: str) -> int:
+        """Count the rows that a label's p-value rests on. With groups, it is the smallest one's."""
+        if self.groups:
+            return min(self.groups.values())
+        return self.rows[label] if self.kind == "mondrian" else sum(self.rows.values())
+
 
 class Cascade(_Record):
     """The rule of `--fast`: the student answers if its best logit leads by `margin`.

@@ -137,10 +137,8 @@ def warn_of_small_classes(bundle: Bundle, significance: Significance) -> None:
     record = bundle.record
     levels = by_label(significance, labels)
     lowest = bundle.calibration.lowest_p_values()
-    by_class = record.kind == "mondrian"
     folds = len(bundle.stored.fold_truth)
-    shared = min(record.groups.values()) if record.groups else sum(record.rows.values())
-    rows = [record.rows[label] if by_class else shared for label in labels]
+    rows = [record.rows_for(label) for label in labels]
     messages = []
     for level in sorted(set(levels[lowest > levels].tolist())):
         small = np.flatnonzero((lowest > levels) & (levels == level))
@@ -152,7 +150,7 @@ def warn_of_small_classes(bundle: Bundle, significance: Significance) -> None:
         )
         names = ", ".join(f"{labels[n]} ({rows[n]}{' in all' if folds else ''})" for n in small)
         messages.append(f"At significance {level}, a label needs {needed} to {outcome}: {names}.")
-    if len(set(levels)) > 1 and not by_class:
+    if len(set(levels)) > 1 and record.kind != "mondrian":
         instead = (
             "The highest in its group counts. Run `parasure calibrate` on labelled rows of yours."
             if record.groups

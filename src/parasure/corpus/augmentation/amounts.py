@@ -12,13 +12,8 @@ from random import Random
 import inflect
 from text_to_num import alpha2digit
 
-from parasure.corpus.augmentation.editing import (
-    CONTRADICTION,
-    IMPRECISE,
-    EditablePair,
-    EditedPair,
-    replaced,
-)
+from parasure.common.labels import CONTRADICTION, IMPRECISE
+from parasure.corpus.augmentation.editing import EditablePair, EditedPair, replaced
 from parasure.text.quantities.quantity import POINTS, Quantity
 from parasure.text.quantities.units import DURATION, PLAIN, TEMPERATURE, Unit, convert, unit_at
 from parasure.text.words import Sentence, Span, is_past

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from parasure.text.quantities.matching import Match, match_quantities
 from parasure.text.words import Sentence, Span
 
-PRECISE, IMPRECISE, RELEVANT, CONTRADICTION = "precise", "imprecise", "relevant", "contradiction"
 _ALWAYS_CAPITALISED = ("i", "mr", "mrs", "ms", "dr")
 
 

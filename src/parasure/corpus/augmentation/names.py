@@ -5,14 +5,8 @@ from collections.abc import Sequence
 from itertools import combinations, groupby
 from random import Random
 
-from parasure.corpus.augmentation.editing import (
-    CONTRADICTION,
-    IMPRECISE,
-    PRECISE,
-    EditablePair,
-    EditedPair,
-    replaced,
-)
+from parasure.common.labels import CONTRADICTION, IMPRECISE, PRECISE
+from parasure.corpus.augmentation.editing import EditablePair, EditedPair, replaced
 from parasure.corpus.augmentation.times import dated, periods
 from parasure.text.quantities.dates import MONTHS, WEEKDAYS
 from parasure.text.words import AUXILIARIES, Sentence, Span, is_past

@@ -6,14 +6,9 @@ An encoder can't tell these apart by their tokens, so they teach it to read the 
 from collections.abc import Callable
 from random import Random
 
+from parasure.common.labels import CONTRADICTION, IMPRECISE
 from parasure.corpus.augmentation.amounts import in_words, shared_figure
-from parasure.corpus.augmentation.editing import (
-    CONTRADICTION,
-    IMPRECISE,
-    EditablePair,
-    EditedPair,
-    ended_with,
-)
+from parasure.corpus.augmentation.editing import EditablePair, EditedPair, ended_with
 from parasure.corpus.augmentation.times import is_undated
 from parasure.text.quantities.units import PLAIN
 

@@ -6,16 +6,9 @@ from random import Random
 
 import polars as pl
 
-from parasure.common.labels import PARAPHRASE_TYPES
+from parasure.common.labels import CONTRADICTION, IMPRECISE, PARAPHRASE_TYPES, PRECISE, RELEVANT
 from parasure.corpus.augmentation import amounts, names, notations, times, wording
-from parasure.corpus.augmentation.editing import (
-    CONTRADICTION,
-    IMPRECISE,
-    PRECISE,
-    RELEVANT,
-    EditablePair,
-    EditedPair,
-)
+from parasure.corpus.augmentation.editing import EditablePair, EditedPair
 from parasure.corpus.augmentation.look_alikes import LookAlikes
 from parasure.corpus.augmentation.settings import AugmentSettings
 from parasure.corpus.splits.finished import apart_from, companion_rows, limit_rows

@@ -3,11 +3,9 @@
 from calendar import day_name, month_name
 from random import Random
 
+from parasure.common.labels import CONTRADICTION, PRECISE, RELEVANT
 from parasure.corpus.augmentation.amounts import changed_number, in_words, shared_figure
 from parasure.corpus.augmentation.editing import (
-    CONTRADICTION,
-    PRECISE,
-    RELEVANT,
     EditablePair,
     EditedPair,
     ended_with,

@@ -2,10 +2,8 @@
 
 from random import Random
 
+from parasure.common.labels import CONTRADICTION, IMPRECISE, PRECISE
 from parasure.corpus.augmentation.editing import (
-    CONTRADICTION,
-    IMPRECISE,
-    PRECISE,
     EditablePair,
     EditedPair,
     ended_with,

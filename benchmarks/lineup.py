@@ -73,7 +73,7 @@ class Contender:
 def line_up(bundle: Path, device: str) -> list[Contender]:
     """Those that run in this environment."""
     ours = {"model": str(bundle), "device": device}
-    peer = {"model": str(bundle / TRANSFORMERS_FOLDER), "device": device}
+    peer = {"model": str(bundle / TRANSFORMERS_FOLDER), "device": device.removeprefix("torch-")}
     half, sizes = ("bfloat16", (8, 32)) if device == "cpu" else ("float16", (32, 128, 512))
     found = [Contender(OURS, ours)]
     if any(backend.cascade for backend in read_manifest(bundle).backends.values()):

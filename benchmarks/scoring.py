@@ -104,7 +104,8 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
     rows = examples(test, task)
     test = test.with_columns(truth=pl.Series(rows.labels).gather(rows.truth))
     samples = [canonical_pair(*pair) for pair in pairs_of(train)[:: max(1, train.height // 300)]]
-    work = workloads(rows.pairs, rounds, 1 if device == "cpu" else _GPU_TIMES)
+    is_cpu = device.endswith("cpu")
+    work = workloads(rows.pairs, rounds, 1 if is_cpu else _GPU_TIMES)
 
     contenders = line_up(bundle, device)
     if device == "cpu" and arguments.peer_python.exists():
@@ -117,7 +118,7 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
             running.callback(each.stop)
             try:
                 start_up[each.name] = each.start(scratch / "contender.log")
-                each.tune(samples[:64] if device == "cpu" else samples * 4)
+                each.tune(samples[:64] if is_cpu else samples * 4)
             except ContenderError as error:
                 if each.name in (OURS, PEER):
                     raise SystemExit(f"error: {each.name} failed: {error}") from error

@@ -49,7 +49,7 @@ def load_embedder(name: str, device: str = "auto") -> Embed:
 
     logging.disable_progress_bar()
     if device == "auto":
-        device = "cuda" if hardware.gpu() == "cuda" and torch.cuda.is_available() else "cpu"
+        device = choose_compute().device
     device = device.removeprefix("torch-")
     try:
         try:

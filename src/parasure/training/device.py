@@ -6,6 +6,7 @@ from functools import lru_cache
 import torch
 from torch import Tensor, nn
 
+from parasure.runtime.engines import hardware
 from parasure.training.settings import Precision
 
 _PATTERN_OFFSETS = 2**20
@@ -32,11 +33,11 @@ class ComputeSettings:
 
 
 def choose_compute(precision: Precision = "auto") -> ComputeSettings:
-    """Choose CUDA if it is available, and otherwise the CPU.
+    """Choose CUDA if it is available and `PARASURE_DEVICE` allows it, and otherwise the CPU.
 
     `auto` selects half precision only where the hardware supports it.
     """
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = "cuda" if hardware.gpu() == "cuda" and torch.cuda.is_available() else "cpu"
     if precision != "auto":
         return ComputeSettings(device, precision)
     if device == "cuda":

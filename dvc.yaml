@@ -41,8 +41,9 @@ stages:
       cmd: python -m parasure.stages verifiers ${key}
       meta: {gpu: true}
       deps: [stages/verifiers.py, "${item.rows}", data/raw/companion.parquet, "data/settings/${key}_encoder.json",
-        data/settings/binary_edits.json, data/settings/tasks.json, src/parasure/common,
-        src/parasure/corpus/augmentation, src/parasure/corpus/splits, src/parasure/runtime/engines,
+        "data/settings/${key}_recipe.json", data/settings/binary_augment.json, data/settings/tasks.json,
+        data/annotations/general_pairs.tsv, src/parasure/common, src/parasure/corpus/augmentation,
+        src/parasure/corpus/sources/general.py, src/parasure/corpus/splits, src/parasure/runtime/engines,
         src/parasure/runtime/general.py, src/parasure/text, src/parasure/training]
       params: ["profiles.${profile}.${key}"]
       outs: ["models/trained/${key}"]
@@ -62,8 +63,8 @@ stages:
     meta: {gpu: true}
     deps: [stages/verify.py, data/resplit/pairs.parquet, data/synthetic/candidates.parquet, models/trained/binary,
       models/trained/paws, reports/stages/verifier_binary.json, reports/stages/verifier_paws.json,
-      data/settings/tasks.json, src/parasure/common, src/parasure/corpus/splits, src/parasure/runtime/engines,
-      src/parasure/text, src/parasure/training]
+      data/settings/irrelevant_train.json, data/settings/tasks.json, src/parasure/common, src/parasure/corpus/splits,
+      src/parasure/runtime/engines, src/parasure/text, src/parasure/training]
     params: [synthesis]
     outs: [data/synthetic/kept.parquet, data/synthetic/dropped.parquet]
     metrics: [reports/stages/verify.json]
@@ -133,9 +134,10 @@ stages:
       meta: {gpu: true}
       deps: [stages/folds.py, data/splits/train.parquet, data/splits/validation.parquet, data/resplit/pairs.parquet,
         data/augmented, data/raw/companion.parquet, "data/settings/${item}_encoder.json", data/settings/folds.json,
-        data/settings/binary_edits.json, data/settings/tasks.json, src/parasure/common, src/parasure/conformal,
-        src/parasure/corpus/augmentation, src/parasure/corpus/splits, src/parasure/export, src/parasure/runtime,
-        src/parasure/text, src/parasure/training]
+        "data/settings/${item}_recipe.json", data/settings/binary_augment.json, data/settings/tasks.json,
+        data/annotations/general_pairs.tsv, src/parasure/common, src/parasure/conformal,
+        src/parasure/corpus/augmentation, src/parasure/corpus/sources/general.py, src/parasure/corpus/splits,
+        src/parasure/export, src/parasure/runtime, src/parasure/text, src/parasure/training]
       params: ["profiles.${profile}.${item}"]
       outs: ["models/exported/folds/${item}"]
 

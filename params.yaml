@@ -1,6 +1,6 @@
 # docs/reference.md lists every parameter with its default. A profile holds only what differs.
 
-profile: cpu  # or quick (a first model in minutes), gpu, or smoke (for tests)
+profile: quick  # or cpu (better figures, in hours), gpu, or smoke (for tests)
 
 corpus:
   name: mrpc  # or starter, or your own name for the corpus at `path`
@@ -38,21 +38,44 @@ release:
   fewest_rows: 50  # to compare two models on
 
 profiles:
-  cpu:
-    rows: {paws_train: 2500, paws_test: 2000}
-    binary: {epochs: 2, learning_rate: 6.0e-5, frozen_layers: 4}
-    paws: {learning_rate: 6.0e-5, frozen_layers: 4}
-    augment: {edited: 2500, starter: null, paws: 400}
+  quick:
+    rows: {irrelevant_train: 120, paws_train: 500, paws_validation: 100, paws_test: 300}
+    binary: {frozen_layers: 4, rows_per_class: 1100, dropout: false, marks: true}
+    binary_only:
+      {encoder: general, adapter_rank: 16, frozen_layers: 6, learning_rate: 4.0e-4, rows_per_class: 2000, dropout: false, marks: true}
+    paws: {frozen_layers: 6, dropout: false}
+    augment: {edited: 200, general: 600, binary: 900}
     spt:
-      encoder: cross-encoder/nli-deberta-v3-base
+      encoder: general
+      seed: 0
+      epochs: 1
+      learning_rate: 4.0e-4
+      adapter_rank: 16
+      frozen_layers: 6
+      rows_per_class: 600
+      class_weight_power: 0.75
+      dropout: false
+      marks: true
+      last_epoch: true
+    student: {encoder: cross-encoder/nli-deberta-v3-xsmall, train_rows: 700, extra_pairs: 200, epochs: 1, learning_rate: 2.0e-4}
+    audit: {rows: 100, folds: 0}
+    explainer: {model: google/flan-t5-small, label_rows: 0, rows: 160, validation_rows: 16, test_rows: 16, epochs: 1}
+
+  cpu:
+    rows: {irrelevant_train: 300, paws_train: 2500, paws_test: 2000}
+    binary: {epochs: 2, learning_rate: 6.0e-5, frozen_layers: 4, marks: true, last_epoch: true}
+    binary_only: {encoder: general, epochs: 2, learning_rate: 3.0e-5, frozen_layers: 4, marks: true}
+    paws: {learning_rate: 6.0e-5, frozen_layers: 4}
+    augment: {edited: 1000, general: 2000, paws: 400, binary: 1800}
+    spt:
+      encoder: general
       seed: 0
       epochs: 2
       learning_rate: 4.0e-5
-      nli_head: false
       frozen_layers: 4
       marks: true
       last_epoch: true
-      finishing: {other_rows: 800, learning_rate: 2.0e-5}
+      finishing: {other_rows: 1500, learning_rate: 2.0e-5}
     student:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       layers: 12
@@ -62,36 +85,12 @@ profiles:
     audit: {encoder: cross-encoder/nli-deberta-v3-xsmall, learning_rate: 6.0e-5}
     explainer: {model: google/flan-t5-small, label_rows: 600}
 
-  quick:
-    rows: {paws_train: 500, paws_validation: 100, paws_test: 300}
-    binary: {layers: 6, spread_layers: true, frozen_layers: 1, dropout: false}
-    paws: {frozen_layers: 6, dropout: false}
-    augment: {edited: 800, starter: 400}
-    spt:
-      encoder: cross-encoder/nli-deberta-v3-xsmall
-      seed: 0
-      epochs: 1
-      learning_rate: 1.0e-4
-      frozen_layers: 4
-      dropout: false
-      marks: true
-      last_epoch: true
-    student: {layers: 4, train_rows: 1000, extra_pairs: 500, epochs: 1, learning_rate: 2.0e-4}
-    audit: {rows: 100, folds: 0, epochs: 1}
-    explainer:
-      model: google/flan-t5-small
-      label_rows: 0
-      rows: 240
-      validation_rows: 16
-      test_rows: 16
-      epochs: 1
-
   gpu:
     rows: {paws_validation: 2000}
-    binary: {encoder: cross-encoder/nli-deberta-v3-large, epochs: 4, learning_rate: 1.0e-5}
+    binary: {encoder: cross-encoder/nli-deberta-v3-large, epochs: 4, learning_rate: 1.0e-5, marks: true}
     paws: {encoder: cross-encoder/nli-deberta-v3-base, epochs: 2, learning_rate: 2.0e-5, batch_size: 64}
     nli_encoder: cross-encoder/nli-deberta-v3-base
-    augment: {edited: 5000, starter: null, paws: 2000}
+    augment: {edited: 5000, general: null, starter: null, paws: 2000, binary: 3000}
     spt:
       encoder: cross-encoder/nli-deberta-v3-large
       seed: 0
@@ -100,7 +99,7 @@ profiles:
       nli_head: false
       marks: true
       last_epoch: true
-      finishing: {other_rows: 800, learning_rate: 5.0e-6}
+      finishing: {other_rows: 3000, learning_rate: 5.0e-6}
     student:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       layers: 12

@@ -1,4 +1,4 @@
-"""How a five-class model does on other people's text and labels, and how its peers do."""
+"""How a model does on other people's text and labels, and how its peers do."""
 
 import argparse
 from pathlib import Path
@@ -14,7 +14,7 @@ from parasure.corpus.sources.general import read_general
 from parasure.corpus.sources.transfer import read_transfer
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.evaluation.bundle import behaviour, read_suite
-from parasure.evaluation.transfer import by_slice, held_out_families, transfer
+from parasure.evaluation.transfer import binary_transfer, by_slice, held_out_families, transfer
 
 ROOT = Path(__file__).parents[1]
 ANNOTATIONS = ROOT / "data/annotations"
@@ -24,6 +24,8 @@ CHOOSING_ROWS = 100  # of each slice, for the peers' thresholds
 def own_figures(scorer: Scorer, rows: pl.DataFrame) -> dict[str, object]:
     """Measure the model on the benchmark, and on our own model-labelled test pairs."""
     bundle = scorer.bundle
+    if bundle.manifest.task == "binary":
+        return {"backend": bundle.backend, **binary_transfer(bundle, rows)}
     hard = read_suite(ROOT / "tests/text/failing_pairs.tsv")
     predicted = np.take(scorer.labels, bundle.model.run(pairs_of(hard)).logits.argmax(axis=1))
     is_right = hard["allowed"].str.split("|").list.contains(pl.Series(predicted))

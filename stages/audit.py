@@ -8,7 +8,7 @@ import polars as pl
 from parasure.common.console import say
 from parasure.common.files import read_json, write_json
 from parasure.common.params import profile_section
-from parasure.common.stage_settings import is_idle, stage_settings
+from parasure.common.stage_settings import skips_task, stage_settings
 from parasure.corpus.splits.finished import examples, limit_rows, read_split, without_added
 from parasure.corpus.splits.schemas import SPLITS, pairs_of
 from parasure.evaluation.audit import (
@@ -28,7 +28,7 @@ OUTPUT, FIGURES = Path("reports/audit/doubtful.csv"), Path("reports/stages/audit
 
 
 def main() -> None:
-    if is_idle("spt", OUTPUT.parent, FIGURES):
+    if skips_task("spt", OUTPUT.parent, FIGURES):
         return
     resolved = stage_settings("audit")
     settings = AuditSettings(**resolved["audit"])

@@ -6,7 +6,7 @@ import polars as pl
 
 from parasure.common.console import say
 from parasure.common.files import write_json
-from parasure.common.stage_settings import is_idle, stage_settings
+from parasure.common.stage_settings import skips_task, stage_settings
 from parasure.corpus.augmentation.rows import added_rows
 from parasure.corpus.augmentation.settings import AugmentSettings
 from parasure.corpus.sources.general import read_general
@@ -19,7 +19,7 @@ ANNOTATIONS, FIGURES = Path("data/annotations"), Path("reports/stages/augment.js
 
 
 def main() -> None:
-    if is_idle("spt", FIGURES):
+    if skips_task("spt", FIGURES):
         schemas.write(schemas.ADDED.to_frame(), ADDED_FILE, schemas.ADDED)
         return
     pairs = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)

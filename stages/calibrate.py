@@ -5,7 +5,7 @@ from pathlib import Path
 from parasure.common.files import read_json
 from parasure.common.labels import as_task
 from parasure.common.params import section
-from parasure.common.stage_settings import is_idle
+from parasure.common.stage_settings import skips_task
 from parasure.corpus.splits.finished import examples, read_split
 from parasure.corpus.splits.folds import held_out_examples
 from parasure.corpus.splits.resplit import SplitSettings
@@ -18,7 +18,7 @@ from parasure.runtime.calibration import HeldOutRows
 def main(name: str) -> None:
     task = as_task(name)
     output, settings = Path(f"models/{task}"), section("calibration", CalibrationSettings)
-    if is_idle(task, output):
+    if skips_task(task, output):
         return
     verifiers = (read_json(Path(f"reports/stages/verifier_{n}.json")) for n in ("binary", "paws"))
     provenance = {

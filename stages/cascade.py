@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from parasure.common.files import read_json
-from parasure.common.stage_settings import is_idle, stage_settings
+from parasure.common.stage_settings import skips_task, stage_settings
 from parasure.corpus.splits.finished import examples, read_split
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.export.cascade import export_cascade
@@ -12,7 +12,7 @@ STUDENT, OUTPUT = Path("models/trained/student"), Path("models/exported/fast")
 
 
 def main() -> None:
-    if is_idle("spt", OUTPUT):
+    if skips_task("spt", OUTPUT):
         return
     export_cascade(
         STUDENT,

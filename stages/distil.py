@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from parasure.common.files import write_json
-from parasure.common.stage_settings import is_idle, stage_settings
+from parasure.common.stage_settings import skips_task, stage_settings
 from parasure.corpus.splits.finished import examples, read_split
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
@@ -16,7 +16,7 @@ OUTPUT, CHECKPOINT = Path("models/trained/student"), Path(".checkpoints/student.
 
 
 def main() -> None:
-    if is_idle("spt", OUTPUT):
+    if skips_task("spt", OUTPUT):
         return
     resolved = stage_settings("student")
     training = distil(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from parasure.common.files import read_json
 from parasure.common.labels import as_task
-from parasure.common.stage_settings import is_idle
+from parasure.common.stage_settings import skips_task
 from parasure.corpus.splits.finished import examples, read_split
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.export.int8 import add_int8
@@ -14,7 +14,7 @@ from parasure.export.onnx_export import export
 def main(name: str) -> None:
     task = as_task(name)
     trained, output = Path(f"models/trained/{task}"), Path(f"models/exported/{task}")
-    if is_idle(task, output):
+    if skips_task(task, output):
         return
     training = read_json(trained / "training.json")
     validation = examples(read_split("validation", task), task)

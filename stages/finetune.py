@@ -4,7 +4,7 @@ from pathlib import Path
 
 from parasure.common.files import write_json
 from parasure.common.params import profile_section
-from parasure.common.stage_settings import is_idle, stage_settings
+from parasure.common.stage_settings import skips_task, stage_settings
 from parasure.corpus.splits.finished import examples, read_split, with_added_columns
 from parasure.training.finetune import finetune
 from parasure.training.pretrained import locate
@@ -14,7 +14,7 @@ OUTPUT, CHECKPOINT = Path("models/trained/spt"), Path(".checkpoints/spt.pt")
 
 
 def main() -> None:
-    if is_idle("spt", OUTPUT):
+    if skips_task("spt", OUTPUT):
         return
     encoder = stage_settings("spt_encoder")
     training = finetune(

@@ -4,21 +4,22 @@ from pathlib import Path
 
 from parasure.common.files import write_json
 from parasure.common.labels import NONE_FILE, as_task
-from parasure.common.stage_settings import is_idle, stage_settings
+from parasure.common.stage_settings import skips_task, stage_settings
 
 
 def main(name: str) -> None:
     task = as_task(name)
     output = Path(f"models/exported/folds/{task}")
-    if is_idle(task, output):
+    if skips_task(task, output):
         return
     if not (count := stage_settings("folds")["folds"]):
         write_json(output / NONE_FILE, {})
         return
 
     # Only now, as torch is slow to import.
-    from parasure.common.params import profile_section
     from parasure.corpus.augmentation.rows import binary_training_rows
+    from parasure.corpus.augmentation.settings import AugmentSettings
+    from parasure.corpus.sources.general import read_general
     from parasure.corpus.splits import schemas
     from parasure.corpus.splits.finished import examples, read_split, with_added_columns
     from parasure.corpus.splits.folds import cross_folds
@@ -30,14 +31,14 @@ def main(name: str) -> None:
     trains = [fold.train for fold in folds]
     if task == "binary":
         corpus = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
-        edits = stage_settings("binary_edits")
-        trains = [binary_training_rows(train, corpus, **edits) for train in trains]
+        added = AugmentSettings(**stage_settings("binary_augment"))
+        trains = [binary_training_rows(train, corpus, read_general(), added) for train in trains]
     export_folds(
         locate(stage_settings(f"{task}_encoder")),
         task,
         [examples(train, task) for train in trains],
         examples(read_split("validation", task), task),
-        profile_section(task, Recipe),
+        Recipe(**stage_settings(f"{task}_recipe")),
         checkpoints=Path(".checkpoints"),
         output=output,
     )

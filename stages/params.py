@@ -28,6 +28,8 @@ class Profile(Settings):
 
     rows: RowLimits = RowLimits()
     binary: Recipe = Recipe()
+    binary_only: Recipe | None = None
+    """Takes the place of `binary` if the corpus has only binary labels, and so no other model."""
     paws: Recipe = Recipe()
     nli_encoder: str = SMALL_NLI_MODEL
     """The audit's NLI model, and the second verifier without PAWS. It needs `entailment`."""
@@ -94,7 +96,7 @@ def check_experiment(params: Params) -> None:
             )
 
 
-def settings_by_stage(params: Params, profile: Profile) -> dict[str, dict[str, Any]]:
+def settings_by_stage(params: Params, profile: Profile) -> dict[str, Any]:
     """Return the content of each `data/settings/NAME.json`, with the defaults filled in.
 
     Stages depend on these files because DVC's `params` knows no defaults. Each holds no more than
@@ -112,8 +114,9 @@ def settings_by_stage(params: Params, profile: Profile) -> dict[str, dict[str, A
     )
     after_evaluate = ("score", "release", "audit", "explainer")
     return {
+        "irrelevant_train": profile.rows.irrelevant_train,
         "augment": profile.augment.model_dump(exclude={"binary"}),
-        "binary_edits": {"edits": profile.augment.binary, "seed": profile.augment.seed},
+        "binary_augment": profile.augment.model_dump(include={"binary", "general", "seed"}),
         "student": {"encoder": start, "student": student.model_dump(exclude={"most_changed"})},
         "cascade": {"most_changed": student.most_changed},
         "audit": {

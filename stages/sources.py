@@ -31,19 +31,24 @@ def main() -> None:
     tasks = corpus.get("tasks", list(LABELS))
     if "spt" not in tasks:
         say("It has only binary labels, so only models/binary is trained.")
+        if profile.binary_only:
+            say(f"Its recipe is profiles.{params.profile}.binary_only.")
+            profile = profile.model_copy(update={"binary": profile.binary_only})
     elif not has_paws:
         say("PAWS is not at hand, so the second verifier is a pretrained NLI model.")
 
-    settings = {"corpus": corpus, "tasks": tasks, **_encoders(profile, bool(has_paws))}
+    settings = {"corpus": corpus, "tasks": tasks, **_classifiers(profile, bool(has_paws))}
     for name, content in (settings | settings_by_stage(params, profile)).items():
         write_json(SETTINGS_FOLDER / f"{name}.json", content)
 
 
-def _encoders(profile: Profile, has_paws: bool) -> dict[str, Any]:
-    """Pin each classifier's encoder to a revision, and download it."""
-    encoders = {} if has_paws else {"paws_encoder": resolve(profile.nli_encoder)}
-    for role in ("binary", "paws", "spt") if has_paws else ("binary", "spt"):
-        recipe = getattr(profile, role)
-        encoders[f"{role}_encoder"] = resolve(recipe.encoder)
-        check_fit(encoders[f"{role}_encoder"], recipe)
-    return encoders
+def _classifiers(profile: Profile, has_paws: bool) -> dict[str, Any]:
+    """Return each classifier's recipe, and its encoder, pinned to a revision and downloaded."""
+    settings: dict[str, Any] = {}
+    for role in ("binary", "paws", "spt"):
+        recipe, is_trained = getattr(profile, role), role != "paws" or has_paws
+        encoder = resolve(recipe.encoder if is_trained else profile.nli_encoder)
+        if is_trained:
+            check_fit(encoder, recipe)
+        settings |= {f"{role}_recipe": recipe.model_dump(), f"{role}_encoder": encoder}
+    return settings

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from parasure.common.console import say
 from parasure.common.files import read_json, write_json
-from parasure.common.params import profile_section
-from parasure.common.stage_settings import is_idle, stage_settings
+from parasure.common.stage_settings import skips_task, stage_settings
 from parasure.corpus.augmentation.rows import binary_training_rows
+from parasure.corpus.augmentation.settings import AugmentSettings
+from parasure.corpus.sources.general import read_general
 from parasure.corpus.splits import schemas
 from parasure.corpus.splits.finished import examples, limit_rows
 from parasure.training.finetune import finetune
@@ -18,10 +19,10 @@ NLI_TEST_ROWS = 500
 
 
 def main(role: str) -> None:
-    recipe, output = profile_section(role, Recipe), Path(f"models/trained/{role}")
+    recipe, output = Recipe(**stage_settings(f"{role}_recipe")), Path(f"models/trained/{role}")
     checkpoint = Path(f".checkpoints/{role}.pt")
     figures = Path(f"reports/stages/verifier_{role}.json")
-    if role == "paws" and is_idle("spt", output, figures):
+    if role == "paws" and skips_task("spt", output, figures):
         return
     encoder = stage_settings(f"{role}_encoder")
     if role == "binary":
@@ -41,7 +42,8 @@ def main(role: str) -> None:
     else:
         train, unseen = rows.filter(split="train"), rows.filter(split="test")
         if role == "binary":
-            train = binary_training_rows(train, rows, **stage_settings("binary_edits"))
+            added = AugmentSettings(**stage_settings("binary_augment"))
+            train = binary_training_rows(train, rows, read_general(), added)
         training = finetune(
             locate(encoder),
             examples(train, "binary"),

@@ -1,3 +1,5 @@
+from functools import partial
+
 import polars as pl
 import pytest
 from hypothesis import given
@@ -98,10 +100,16 @@ def test_the_binary_model_gets_edits_of_both_outcomes_without_five_class_labels(
     monkeypatch.chdir(tmp_path)
     schemas.write(schemas.RAW.to_frame(), COMPANION_FILE, schemas.RAW)
     corpus = CORPUS[:400].with_columns(label=pl.lit(None, pl.String))
-    assert binary_training_rows(corpus[:300], corpus, 0, 0).height == 300
-    edits = binary_training_rows(corpus[:300], corpus, 200, 0).filter(origin="augmented")
+    rows = partial(binary_training_rows, corpus[:300], corpus, read_general(ANNOTATIONS))
+    assert rows(AugmentSettings()).height == 300
+    general = rows(AugmentSettings(general=200)).filter(origin="auxiliary")
+    labelled = general.join(read_general(ANNOTATIONS), ["sentence1", "sentence2"])
+    assert 100 < labelled.height < 200
+    assert set(labelled.filter("is_paraphrase")["label"]) == {"precise"}
+    assert set(labelled["split"]) == {"train"}
+    edits = rows(AugmentSettings(binary=200)).filter(origin="augmented")
     assert 140 < edits.height <= 200
-    assert 0.3 < edits["is_paraphrase"].mean() < 0.7
+    assert 0.2 < edits["is_paraphrase"].mean() < 0.5
     assert {*edits["sentence1"], *edits["sentence2"]}.isdisjoint(UNSEEN["sentence1"])
 
 

@@ -163,3 +163,22 @@ def test_a_time_on_another_clock_is_precise_only_if_it_is_the_same():
     for row in made(times.set_clock, "The bridge reopened."):
         relations = [match.relation for match in source(row.first, row.second).matches]
         assert (relations == ["conflicting"]) == (row.label == "contradiction")
+
+
+def test_an_opposite_conflicts_unless_both_sentences_get_it():
+    rows = made(wording.oppose, "Exports rose in May.", "In May, exports rose.", label="imprecise")
+    assert {(row.label, row.first, row.second) for row in rows} == {
+        ("contradiction", "Exports rose in May.", "In May, exports fell."),
+        ("imprecise", "Exports fell in May.", "In May, exports fell."),
+    }
+    assert not made(wording.oppose, "Exports rose.", "Exports went up, and imports fell.")
+    assert not made(wording.oppose, "They met Rose.")
+
+
+def test_another_name_ends_a_paraphrase_unless_both_sentences_get_it():
+    pairs = source("They flew to Oslo.", "Oslo is where they flew."), source("We like Lima.")
+    edit = names.Names(pairs).replace
+    assert {row[1:4] for seed in range(60) for row in edit(pairs[0], Random(seed))} == {
+        ("relevant", "They flew to Oslo.", "Lima is where they flew."),
+        ("precise", "They flew to Lima.", "Lima is where they flew."),
+    }

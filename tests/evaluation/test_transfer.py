@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from parasure import Scorer
 from parasure.common.errors import DataError
 from parasure.corpus.sources.transfer import PARTS, read_transfer
-from parasure.evaluation.transfer import by_slice, transfer
+from parasure.evaluation.transfer import binary_transfer, by_slice, transfer
 from support.workspace import ROOT, Workspace
 
 DEMETR = ("base_id35_reference", "critical_id7_antonym", "critical_id8_negation")
@@ -103,3 +104,10 @@ def test_the_benchmark_prints_a_line_for_each_slice(corpora, bundle_folder):
     assert done.stdout.count("| 0.") + done.stdout.count("| 1.") == 18
     (figures,) = json.loads((corpora / "reports/benchmarks/transfer.json").read_text()).values()
     assert (figures["rows"], figures["families"]["direction"]) == (32, None)
+
+
+def test_a_binary_model_is_right_where_it_calls_just_the_same_paraphrases(corpora, small_bundle):
+    rows, scorer = read_transfer("reporting", 4), Scorer.load(small_bundle)
+    is_right = (pl.col("prediction") == "paraphrase") == (pl.col("group") == "same")
+    expected = scorer.score(rows).group_by("slice").agg(is_right.mean())
+    assert binary_transfer(scorer.bundle, rows)["slices"] == dict(expected.rows())

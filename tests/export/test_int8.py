@@ -78,7 +78,15 @@ def test_a_back_end_that_loses_accuracy_is_reported_and_left_out(
 
 @pytest.mark.parametrize(
     ("spoilt", "mended", "kept"),
-    [(0, 0, True), (5, 0, True), (6, 0, False), (7, 7, True), (8, 8, False)],
+    [
+        (0, 0, True),
+        (5, 0, True),
+        (6, 0, False),
+        (7, 2, True),
+        (8, 1, False),
+        (7, 7, True),
+        (8, 8, False),
+    ],
 )
 def test_a_back_end_is_kept_if_it_changes_few_predictions_or_does_no_harm(spoilt, mended, kept):
     truth = np.arange(500) % 2

@@ -14,7 +14,7 @@ from parasure.corpus.sources.settings import CorpusSettings
 from parasure.corpus.splits.resplit import SplitSettings
 from parasure.corpus.splits.schemas import SPLITS
 from support import corpora
-from support.workspace import ROOT, error_of, stages_run, tiny
+from support.workspace import ROOT, SMALL_BERT, error_of, stages_run, tiny
 
 PARAMS = read_params(ROOT)
 FIVE = pl.DataFrame(corpora.starter_pairs()).select(
@@ -77,7 +77,8 @@ def test_a_small_corpus_stops_the_run_at_its_first_stage(workspace):
 @pytest.mark.slow
 def test_binary_labels_train_only_the_binary_model_and_mrpc_only_trains(workspace, with_mrpc):
     TWO[::6].write_ndjson(workspace.path / "mine.jsonl")
-    workspace.set({"corpus.path": "mine.jsonl", "corpus.terms": "Ours.", **tiny("binary")})
+    workspace.set({"corpus.path": "mine.jsonl", "corpus.terms": "Ours."})
+    workspace.set({"profiles.smoke.binary_only": {}, **tiny("binary_only")})
     workspace.run("parasure", "run", "--jobs", "2", **with_mrpc)
 
     metrics = workspace.json("reports/metrics.json")
@@ -85,8 +86,10 @@ def test_binary_labels_train_only_the_binary_model_and_mrpc_only_trains(workspac
     assert re.match(r"Ours\. It also trained on MRPC: Non-commercial", metrics["corpus_terms"])
     splits = {n: pl.read_parquet(workspace.path / f"data/splits/{n}.parquet") for n in SPLITS}
     assert all(rows["sentence1"].str.ends_with("Mine.").all() for rows in splits.values())
-    trained_on = workspace.json("models/trained/binary/training.json")["train_rows"]
-    assert 0 < trained_on - splits["train"].height - 200 <= 30  # the edits, beside MRPC's 200
+    training = workspace.json("models/trained/binary/training.json")
+    assert training["encoder"]["name"] == SMALL_BERT
+    # Beside MRPC's 200, there are up to 30 edits and 40 general rows.
+    assert 30 < training["train_rows"] - splits["train"].height - 200 <= 70
     assert Scorer.load(workspace.path / "models/binary").bundle.manifest.calibrated_on == "mine"
     assert "p_paraphrase" in pl.read_parquet(workspace.path / "data/scored/sample.parquet").columns
     assert "Five classes" not in (workspace.path / "reports/index.html").read_text()

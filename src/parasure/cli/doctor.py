@@ -179,7 +179,8 @@ def corpora(params: Params, profile: Profile) -> Iterator[Diagnosis]:
 def pretrained(profile: Profile) -> Iterator[Diagnosis]:
     """Check that each pretrained model is on this machine or can be downloaded."""
     recipes = profile.binary, profile.paws, profile.spt, profile.student, profile.audit
-    named = *(recipe.encoder for recipe in recipes), profile.nli_encoder, profile.explainer.model
+    encoders = (recipe and recipe.encoder for recipe in (*recipes, profile.binary_only))
+    named = *encoders, profile.nli_encoder, profile.explainer.model
     for model in dict.fromkeys(filter(None, named)):
         if model == GENERAL:  # of which only the encoder is downloaded
             pinned = read_manifest(SHIPPED).provenance["training"]["encoder"]

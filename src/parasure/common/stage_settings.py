@@ -20,7 +20,7 @@ def run_tasks() -> list[Task]:
     return tasks
 
 
-def is_idle(task: Task, *outputs: Path) -> bool:
+def skips_task(task: Task, *outputs: Path) -> bool:
     """Say whether the run skips this task. If so, write the empty `outputs` that DVC expects."""
     if task in run_tasks():
         return False

@@ -1,4 +1,4 @@
-"""Measuring a five-class model on text from outside its training corpus."""
+"""Measuring a model on text from outside its training corpus."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from parasure.common.console import progress
-from parasure.common.labels import IMPRECISE
+from parasure.common.labels import IMPRECISE, PARAPHRASE
 from parasure.conformal.predictors import prediction_sets
 from parasure.corpus.splits.finished import examples
 from parasure.corpus.splits.schemas import pairs_of
@@ -46,6 +46,16 @@ def transfer(bundle: Bundle, rows: pl.DataFrame, significance: float = 0.1) -> d
         "missed": outcomes["missed"].mean(),
         "missed_by_group": dict(outcomes.group_by("group", maintain_order=True).mean().rows()),
         "set_size": float(sets.sum(axis=1).mean()),
+    }
+
+
+def binary_transfer(bundle: Bundle, rows: pl.DataFrame) -> dict[str, Any]:
+    """Measure a binary model, for which only the group `same` holds paraphrases."""
+    predicted = _run(bundle, rows, "The transfer benchmark").logits.argmax(axis=1)
+    is_called = predicted == bundle.manifest.labels.index(PARAPHRASE)
+    return {
+        "rows": rows.height,
+        **by_slice(rows, is_called == (rows["group"] == "same").to_numpy()),
     }
 
 

@@ -1,6 +1,7 @@
 """Calibrating an exported model, through the very function that will score with it."""
 
 import shutil
+from collections import ChainMap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -48,9 +49,12 @@ def calibrate(
             "provenance": provenance | manifest.provenance | addition.provenance,
         }
         manifest = manifest.model_copy(update=changes)
+    fitted = ChainMap(*(check.get("temperatures", {}) for check in manifest.checks.values()))
     for name in manifest.backends:
         model = ServedModel(output, manifest, name)
-        manifest = calibrate_backend(output, manifest, name, model, rows, settings)
+        manifest = calibrate_backend(
+            output, manifest, name, model, rows, settings, fitted.get(name)
+        )
     record = manifest.backends[manifest.portable].calibration
     assert record
     say(f"Calibration rows: {', '.join(f'{n} {label}' for label, n in record.rows.items())}.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from parasure.common.console import progress, say
 from parasure.common.labels import Examples, Pair
-from parasure.conformal.measures import Floats
+from parasure.conformal.measures import Floats, fit_temperature
 from parasure.export.int8 import add_int8, against_full_model, describe_check
 from parasure.export.onnx_export import export
 from parasure.runtime.manifest import (
@@ -62,11 +62,13 @@ def export_cascade(
     margin = max(choose_margin(small[rows], full[rows], most_changed) for rows in (real, negated))
     passed_on = margins(small[real]) < margin
     cascaded = np.where(passed_on[:, None], full[real], small[real])
-    check = against_full_model(cascaded, full[real], validation.truth_among(manifest.labels))
+    truth = validation.truth_among(manifest.labels)
+    check = against_full_model(cascaded, full[real], truth)
     check |= {"passed_on": float(passed_on.mean()), "student": manifest.checks}
 
     backend = manifest.backends[manifest.quickest]
     name = backend_name("cpu", backend.precision, fast=True)
+    check["temperatures"] = {name: fit_temperature(cascaded, truth)}
     say(f"{describe_check(name, check)} It passes {passed_on.mean():.0%} on to the full model.")
     if passed_on.mean() > _TOO_MANY_PASSED:
         say("warning: So --fast saves little time, or none. Give the student more extra_pairs.")

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.stats import binom
 from sklearn.metrics import f1_score
 
 from parasure.common.console import progress, say
 from parasure.common.errors import ModelError, first_line
 from parasure.common.labels import Examples, Pair
-from parasure.conformal.measures import Floats, Integers
+from parasure.conformal.measures import Floats, Integers, fit_temperature
 from parasure.export.quantise import quantise
 from parasure.runtime.engines.batching import equal_length_batches
 from parasure.runtime.manifest import Backend, Manifest, read_manifest
@@ -25,12 +26,14 @@ _MOST_F1_LOST_BY_FAST = 0.015
 # On a few hundred rows, one changed prediction in a rare class moves macro F1 by more than 0.005.
 _FEW_CHANGED = 0.01
 _MANY_CHANGED = 0.03  # too many, even where they happen to do no harm
+_SIGN_TEST_LEVEL = 0.05  # rounding flips close calls both ways, and damage flips them one way
 
 
 def add_int8(bundle: Path, train: Sequence[Pair], validation: Examples) -> None:
     """Quantise the bundle's model, and keep the int8 back end if it loses little on validation.
 
-    The scales come from `train`. The manifest records the comparison, whatever its outcome.
+    The scales come from `train`. The manifest records the comparison, whatever its outcome, with
+    both back ends' temperatures, so that calibration needn't score validation again.
     """
     manifest = read_manifest(bundle)
     try:
@@ -44,7 +47,10 @@ def add_int8(bundle: Path, train: Sequence[Pair], validation: Examples) -> None:
             ServedModel(bundle, with_int8, name).run(validation.pairs, bar.update).logits
             for name in (manifest.portable, backend.standard_name)
         )
-    check = against_full_precision(faster, full, validation.truth_among(manifest.labels))
+    truth = validation.truth_among(manifest.labels)
+    check = against_full_precision(faster, full, truth)
+    logits = {manifest.portable: full, backend.standard_name: faster}
+    check["temperatures"] = {name: fit_temperature(each, truth) for name, each in logits.items()}
     say(describe_check(backend.standard_name, check))
     if not check["kept"]:
         say(f"The {manifest.task} model stays in float32.")
@@ -67,7 +73,10 @@ def write_int8(bundle: Path, manifest: Manifest, train: Sequence[Pair]) -> Backe
 def against_full_precision(logits: Floats, full: Floats, truth: Integers) -> dict[str, Any]:
     """Compare a back end's validation logits with float32's, and decide whether it is `kept`."""
     check = _compare(logits, full, truth, _MOST_F1_LOST)
-    most = _MANY_CHANGED if check["harmless"] else _FEW_CHANGED
+    is_right, was_right = (scores.argmax(1) == truth for scores in (logits, full))
+    spoilt, mended = (was_right & ~is_right).sum(), (is_right & ~was_right).sum()
+    may_be_chance = binom.sf(spoilt - 1, spoilt + mended, 0.5) > _SIGN_TEST_LEVEL
+    most = _MANY_CHANGED if check["harmless"] or may_be_chance else _FEW_CHANGED
     return {**check, "kept": check["changed"] <= most}
 
 

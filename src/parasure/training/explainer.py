@@ -18,7 +18,8 @@ from parasure.explain.generator import load_seq2seq
 from parasure.explain.prompts import output, prompt
 from parasure.training.checkpoint import Checkpoint, run_fingerprint
 from parasure.training.device import ComputeSettings, choose_compute
-from parasure.training.optimiser import Optimiser, shuffled_batches
+from parasure.training.optimiser import Optimiser
+from parasure.training.sampling import shuffled_batches
 from parasure.training.settings import ExplainerSettings
 
 _WARMUP = 0.05

@@ -25,7 +25,8 @@ from parasure.training.model import (
     predict,
     prepare_classifier,
 )
-from parasure.training.optimiser import Optimiser, class_weights, shuffled_batches
+from parasure.training.optimiser import Optimiser
+from parasure.training.sampling import drawn_rows, row_weights, shuffled_batches
 from parasure.training.settings import Recipe
 from parasure.training.targets import (
     allowed_outputs,
@@ -94,7 +95,8 @@ def finish(
     rows = finishing_rows(train, recipe.finishing.other_rows, recipe.seed)
     more_detail = train.more_detail and [train.more_detail[row] for row in rows]
     pairs = [train.pairs[row] for row in rows]
-    chosen = Examples(pairs, train.truth[rows], train.labels, more_detail=more_detail)
+    is_own = None if train.is_own is None else train.is_own[rows]
+    chosen = Examples(pairs, train.truth[rows], train.labels, is_own, more_detail)
     changes = {"epochs": 1, "learning_rate": recipe.finishing.learning_rate, "layers": None}
     recipe = recipe.model_copy(update=changes | {"seed": (recipe.seed + 1) % 2**32})
     state_file = checkpoint_file.with_stem(f"{checkpoint_file.stem}-finishing")
@@ -134,10 +136,11 @@ def _train(
     network = FastEncoder(model)
 
     inputs = encoder.encode(train.pairs)
-    batches, step_seeds = _plan_steps([len(pair.ids) for pair in inputs], recipe)
+    batches, step_seeds = _plan_steps(train, [len(pair.ids) for pair in inputs], recipe)
+    epoch_rows = sum(map(len, batches)) // recipe.epochs
     epoch_ends = range(0, len(batches) + 1, len(batches) // recipe.epochs)
-    by_class = class_weights(train.truth, len(train.labels), recipe.class_weight_power)
-    weights = torch.tensor(by_class[train.truth], dtype=torch.float32, device=compute.device)
+    by_row = row_weights(train, recipe.class_weight_power, recipe.rows_per_class)
+    weights = torch.tensor(by_row, dtype=torch.float32, device=compute.device)
     allowed = allowed_outputs(train)
     optimiser = Optimiser(
         model, compute, len(batches), recipe.learning_rate, recipe.warmup, recipe.weight_decay
@@ -152,7 +155,7 @@ def _train(
     checkpoint = Checkpoint(checkpoint_file, fingerprint)
     state: dict[str, Any] = {"step": 0, "epoch_loss": 0.0, "history": [], "best_weights": {}}
 
-    say(f"{title}: {len(train.pairs):,} pairs on {compute.device}, {compute.precision}.")
+    say(f"{title}: {epoch_rows:,} pairs on {compute.device}, {compute.precision}.")
     for step in checkpoint.remaining_steps(title, len(batches), epoch_ends, state, optimiser):
         rows = batches[step]
         torch.manual_seed(step_seeds[step])
@@ -166,7 +169,7 @@ def _train(
         # A weighted mean would divide by the batch's class weights, and so partly undo them.
         loss = (losses * weights[rows]).sum()
         optimiser.step(loss / recipe.batch_size)
-        state["epoch_loss"] += loss.item() / len(inputs)
+        state["epoch_loss"] += loss.item() / epoch_rows
         if step + 1 in epoch_ends:
             with compute.autocast():
                 outputs = predict(model, encoder, encoder.encode(validation.pairs))
@@ -189,11 +192,16 @@ def _train(
     }
 
 
-def _plan_steps(lengths: list[int], recipe: Recipe) -> tuple[list[list[int]], list[int]]:
+def _plan_steps(
+    train: Examples, lengths: list[int], recipe: Recipe
+) -> tuple[list[list[int]], list[int]]:
     """Draw each step's rows, and a seed that makes its dropout the same in a resumed run."""
     generator = np.random.default_rng(recipe.seed)
-    epochs = (shuffled_batches(lengths, recipe.batch_size, generator) for _ in range(recipe.epochs))
-    batches = [batch for epoch in epochs for batch in epoch]
+    batches = []
+    for _ in range(recipe.epochs):
+        rows = drawn_rows(train, recipe.rows_per_class, generator)
+        drawn = shuffled_batches([lengths[row] for row in rows], recipe.batch_size, generator)
+        batches += [rows[batch].tolist() for batch in drawn]
     return batches, generator.integers(2**32, size=len(batches)).tolist()
 
 

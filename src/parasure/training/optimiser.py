@@ -1,18 +1,12 @@
-"""The order of batches, the weights of classes, and AdamW with its schedule."""
+"""AdamW with its schedule."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from transformers import get_linear_schedule_with_warmup
 
 from parasure.common.errors import ModelError
 from parasure.training.device import ComputeSettings
-
-# Sorting within windows wastes little on padding, and batches still differ between epochs.
-_BATCHES_PER_WINDOW = 20
 
 
 class Optimiser:
@@ -74,23 +68,3 @@ class Optimiser:
         self._adam.load_state_dict(state["optimiser"])
         self._schedule.load_state_dict(state["schedule"])
         self._scaler.load_state_dict(state["scaler"])
-
-
-def shuffled_batches(
-    lengths: Sequence[int], size: int, generator: np.random.Generator
-) -> list[list[int]]:
-    """Divide the rows into batches of similar length, in random order, for one epoch."""
-    order = generator.permutation(len(lengths)).tolist()
-    window = size * _BATCHES_PER_WINDOW
-    batches: list[list[int]] = []
-    for start in range(0, len(order), window):
-        rows = sorted(order[start : start + window], key=lambda row: lengths[row])
-        batches += [rows[first : first + size] for first in range(0, len(rows), size)]
-    return [batches[number] for number in generator.permutation(len(batches))]
-
-
-def class_weights(truth: NDArray[np.int64], classes: int, power: float) -> NDArray[np.float64]:
-    """Weigh each class by one over its count to the `power`, so that the average row weighs 1."""
-    weights = np.maximum(np.bincount(truth, minlength=classes), 1.0) ** -power
-    scaled: NDArray[np.float64] = weights / weights[truth].mean()
-    return scaled

@@ -38,6 +38,8 @@ class Recipe(Settings):
     """AdamW's weight decay."""
     class_weight_power: float = Field(default=0.5, ge=0, le=1)
     """A class weighs one over its count to this power. 0 is no weighting."""
+    rows_per_class: int | None = Field(default=None, ge=1)
+    """The most of the corpus's own rows that an epoch draws from a class. They weigh for all."""
     nli_head: bool = True
     """Start the outputs from an NLI encoder's own. That learns faster, but makes sets larger."""
     freeze_embeddings: bool = True
@@ -94,8 +96,10 @@ class StudentSettings(Settings):
         )
         changes["learning_rate"] = self.learning_rate or 3 * teacher.learning_rate
         changes["encoder"] = self.encoder or teacher.encoder
-        fixed = {"spread_layers": True, "dropout": False, "finishing": None, "adapter_rank": None}
-        return teacher.model_copy(update=changes | fixed)
+        unset = dict.fromkeys(("finishing", "adapter_rank", "rows_per_class"))
+        return teacher.model_copy(
+            update=changes | unset | {"spread_layers": True, "dropout": False}
+        )
 
 
 class ExplainerSettings(Settings):

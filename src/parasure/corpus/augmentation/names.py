@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations, groupby
 from random import Random
 
-from parasure.common.labels import CONTRADICTION, IMPRECISE, PRECISE
+from parasure.common.labels import CONTRADICTION, IMPRECISE, PRECISE, RELEVANT
 from parasure.corpus.augmentation.editing import EditablePair, EditedPair, replaced
 from parasure.corpus.augmentation.times import dated, periods
 from parasure.text.quantities.dates import MONTHS, WEEKDAYS
@@ -99,6 +99,36 @@ class Speakers:
             EditedPair("changed_name", CONTRADICTION, first, second, donor.pair_id),
             EditedPair("shorter_name", IMPRECISE, first, replaced(source.other, (span, shorter))),
         ][: random.randint(1, 2)]
+
+
+class Names:
+    """The names that the pairs have, and an edit that puts one in another's place."""
+
+    def __init__(self, sources: Sequence[EditablePair]) -> None:
+        self._names = {
+            source: [
+                source.other.written(span)
+                for span in _shared_names(source)
+                if _stands_alone(source.other, span)
+            ]
+            for source in sources
+        }
+        self._donors = [source for source, names in self._names.items() if names]
+
+    def replace(self, source: EditablePair, random: Random) -> list[EditedPair]:
+        """Replace a name: in the second sentence, which is then about another, and in both."""
+        if not self._names[source]:
+            return []
+        donor = random.choice(self._donors)
+        name, new_name = (random.choice(self._names[each]) for each in (source, donor))
+        texts = source.one.text, source.other.text
+        if any(word in text for word in new_name.split() for text in texts):
+            return []
+        first, second = (text.replace(name, new_name) for text in texts)
+        return [
+            EditedPair("another_name", RELEVANT, texts[0], second, donor.pair_id),
+            EditedPair("both_renamed", source.label, first, second, donor.pair_id),
+        ][: random.choice((1, 1, 2))]
 
 
 def _speaker(source: EditablePair) -> Span | None:

@@ -49,6 +49,16 @@ _QUANTITY_SHARES: dict[_Edit, int] = {
     notations.spoken_year: 5,
     notations.spoken_time: 9,
 }
+# The shares of `_conflict_edits`.
+_CONFLICT_SHARES: dict[_Edit, int] = {
+    amounts.change: 16,
+    amounts.respell: 6,
+    names.swap: 6,
+    names.reorder: 2,
+    names.relate: 8,
+    wording.negate: 10,
+    wording.oppose: 24,
+}
 _ROUNDS = 8  # so that a small corpus doesn't give many copies of its few fitting pairs
 _SELF_PAIRS = 0.25  # of the sentences, which are also paired with themselves
 _MOST_CHARACTERS = 400
@@ -73,9 +83,7 @@ def added_rows(
     if companion is not None:
         labelled = pl.concat([labelled, _auxiliary(companion, "mrpc", None)])
     if general is not None:
-        general = general.filter(split="train")
-        general = general.with_columns(is_paraphrase=pl.col("label").is_in(PARAPHRASE_TYPES))
-        labelled = pl.concat([labelled, _auxiliary(general, "general", settings.general)])
+        labelled = pl.concat([labelled, _general_rows(general, settings.general)])
     labelled = apart_from(labelled, known)
     # PAWS swaps words about, so its paraphrases are precise and its other pairs conflict.
     labels = pl.when("is_paraphrase").then(pl.lit(PRECISE)).otherwise(pl.lit(CONTRADICTION))
@@ -88,22 +96,26 @@ def added_rows(
 
 
 def binary_training_rows(
-    train: pl.DataFrame, corpus: pl.DataFrame, edits: int, seed: int
+    train: pl.DataFrame, corpus: pl.DataFrame, general: pl.DataFrame, settings: AugmentSettings
 ) -> pl.DataFrame:
-    """Return what a binary model trains on: `train`, edits of it, and `companion_rows`.
+    """Return what a binary model trains on: `train`, edits of it, and rows of other corpora.
 
     `corpus` has every split. In MRPC alone, a pair that shares most of its words is nearly always a
-    paraphrase, so the edits must show what a negation, a figure or swapped roles can do.
+    paraphrase, so the edits must show what a negation, a figure or swapped roles can do. Imprecise
+    general rows are left out, since each corpus draws its own line through them.
     """
     label = pl.when("is_paraphrase").then(pl.lit(IMPRECISE)).otherwise(pl.lit(RELEVANT))
-    edited = augment(train.with_columns(label=label), min(edits, train.height), seed)
-    parts = {
-        "corpus": train,
-        "auxiliary": companion_rows(corpus),
-        "augmented": apart_from(edited, corpus.join(train, "pair_id", "anti")),
-    }
+    most = min(settings.binary, train.height)
+    edited = _conflict_edits(train.with_columns(label=label), most, settings.seed)
+    clear_cut = _general_rows(general, settings.general).filter(pl.col("label") != IMPRECISE)
+    parts = [
+        ("corpus", train),
+        ("auxiliary", companion_rows(corpus)),
+        ("auxiliary", apart_from(clear_cut, corpus)),
+        ("augmented", apart_from(edited, corpus.join(train, "pair_id", "anti"))),
+    ]
     columns = "sentence1", "sentence2", "is_paraphrase"
-    return pl.concat(rows.select(*columns, origin=pl.lit(name)) for name, rows in parts.items())
+    return pl.concat(rows.select(*columns, origin=pl.lit(name)) for name, rows in parts)
 
 
 def augment(rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
@@ -122,6 +134,14 @@ def quantity_edits(rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
     random = Random(seed)
     sources = list(_editable_pairs(rows, random))
     return _edited(sources, _QUANTITY_SHARES.items(), count, set(rows["pair_id"]), random)
+
+
+def _conflict_edits(rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
+    """Make edits as `augment` does, but only those in which a word or two end a paraphrase."""
+    random = Random(seed)
+    sources = list(_editable_pairs(rows, random)) if count else []
+    shares = [*_CONFLICT_SHARES.items(), (names.Names(sources).replace, 28)]
+    return _edited(sources, shares, count, set(rows["pair_id"]), random)
 
 
 def _edited(
@@ -156,6 +176,13 @@ def _editable_pairs(rows: pl.DataFrame, random: Random) -> Iterator[EditablePair
             yield source
         if random.random() < _SELF_PAIRS:
             yield EditablePair(row_id, PRECISE, one, one)
+
+
+def _general_rows(general: pl.DataFrame, most: int | None) -> pl.DataFrame:
+    """Return at most `most` of the general corpus's training rows."""
+    rows = general.filter(split="train")
+    rows = rows.with_columns(is_paraphrase=pl.col("label").is_in(PARAPHRASE_TYPES))
+    return _auxiliary(rows, "general", most)
 
 
 def _auxiliary(rows: pl.DataFrame, corpus: str, most: int | None) -> pl.DataFrame:

@@ -1,5 +1,6 @@
-"""Edits of words: a negation, and an added detail."""
+"""Edits of words: a negation, an opposite, and an added detail."""
 
+from itertools import permutations
 from random import Random
 
 from parasure.common.labels import CONTRADICTION, IMPRECISE, PRECISE
@@ -19,6 +20,24 @@ _NEGATABLE |= {word: f"{word}n't" for word in ("is", "are", "was", "were", "has"
 _SIDE_CLAUSES = frozenset(("who", "which", "if", "when", "until", "unless", "whether", "where"))
 _SOURCES = ("officials", "a spokeswoman", "the report", "witnesses", "local media", "experts")
 _LINKS = ("meanwhile", "however", "also", "indeed")
+_OPPOSITE_PAIRS = """rose/fell rise/fall rising/falling gained/lost gains/losses higher/lower
+    highest/lowest increased/decreased increase/decrease raised/lowered profit/loss won/lost
+    win/lose victory/defeat approved/rejected accepted/refused supported/opposed support/oppose
+    agreed/refused admitted/denied confirmed/denied allowed/banned allow/forbid opened/closed
+    began/ended started/stopped begin/end bought/sold buy/sell hired/fired arrived/departed
+    included/excluded including/excluding better/worse best/worst good/bad before/after
+    earlier/later early/late above/below more/less many/few large/small larger/smaller
+    largest/smallest biggest/smallest long/short faster/slower strong/weak stronger/weaker
+    easy/difficult older/younger alive/dead died/survived killed/saved positive/negative
+    safe/dangerous north/south northern/southern east/west eastern/western inside/outside
+    always/never public/private legal/illegal likely/unlikely able/unable possible/impossible
+    known/unknown successful/unsuccessful guilty/innocent convicted/acquitted major/minor
+    first/last former/future men/women important/trivial similar/different failed/managed"""
+_OPPOSITES = {
+    word: opposite
+    for pair in _OPPOSITE_PAIRS.split()
+    for word, opposite in permutations(pair.split("/"))
+}
 
 
 def negate(source: EditablePair, random: Random) -> list[EditedPair]:
@@ -33,6 +52,29 @@ def negate(source: EditablePair, random: Random) -> list[EditedPair]:
             EditedPair("both_negated", PRECISE, _negated(source.one, verb, random), second)
         )
     return edits
+
+
+def oppose(source: EditablePair, random: Random) -> list[EditedPair]:
+    """Give a shared word its opposite: in the second sentence, which conflicts, and in both."""
+    sentences = source.one, source.other
+    shared = [
+        word.plain
+        for word in source.other.words
+        if word.plain in _OPPOSITES and not word.is_capital
+        if all(s.plain.count(word.plain) == 1 for s in sentences)
+    ]
+    if not shared:
+        return []
+    word = random.choice(shared)
+    places = (sentence.plain.index(word) for sentence in sentences)
+    first, second = (
+        replaced(sentence, (Span(place, place + 1), _OPPOSITES[word]))
+        for sentence, place in zip(sentences, places, strict=True)
+    )
+    return [
+        EditedPair("opposite", CONTRADICTION, source.one.text, second),
+        EditedPair("both_opposite", source.label, first, second),
+    ][: random.choice((1, 1, 2))]
 
 
 def add_detail(source: EditablePair, random: Random) -> list[EditedPair]:

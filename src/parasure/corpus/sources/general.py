@@ -10,7 +10,7 @@ from parasure.corpus.splits.keys import draw
 _TEST_SHARE, _VALIDATION_SHARE = 0.08, 0.04
 
 
-def read_general(annotations: Path) -> pl.DataFrame:
+def read_general(annotations: Path = Path("data/annotations")) -> pl.DataFrame:
     """Read the corpus, with each row's `split`: `train`, `validation` or `test`.
 
     A family is one text with its partners. It stays together, and in the same split when the corpus

@@ -58,6 +58,8 @@ class RowLimits(Settings):
 
     corpus: _Rows | None = None
     """The most rows of the corpus. Null takes all."""
+    irrelevant_train: _Rows | None = None
+    """The most irrelevant pairs to make for training. Null fills `synthesis.share`."""
     paws_train: _Rows | None = None
     """The most PAWS rows that train its verifier. Null takes all."""
     paws_validation: _Rows = 200

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 import torch
+from scipy.special import softmax
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from parasure import ParasureError, Scorer
@@ -43,6 +44,17 @@ def test_each_back_end_gets_the_new_rows_and_the_old_bundle_stays(small_bundle, 
         assert new.bundle.stored.truth.tolist() == MINE.truth.tolist()
         assert new.bundle.fingerprint != old.bundle.fingerprint
     assert "mine.csv" in invoke("compare", "a", "b", "--model", tmp_path / "new").stdout
+
+
+def test_binary_labels_make_a_binary_model_of_a_five_class_one(scorer, mine, tmp_path):
+    done = invoke("calibrate", mine, "--model", scorer.bundle.location, "-o", tmp_path / "new")
+    assert "precise and imprecise are paraphrases" in done.stderr
+    new = Scorer.load(tmp_path / "new")
+    assert (new.bundle.manifest.task, new.labels) == ("binary", ("paraphrase", "not_paraphrase"))
+    five, two = (softmax(each.bundle.model.run(MINE.pairs).logits, 1) for each in (scorer, new))
+    np.testing.assert_allclose(two[:, 0], five[:, :2].sum(axis=1))
+    assert new.bundle.stored.truth.tolist() == MINE.truth.tolist()
+    assert "more_detail" not in new.score(MINE.pairs[:2]).columns
 
 
 def test_it_repairs_the_error_where_the_labels_mean_something_else(small_bundle, tmp_path):

@@ -17,7 +17,7 @@ from parasure.common.errors import (
     ParameterError,
 )
 from parasure.common.files import emptied, swap_in
-from parasure.common.labels import Examples
+from parasure.common.labels import LABELS, PARAPHRASE_TYPES, Examples
 from parasure.conformal.predictors import for_one_model, is_cross
 from parasure.conformal.significance import Significance, by_label
 from parasure.export.calibrate import calibrate_backend
@@ -37,7 +37,7 @@ from parasure.runtime.manifest import (
 from parasure.runtime.model_uri import is_general, is_registered
 from parasure.runtime.served import ServedModel
 from parasure.scoring.results import warn_of_small_classes
-from parasure.tables.labelled import read_labelled
+from parasure.tables.labelled import read_labelled_by_any
 from parasure.tables.locations import Location, is_url
 from parasure.tables.locks import locked
 from parasure.tables.options import ReadOptions
@@ -94,19 +94,26 @@ def calibrate_on(
             "or add --label-map if it is a Hugging Face classifier."
         )
     settings = _settings(inherited | changes)
-    by_label(significance, labels)
-
-    read = partial(read_labelled, labels=labels, options=options, column=label_column)
-    rows = read(labelled, output=Location.at(target))
+    read = partial(
+        read_labelled_by_any, options=options, column=label_column, output=Location.at(target)
+    )
+    has_five_classes = not classifier and labels == LABELS["spt"]
+    rows = read(labelled, [labels, LABELS["binary"]] if has_five_classes else [labels])
+    by_label(significance, rows.labels)
+    if rows.labels != labels:
+        manifest = _as_binary(manifest)
+        say(
+            "The labels are binary, so the new model is too: precise and imprecise are paraphrases."
+        )
     validation_rows = Examples([], rows.truth[:0], rows.labels)
     if validation:
-        validation_rows = read(validation, output=Location.at(target))
+        validation_rows = read(validation, [rows.labels])
         calibrating = {canonical_pair(*pair) for pair in rows.pairs}
         if any(canonical_pair(*pair) in calibrating for pair in validation_rows.pairs):
             raise DataError(
                 "--validation shares pairs with the calibration rows. Remove them from it."
             )
-    elif not classifier and (folder / ROWS_FILE).exists():
+    elif not classifier and rows.labels == labels and (folder / ROWS_FILE).exists():
         validation_rows = HeldOutRows.read(folder, manifest).validation
     held_out = HeldOutRows(validation_rows, rows)
     name = "standard input" if labelled == "-" else labelled.rstrip("/").rpartition("/")[2]
@@ -132,6 +139,17 @@ def calibrate_on(
     say(f"It was made from the model {model}.")
     if settings.keep_rows:
         say("It holds their text, as --keep-rows asked.")
+
+
+def _as_binary(manifest: Manifest) -> Manifest:
+    """Sum a five-class model's outputs into paraphrase and not_paraphrase."""
+    by_class = manifest.outputs or [(number,) for number in range(len(manifest.labels))]
+    paraphrases: list[int] = []
+    others: list[int] = []
+    for label, outputs in zip(manifest.labels, by_class, strict=True):
+        (paraphrases if label in PARAPHRASE_TYPES else others).extend(outputs)
+    changes = {"task": "binary", "labels": LABELS["binary"], "directions": None}
+    return manifest.model_copy(update=changes | {"outputs": (tuple(paraphrases), tuple(others))})
 
 
 def _settings(values: dict[str, Any]) -> CalibrationSettings:

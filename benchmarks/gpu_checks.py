@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 import warnings
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from safetensors.torch import load_file
 
 import scoring
 from parasure import Scorer
-from parasure.common.errors import SpeedWarning
+from parasure.common.errors import SpeedWarning, user_message
 from parasure.common.files import read_json, write_json
 from parasure.common.labels import Examples, Pair
 from parasure.corpus.sources.general import read_general
@@ -29,8 +30,9 @@ from parasure.export.general_release import CoarseRows, write_shipped
 from parasure.mining.neighbours import load_embedder
 from parasure.runtime.backends import BackendOptions
 from parasure.runtime.calibration import HeldOutRows
+from parasure.runtime.engines.batching import EngineJob
 from parasure.runtime.engines.fast_encoder import FastEncoder
-from parasure.runtime.manifest import read_manifest
+from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
 from parasure.text.tokens import PairEncoder
 from parasure.training.device import choose_compute
 from parasure.training.finetune import finetune
@@ -130,7 +132,7 @@ def batching(device: str) -> str:
 
 
 def memory(device: str) -> str:
-    """With little memory left, batches shrink and the results stay."""
+    """With little memory left, scoring takes smaller batches, and training says what to do."""
     model = Scorer.load("models/spt", device=device).bundle.model
     pairs = pairs_of(read_split("train", "spt"))
     expected, tokens = model.run(pairs).logits, model.engine.tokens
@@ -139,9 +141,15 @@ def memory(device: str) -> str:
     torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
     try:
         np.testing.assert_allclose(model.run(pairs).logits, expected, atol=_TOLERANCE["float16"])
+        rows, message = examples(read_split("train", "spt"), "spt"), ""
+        try:
+            _train(rows, rows, Recipe(batch_size=2048))
+        except RuntimeError as error:
+            message = user_message(error) or ""
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert model.engine.tokens < tokens
+    assert "Lower batch_size" in message
     return f"With 64 MB to spare, batches shrink from {tokens:,} to {model.engine.tokens:,} tokens"
 
 
@@ -194,6 +202,19 @@ def folds(device: str) -> str:
     return f"{bundle.backend} agrees with the CPU"
 
 
+def speed(device: str) -> str:
+    """How fast the device is on tokenised pairs, and the host at marking and tokenising them."""
+    engine = Scorer.load("models/spt", device=device).bundle.model.engine
+    encoder = PairEncoder(Path("models/spt", TRANSFORMERS_FOLDER), 256)
+    pairs = pairs_of(read_general(ANNOTATIONS))[: None if device == "cuda" else 50]
+    began = time.perf_counter()
+    encoded = encoder.encode(pairs)
+    on_host = len(pairs) / (time.perf_counter() - began)
+    job = EngineJob(encoder, encoded, 7, lambda _: None, lambda: None)
+    on_device = len(pairs) / min(timeit.repeat(lambda: engine.logits(job), number=1, repeat=3))
+    return f"Pairs a second: {on_device:,.0f} through the model; {on_host:,.0f} prepared"
+
+
 def race(device: str) -> str:
     """`scoring.py`'s race against `CrossEncoder`."""
     places = {"model": Path("models/spt"), "splits": Path("data/splits")}
@@ -229,4 +250,4 @@ def _test_pairs() -> list[Pair]:
 
 warnings.simplefilter("error", SpeedWarning)  # a fallback to the CPU is a failure
 _IN_ORDER = [attention, pipeline, precisions, resuming, agreement, batching, memory, explaining]
-CHECKS = {check.__name__: check for check in [*_IN_ORDER, embedding, general, folds, race]}
+CHECKS = {check.__name__: check for check in [*_IN_ORDER, embedding, general, folds, speed, race]}

@@ -15,9 +15,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
 _BERTS = ("bert", "roberta", "xlm-roberta")
+# cuDNN's attention kernel is left out, because it makes a new plan for each shape.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 # For each head, what queries and what keys are multiplied with: (heads, head size, distances).
 _Distances = tuple[Tensor, Tensor]
 
@@ -54,6 +57,7 @@ class FastEncoder(nn.Module):
             self._frozen = [self._project(layer, table) for layer in self._layers]
         return self
 
+    @sdpa_kernel(_KERNELS)
     def forward(
         self,
         input_ids: Tensor,

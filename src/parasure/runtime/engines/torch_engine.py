@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoModelForSequenceClassification
 
 from parasure.common.console import say
@@ -18,8 +17,6 @@ from parasure.text.tokens import Batch
 
 _TOKENS = {"cuda": 65_536, "mps": 8192, "cpu": 2048}
 _ALIGNMENT = 8  # of a batch's width, which tensor cores and the fused kernels need
-# cuDNN's attention kernel is left out, because it makes a new plan for each shape.
-_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class TorchEngine:
@@ -53,7 +50,7 @@ class TorchEngine:
     def logits(self, work: EngineJob) -> Logits:
         """Compute the logits of the job's pairs, in their order."""
         try:
-            with self._lock, torch.inference_mode(), sdpa_kernel(_KERNELS):
+            with self._lock, torch.inference_mode():
                 return finite(self._logits(work))
         except RuntimeError as error:
             raise self._hardware_error(error) from error

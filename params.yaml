@@ -40,20 +40,26 @@ release:
 profiles:
   quick:
     rows: {irrelevant_train: 120, paws_train: 500, paws_validation: 100, paws_test: 300}
-    binary: {frozen_layers: 4, rows_per_class: 1100, dropout: false, marks: true}
+    binary: {frozen_layers: 4, dropout: false, marks: true}
     binary_only:
-      {encoder: general, adapter_rank: 16, frozen_layers: 6, learning_rate: 4.0e-4, rows_per_class: 2000, dropout: false, marks: true}
+      encoder: general
+      epochs: 2
+      learning_rate: 6.0e-5
+      frozen_layers: 8
+      rows_per_class: 1000
+      dropout: false
+      marks: true
+      last_epoch: true
     paws: {frozen_layers: 6, dropout: false}
-    augment: {edited: 200, general: 600, binary: 900}
+    augment: {edited: 200, general: 600, binary: 1000}
     spt:
       encoder: general
       seed: 0
       epochs: 1
-      learning_rate: 4.0e-4
-      adapter_rank: 16
-      frozen_layers: 6
-      rows_per_class: 600
-      class_weight_power: 0.75
+      learning_rate: 8.0e-5
+      frozen_layers: 8
+      rows_per_class: 1000
+      class_weight_power: 0
       dropout: false
       marks: true
       last_epoch: true
@@ -62,20 +68,20 @@ profiles:
     explainer: {model: google/flan-t5-small, label_rows: 0, rows: 160, validation_rows: 16, test_rows: 16, epochs: 1}
 
   cpu:
-    rows: {irrelevant_train: 300, paws_train: 2500, paws_test: 2000}
-    binary: {epochs: 2, learning_rate: 6.0e-5, frozen_layers: 4, marks: true, last_epoch: true}
-    binary_only: {encoder: general, epochs: 2, learning_rate: 3.0e-5, frozen_layers: 4, marks: true}
+    rows: {paws_train: 2500, paws_test: 2000}
+    binary: {epochs: 2, learning_rate: 6.0e-5, frozen_layers: 4}
     paws: {learning_rate: 6.0e-5, frozen_layers: 4}
-    augment: {edited: 1000, general: 2000, paws: 400, binary: 1800}
+    augment: {edited: 2500, starter: null, paws: 400}
     spt:
-      encoder: general
+      encoder: cross-encoder/nli-deberta-v3-base
       seed: 0
       epochs: 2
       learning_rate: 4.0e-5
+      nli_head: false
       frozen_layers: 4
       marks: true
       last_epoch: true
-      finishing: {other_rows: 1500, learning_rate: 2.0e-5}
+      finishing: {other_rows: 800, learning_rate: 2.0e-5}
     student:
       encoder: cross-encoder/nli-deberta-v3-xsmall
       layers: 12

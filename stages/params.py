@@ -44,7 +44,7 @@ class Params(Settings):
     """The whole of `params.yaml`."""
 
     profile: str
-    """Which of `profiles` to use. `make run PROFILE=quick` sets it and runs."""
+    """Which of `profiles` to use. `make run PROFILE=cpu` sets it and runs."""
     corpus: CorpusSettings = CorpusSettings()
     split: SplitSettings = SplitSettings()
     synthesis: SynthesisSettings = SynthesisSettings()

@@ -22,7 +22,7 @@ def test_every_profile_can_be_chosen_and_is_valid(workspace, monkeypatch, profil
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("profile", "fast", "profile is 'fast'. Set it to one of: cpu, quick, gpu, smoke"),
+        ("profile", "fast", "profile is 'fast'. Set it to one of: quick, cpu, gpu, smoke"),
         ("calibration.measure", "hinge", "measure is 'hinge'. It should be 'logit' or 'softmax'"),
         ("evaluation.significance", 10, "significance is 10. It should be less than 1"),
         ("split.shares.test", 0.5, "split.shares: they add up to 1.32. Make them add up to 1"),

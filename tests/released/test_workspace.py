@@ -9,11 +9,11 @@ import pytest
 from ruamel.yaml import YAML
 
 from parasure import ParasureError, Scorer
-from parasure.common.params import read_params, validate
+from parasure.common.params import read_params
 from parasure.common.workspace import check_up_to_date, set_profile
 from parasure.scoring.inbox import Inbox
 from parasure.scoring.job import score_file
-from parasure.stages.params import Profile, check_params
+from parasure.stages.params import check_params
 from support.commands import invoke
 from support.workspace import ROOT
 
@@ -60,13 +60,12 @@ def test_init_renews_it_and_keeps_the_users_files(edit):
 
 @pytest.mark.usefixtures("_in_the_workspace")
 @pytest.mark.parametrize("name", ["cpu", "quick", "gpu", "smoke"])
-def test_its_parameters_hold_and_each_profile_is_todays(name):
+def test_its_parameters_hold(name):
     set_profile(name)
     written, (params, profile) = read_params(), check_params()
     assert only(params.model_dump(mode="json"), written) == written
-    recipes, todays = written["profiles"][name], read_params(ROOT)["profiles"][name]
-    for resolved in (profile, validate(todays, Profile)):
-        assert only(resolved.model_dump(mode="json"), recipes) == recipes
+    recipes = written["profiles"][name]
+    assert only(profile.model_dump(mode="json"), recipes) == recipes
 
 
 def test_its_pull_step_enters_the_workspace(monkeypatch):

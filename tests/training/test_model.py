@@ -9,7 +9,7 @@ from parasure.common.errors import ModelError, ParameterError
 from parasure.common.labels import Examples
 from parasure.training.model import copy_tokenizer, load_classifier, prepare_classifier
 from parasure.training.pretrained import check_fit, resolve
-from parasure.training.sampling import drawn_rows, row_weights, shuffled_batches
+from parasure.training.sampling import class_weights, drawn_rows, shuffled_batches
 from parasure.training.settings import Recipe, StudentSettings
 from parasure.training.verifier import Verifier, adopt_nli_model
 
@@ -88,26 +88,24 @@ def test_an_epoch_holds_every_row_once():
     assert len(batches) == 63
 
 
-# The last 4 rows of the common class are added ones.
-UNEVEN = Examples(
-    [("a", "b")] * 20, np.repeat([1, 0], [4, 16]), ("x", "y", "z"), np.arange(20) < 16
-)
-
-
 def test_class_weights_favour_rare_classes_and_average_one():
-    weights = row_weights(UNEVEN, 0.5, None)
-    assert weights[0] == pytest.approx(2 * weights[-1])
-    assert weights.mean() == pytest.approx(1)
+    truth = np.array([0] * 16 + [1] * 4)
+    weights = class_weights(truth, 3, 0.5)
+    assert weights[1] == pytest.approx(2 * weights[0])
+    assert weights[truth].mean() == pytest.approx(1)
+    assert np.isfinite(weights).all()
 
 
-def test_thinning_a_class_keeps_added_rows_and_the_class_s_share_of_the_loss():
-    generator = np.random.default_rng(0)
-    rows, again = (drawn_rows(UNEVEN, 6, generator) for _ in range(2))
+def test_each_epoch_draws_other_rows_of_a_large_class_and_keeps_the_added_ones():
+    truth, is_own = np.repeat([1, 0], [4, 16]), np.arange(20) < 16
+    train, generator = (
+        Examples([("a", "b")] * 20, truth, ("x", "y"), is_own),
+        np.random.default_rng(0),
+    )
+    rows, again = (drawn_rows(train, 6, generator) for _ in range(2))
     assert len(rows) == 4 + 6 + 4
     assert {*range(4), *range(16, 20)} < set(rows) != set(again)
-    thinned, whole = row_weights(UNEVEN, 0.5, 6)[rows], row_weights(UNEVEN, 0.5, None)
-    assert thinned.mean() == pytest.approx(1)
-    assert thinned[:4].sum() / thinned.sum() == pytest.approx(whole[:4].sum() / whole.sum())
+    assert drawn_rows(train, None, generator).tolist() == list(range(20))
 
 
 @pytest.mark.parametrize(("kind", "depth"), [("albert", 4), ("modernbert", 2)])

@@ -18,7 +18,7 @@ _Port = Annotated[int, typer.Option(min=1, max=65535, metavar="PORT", help="On 1
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the pipeline will run.")],
     profile: Annotated[
-        str | None, typer.Option(metavar="NAME", help="cpu (the default), quick, gpu or smoke.")
+        str | None, typer.Option(metavar="NAME", help="quick (the default), cpu, gpu or smoke.")
     ] = None,
 ) -> None:
     """Make a workspace to train in, or renew one after an upgrade."""

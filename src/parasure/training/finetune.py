@@ -26,7 +26,7 @@ from parasure.training.model import (
     prepare_classifier,
 )
 from parasure.training.optimiser import Optimiser
-from parasure.training.sampling import drawn_rows, row_weights, shuffled_batches
+from parasure.training.sampling import class_weights, drawn_rows, shuffled_batches
 from parasure.training.settings import Recipe
 from parasure.training.targets import (
     allowed_outputs,
@@ -137,10 +137,10 @@ def _train(
 
     inputs = encoder.encode(train.pairs)
     batches, step_seeds = _plan_steps(train, [len(pair.ids) for pair in inputs], recipe)
-    epoch_rows = sum(map(len, batches)) // recipe.epochs
     epoch_ends = range(0, len(batches) + 1, len(batches) // recipe.epochs)
-    by_row = row_weights(train, recipe.class_weight_power, recipe.rows_per_class)
-    weights = torch.tensor(by_row, dtype=torch.float32, device=compute.device)
+    first_epoch = np.sort(np.concatenate(batches[: epoch_ends.step]))
+    by_class = class_weights(train.truth[first_epoch], len(train.labels), recipe.class_weight_power)
+    weights = torch.tensor(by_class[train.truth], dtype=torch.float32, device=compute.device)
     allowed = allowed_outputs(train)
     optimiser = Optimiser(
         model, compute, len(batches), recipe.learning_rate, recipe.warmup, recipe.weight_decay
@@ -155,7 +155,7 @@ def _train(
     checkpoint = Checkpoint(checkpoint_file, fingerprint)
     state: dict[str, Any] = {"step": 0, "epoch_loss": 0.0, "history": [], "best_weights": {}}
 
-    say(f"{title}: {epoch_rows:,} pairs on {compute.device}, {compute.precision}.")
+    say(f"{title}: {len(first_epoch):,} pairs on {compute.device}, {compute.precision}.")
     for step in checkpoint.remaining_steps(title, len(batches), epoch_ends, state, optimiser):
         rows = batches[step]
         torch.manual_seed(step_seeds[step])
@@ -169,7 +169,7 @@ def _train(
         # A weighted mean would divide by the batch's class weights, and so partly undo them.
         loss = (losses * weights[rows]).sum()
         optimiser.step(loss / recipe.batch_size)
-        state["epoch_loss"] += loss.item() / epoch_rows
+        state["epoch_loss"] += loss.item() / len(first_epoch)
         if step + 1 in epoch_ends:
             with compute.autocast():
                 outputs = predict(model, encoder, encoder.encode(validation.pairs))

@@ -15,24 +15,13 @@ def drawn_rows(
     train: Examples, most: int | None, generator: np.random.Generator
 ) -> NDArray[np.intp]:
     """Draw an epoch's rows: all added ones, and at most `most` of each class's own."""
+    is_own = True if train.is_own is None else train.is_own
     is_drawn = np.ones(len(train.pairs), dtype=bool)
-    for rows in _thinned_classes(train, most):
-        is_drawn[generator.permutation(rows)[most:]] = False
+    for number in range(len(train.labels)):
+        rows = np.flatnonzero((train.truth == number) & is_own)
+        if most and len(rows) > most:
+            is_drawn[generator.permutation(rows)[most:]] = False
     return np.flatnonzero(is_drawn)
-
-
-def row_weights(train: Examples, power: float, most: int | None) -> NDArray[np.float64]:
-    """Weigh each row by one over its class's count to the `power`, and one over its chance.
-
-    That is its chance to be among `drawn_rows`, so drawing fewer leaves the expected loss as it is.
-    The average drawn row weighs 1.
-    """
-    chances = np.ones(len(train.pairs))
-    for rows in _thinned_classes(train, most):
-        chances[rows] = (most or len(rows)) / len(rows)
-    by_class = np.bincount(train.truth).clip(1).astype(float)[train.truth] ** -power
-    weights: NDArray[np.float64] = by_class / by_class.mean() * chances.mean() / chances
-    return weights
 
 
 def shuffled_batches(
@@ -48,8 +37,8 @@ def shuffled_batches(
     return [batches[number] for number in generator.permutation(len(batches))]
 
 
-def _thinned_classes(train: Examples, most: int | None) -> list[NDArray[np.intp]]:
-    """List the own rows of each class that has more than `most` of them."""
-    is_own = True if train.is_own is None else train.is_own
-    classes = (np.flatnonzero((train.truth == n) & is_own) for n in range(len(train.labels)))
-    return [rows for rows in classes if most and len(rows) > most]
+def class_weights(truth: NDArray[np.int64], classes: int, power: float) -> NDArray[np.float64]:
+    """Weigh each class by one over its count to the `power`, so that the average row weighs 1."""
+    weights = np.maximum(np.bincount(truth, minlength=classes), 1.0) ** -power
+    scaled: NDArray[np.float64] = weights / weights[truth].mean()
+    return scaled

@@ -39,7 +39,7 @@ class Recipe(Settings):
     class_weight_power: float = Field(default=0.5, ge=0, le=1)
     """A class weighs one over its count to this power. 0 is no weighting."""
     rows_per_class: int | None = Field(default=None, ge=1)
-    """The most of the corpus's own rows that an epoch draws from a class. They weigh for all."""
+    """The most of the corpus's own rows that an epoch draws from a class. Null takes all."""
     nli_head: bool = True
     """Start the outputs from an NLI encoder's own. That learns faster, but makes sets larger."""
     freeze_embeddings: bool = True

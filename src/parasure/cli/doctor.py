@@ -40,8 +40,8 @@ from parasure.stages.params import Params, Profile, check_params
 
 _GB = 10**9
 # Roughly, for a first run: its outputs, DVC's copy of them, and the registered bundles.
-_GB_OF_A_RUN = {"smoke": 8, "quick": 8, "cpu": 14, "gpu": 45}
-_GB_OF_DOWNLOADS = {"smoke": 1, "quick": 1, "cpu": 2, "gpu": 6}
+_GB_OF_A_RUN = {"smoke": 8, "quick": 12, "cpu": 14, "gpu": 45}
+_GB_OF_DOWNLOADS = {"smoke": 1, "quick": 2, "cpu": 2, "gpu": 6}
 
 _SECONDS_TO_ANSWER = 10
 
@@ -139,7 +139,7 @@ def disk(profile: str | None) -> Iterator[Diagnosis]:
     for purpose, path, needs, remedy in places:
         free = shutil.disk_usage(next(filter(Path.exists, (path, *path.parents)))).free / _GB
         needed, message = (
-            needs.get(profile or "", needs["cpu"]),
+            needs.get(profile or "", needs["quick"]),
             f"{free:.0f} GB free for {purpose}.",
         )
         if free >= needed:

@@ -40,7 +40,7 @@ from parasure.stages.params import Params, Profile, check_params
 
 _GB = 10**9
 # Roughly, for a first run: its outputs, DVC's copy of them, and the registered bundles.
-_GB_OF_A_RUN = {"smoke": 8, "quick": 12, "cpu": 14, "gpu": 45}
+_GB_OF_A_RUN = {"smoke": 8, "quick": 14, "cpu": 14, "gpu": 45}
 _GB_OF_DOWNLOADS = {"smoke": 1, "quick": 2, "cpu": 2, "gpu": 6}
 
 _SECONDS_TO_ANSWER = 10

@@ -179,7 +179,7 @@ def corpora(params: Params, profile: Profile) -> Iterator[Diagnosis]:
 def pretrained(profile: Profile) -> Iterator[Diagnosis]:
     """Check that each pretrained model is on this machine or can be downloaded."""
     recipes = profile.binary, profile.paws, profile.spt, profile.student, profile.audit
-    encoders = (recipe and recipe.encoder for recipe in (*recipes, profile.binary_only))
+    encoders = (recipe.encoder for recipe in (*recipes, profile.binary_only) if recipe)
     named = *encoders, profile.nli_encoder, profile.explainer.model
     for model in dict.fromkeys(filter(None, named)):
         if model == GENERAL:  # of which only the encoder is downloaded

@@ -219,7 +219,8 @@ stages:
     meta: {gpu: true}
     deps: [stages/evaluate_explainer.py, models/explainer, data/splits/test.parquet, data/annotations,
       data/settings/explainer_test.json, src/parasure/common, src/parasure/corpus/sources, src/parasure/corpus/splits,
-      src/parasure/evaluation, src/parasure/explain, src/parasure/tables, src/parasure/text, src/parasure/training]
+      src/parasure/evaluation, src/parasure/explain, src/parasure/runtime/engines, src/parasure/tables,
+      src/parasure/text, src/parasure/training]
     outs: [reports/explainer.parquet]
     metrics: [reports/stages/explainer.json]
 

@@ -115,7 +115,8 @@ def test_each_model_trains_on_its_training_rows_alone(workspace):
         workspace.json(f"models/trained/{task}/training.json") for task in ("spt", "binary")
     )
     assert spt["train_rows"] == train.height
-    assert 0 < binary["train_rows"] - train.filter(origin="corpus").height <= 30  # its edits
+    added = binary["train_rows"] - train.filter(origin="corpus").height
+    assert 0 < added <= 30 + 40  # the edits, and the general rows
 
 
 @pytest.mark.parametrize("fast", [False, True])

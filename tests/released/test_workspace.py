@@ -9,11 +9,11 @@ import pytest
 from ruamel.yaml import YAML
 
 from parasure import ParasureError, Scorer
-from parasure.common.params import read_params
+from parasure.common.params import read_params, validate
 from parasure.common.workspace import check_up_to_date, set_profile
 from parasure.scoring.inbox import Inbox
 from parasure.scoring.job import score_file
-from parasure.stages.params import check_params
+from parasure.stages.params import Profile, check_params
 from support.commands import invoke
 from support.workspace import ROOT
 
@@ -66,6 +66,13 @@ def test_its_parameters_hold(name):
     assert only(params.model_dump(mode="json"), written) == written
     recipes = written["profiles"][name]
     assert only(profile.model_dump(mode="json"), recipes) == recipes
+
+
+@pytest.mark.parametrize("name", ["cpu", "smoke"])  # quick and gpu have new recipes
+def test_its_profile_is_todays(name):
+    released = read_params(Path("workspace"))["profiles"][name]
+    todays = validate(read_params(ROOT)["profiles"][name], Profile)
+    assert only(todays.model_dump(mode="json"), released) == released
 
 
 def test_its_pull_step_enters_the_workspace(monkeypatch):

@@ -117,7 +117,8 @@ def parameter_rows(settings: type[BaseModel], prefix: str = "") -> Iterator[Row]
         if settings is Params and name == "profiles":
             yield "`profiles.NAME`", "required", "A [profile](#a-profile)."
         elif group is Recipe:
-            yield f"`{prefix}{name}`", "", "A [recipe](#a-recipe) for the model of this name."
+            usual = "A [recipe](#a-recipe) for the model of this name."
+            yield f"`{prefix}{name}`", "", meanings.get(name) or usual
         elif group:
             key = ".NAME" if get_origin(field.annotation) is dict else ""
             yield f"**`{prefix}{name}{key}`**", "", inspect.getdoc(group) or ""

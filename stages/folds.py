@@ -31,8 +31,8 @@ def main(name: str) -> None:
     trains = [fold.train for fold in folds]
     if task == "binary":
         corpus = schemas.read(Path("data/resplit/pairs.parquet"), schemas.RESPLIT)
-        added = AugmentSettings(**stage_settings("binary_augment"))
-        trains = [binary_training_rows(train, corpus, read_general(), added) for train in trains]
+        general, added = read_general(), AugmentSettings(**stage_settings("binary_augment"))
+        trains = [binary_training_rows(train, corpus, general, added) for train in trains]
     export_folds(
         locate(stage_settings(f"{task}_encoder")),
         task,

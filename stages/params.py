@@ -29,7 +29,7 @@ class Profile(Settings):
     rows: RowLimits = RowLimits()
     binary: Recipe = Recipe()
     binary_only: Recipe | None = None
-    """Takes the place of `binary` if the corpus has only binary labels, and so no other model."""
+    """A recipe that takes the place of `binary` if the corpus has only binary labels."""
     paws: Recipe = Recipe()
     nli_encoder: str = SMALL_NLI_MODEL
     """The audit's NLI model, and the second verifier without PAWS. It needs `entailment`."""

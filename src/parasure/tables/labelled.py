@@ -150,14 +150,13 @@ def read_labelled(
     labels: tuple[str, ...],
     options: ReadOptions | None = None,
     column: str | None = None,
-    output: Location | None = None,
 ) -> Examples:
     """Read a file's labelled pairs, leaving out bad and unlabelled rows.
 
     It prints how the file was read and how many rows were left out. `column` names the label
-    column. `output` is where the caller will write, which must not hold the file.
+    column.
     """
-    return read_labelled_by_any(source, [labels], options, column, output)
+    return read_labelled_by_any(source, [labels], options, column)
 
 
 def read_labelled_by_any(
@@ -167,7 +166,10 @@ def read_labelled_by_any(
     column: str | None = None,
     output: Location | None = None,
 ) -> Examples:
-    """Read as `read_labelled` does, with the label set that fits most of the file's labels."""
+    """Read as `read_labelled` does, with the label set that fits most of the file's labels.
+
+    `output` is where the caller will write, which must not hold the file.
+    """
     options = options or ReadOptions()
     name = shown(source)
     summaries: dict[str, ReadSummary] = {}

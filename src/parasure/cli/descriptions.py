@@ -1,17 +1,21 @@
 """The results of `compare` and `evaluate`, for a person to read."""
 
-from itertools import groupby
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from parasure.common.console import printable
-from parasure.common.errors import DataError
 from parasure.conformal.groups import GROUP_CAVEAT
 from parasure.conformal.predictors import is_cross
 from parasure.conformal.significance import Significance, format_significance
 from parasure.runtime.bundle import Bundle
+from parasure.text.changes import Change, Pieces, pieces
 
+if TYPE_CHECKING:
+    from parasure.reports.comparison import DocumentComparison
+
+_COLOURS = {"contradiction": "yellow", "removed": "red", "added": "green"}
 _SIDES = {"first": "the first text", "second": "the second text", "both": "each text"}
 _NOTES: dict[str | None, list[str]] = {
     "generated": ["(A model wrote this, and may be wrong about which sentence says what.)"],
@@ -19,31 +23,69 @@ _NOTES: dict[str | None, list[str]] = {
 }
 
 
-def describe_pair(result: dict[str, Any], bundle: Bundle, significance: Significance) -> str:
+def describe_pair(
+    result: dict[str, Any], bundle: Bundle, significance: Significance, is_long: bool
+) -> str:
     """Lay out one scored pair: its prediction, its explanation and each label's figures."""
-    if result["status"] == "rejected":
-        raise DataError(f"There is {result['reason']}. Give two sentences.")
     manifest = bundle.manifest
     lines = [
-        f"{result['prediction']} ({result['status']})",
-        f"Prediction set at significance {format_significance(significance)}: "
-        + (", ".join(result["prediction_set"]) or "empty"),
-        *([f"Says more: {_SIDES[result['more_detail']]}"] if result.get("more_detail") else ()),
-        "",
+        *_answer(result, significance),
         *(_explanation(result) if "explanation" in result else ()),
         f"{'label':<16}{'probability':>11}{'p-value':>10}",
     ]
     for label in sorted(manifest.labels, key=lambda label: -result[f"prob_{label}"]):
         lines.append(f"{label:<16}{result[f'prob_{label}']:>11.3f}{result[f'p_{label}']:>10.3f}")
-    lines.append("")
+    return "\n".join([*lines, "", *_small_print(result, bundle, is_long)])
+
+
+def describe_comparison(
+    comparison: "DocumentComparison", bundle: Bundle, significance: Significance, is_long: bool
+) -> str:
+    """Lay out the changes between two documents, the gravest first, each with its place."""
+    from parasure.explain.passages import count_changes
+
+    result = comparison.result
+    counts = count_changes([Change.of(record) for record in result["changes"]])
+    lines = _answer(result, significance)
+    for number, change in enumerate(comparison.changes, 1):
+        lines.append(typer.style(f"{number}. {change.kind}", fg=_COLOURS[change.kind], bold=True))
+        for sign, side, quote in zip("-+", comparison.sides, change.quotes, strict=True):
+            if quote:
+                heading = f", under “{quote.heading}”" if quote.heading else ""
+                place = printable(f"{side.document.name}, {quote.place}{heading}")
+                lines += [f"   {place}", f"   {sign} {_highlighted(quote.pieces)}"]
+        lines.append("")
+    return "\n".join([*lines, f"Found {counts}.", *_small_print(result, bundle, is_long)])
+
+
+def _answer(result: dict[str, Any], significance: Significance) -> list[str]:
+    return [
+        f"{result['prediction']} ({result['status']})",
+        f"Prediction set at significance {format_significance(significance)}: "
+        + (", ".join(result["prediction_set"]) or "empty"),
+        *([f"Says more: {_SIDES[result['more_detail']]}"] if result.get("more_detail") else ()),
+        "",
+    ]
+
+
+def _small_print(result: dict[str, Any], bundle: Bundle, is_long: bool) -> Iterator[str]:
     if result["reason"]:
-        lines.append(f"The set has every label, because {result['reason']}.")
+        yield f"The set has every label, because {result['reason']}."
     if result["truncated"]:
-        lines.append(f"The model saw only {manifest.max_length} tokens of this pair.")
-    return "\n".join([*lines, f"Model: {printable(bundle.name)}. {_promise(bundle)}"])
+        part = "some sentences" if is_long else "this pair"
+        yield f"The model saw only {bundle.manifest.max_length} tokens of {part}."
+    yield f"Model: {printable(bundle.name)}. {promise(bundle, is_long)}"
 
 
-def _promise(bundle: Bundle) -> str:
+def promise(bundle: Bundle, is_long: bool) -> str:
+    """Say what the error rate covers, for a pair of passages or a short pair."""
+    if is_long and not bundle.knows_passages:
+        return "It has no calibration for passages, and claims no error rate for them."
+    if is_long:
+        return (
+            "The error rate is for the prediction set, on passages like those that the model was "
+            "calibrated on. The list of changes has none."
+        )
     like = f"pairs like the calibration pairs (corpus: {bundle.manifest.calibrated_on})"
     if is_cross(bundle.record.predictor):
         return f"Cross-conformal sets guarantee twice the significance, for {like}."
@@ -54,11 +96,10 @@ def _promise(bundle: Bundle) -> str:
 
 def _explanation(result: dict[str, Any]) -> list[str]:
     differing = [span for span in result["evidence"] if span["kind"] != "shared"]
-    highlighted = (
-        f"{side}: "
-        + _highlighted(result[f"sentence{side}"], [e for e in differing if e["sentence"] == side])
-        for side in (1, 2)
-    )
+    highlighted = []
+    for side in (1, 2):
+        spans = [(span["start"], span["end"]) for span in differing if span["sentence"] == side]
+        highlighted.append(f"{side}: {_highlighted(pieces(result[f'sentence{side}'], spans))}")
     return [
         *highlighted,
         "",
@@ -68,14 +109,12 @@ def _explanation(result: dict[str, Any]) -> list[str]:
     ]
 
 
-def _highlighted(text: str, evidence: list[dict[str, Any]]) -> str:
+def _highlighted(runs: Pieces) -> str:
     """Put the evidence in brackets, and on a terminal also in colour."""
-    inside = {offset for span in evidence for offset in range(span["start"], span["end"])}
-    pieces = []
-    for is_inside, offsets in groupby(range(len(text)), inside.__contains__):
-        piece = "".join(printable(text[offset]) or " " for offset in offsets)
-        pieces.append(typer.style(f"[{piece}]", fg="yellow", bold=True) if is_inside else piece)
-    return "".join(pieces)
+    safe = (("".join(printable(char) or " " for char in run), is_in) for run, is_in in runs)
+    return "".join(
+        typer.style(f"[{run}]", "yellow", bold=True) if is_in else run for run, is_in in safe
+    )
 
 
 def describe_figures(figures: dict[str, Any]) -> str:

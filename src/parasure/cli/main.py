@@ -5,6 +5,7 @@ import sys
 import typer
 
 from parasure.cli.labelling import adapt, calibrate, evaluate, sample, select
+from parasure.cli.leaks import leaks
 from parasure.cli.mining import deduplicate, mine
 from parasure.cli.options import Command
 from parasure.cli.runs import diff, rollback, runs
@@ -13,13 +14,13 @@ from parasure.cli.workspace import doctor, init, run, serve
 from parasure.common.errors import short_errors
 
 COMMANDS: tuple[Command, ...] = (
-    *(compare, score, report, mine, deduplicate),
+    *(compare, score, report, mine, deduplicate, leaks),
     *(sample, calibrate, evaluate, select, adapt),
     *(init, doctor, run, serve, runs, diff, rollback),
 )
 
 app = typer.Typer(
-    help="Say how two sentences relate, and how sure that is.",
+    help="Say how two texts relate, and how sure that is.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 Texts = Annotated[
     list[str],
-    typer.Argument(metavar="TEXTS", help="One text a line, or whatever `score` takes as input."),
+    typer.Argument(metavar="TEXTS", help="One text a line, documents, or whatever `score` takes."),
 ]
 Against = Annotated[
     list[str] | None,
@@ -47,6 +47,9 @@ Label = Annotated[
     list[str] | None,
     typer.Option(metavar="A,B", help="The labels that remove a text. Default: precise."),
 ]
+Documents = Annotated[
+    bool, typer.Option("--documents", help="Read .txt files, and any folder, as documents.")
+]
 IdColumn = Annotated[str | None, typer.Option(metavar="NAME", help="Default: one named id.")]
 OtherColumn = Annotated[str | None, typer.Option(metavar="NAME", help="In OTHER, if it differs.")]
 
@@ -56,6 +59,7 @@ def _list_options(
     *,
     column: Column = None,
     id_column: IdColumn = None,
+    documents: Documents = False,
     options: "ReadOptions",
     against_column: OtherColumns = None,
     against_id_column: OtherColumn = None,
@@ -65,6 +69,7 @@ def _list_options(
     from parasure.tables.options import ListOptions
 
     texts: dict[str, Any] = options.model_dump() | {"column": column, "id_column": id_column}
+    texts["documents"] = documents
     against = {"column": against_column, "id_column": against_id_column, "split": against_split}
     other: dict[str, Any] = texts | {name: value for name, value in against.items() if value}
     return {"options": ListOptions(**texts), "other_options": ListOptions(**other)}
@@ -115,7 +120,7 @@ def mine(
     cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the related pairs in a list of texts. After an interruption, it resumes."""
+    """Find the related pairs in a list of texts, or in documents. It resumes if interrupted."""
     from parasure.common.errors import ParameterError
     from parasure.mining.job import mine_file
     from parasure.mining.settings import SearchSettings

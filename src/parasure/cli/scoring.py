@@ -68,8 +68,14 @@ def score(
 
 
 def compare(
-    sentence1: Annotated[str, typer.Argument(help="One text.")],
-    sentence2: Annotated[str, typer.Argument(help="The other text.")],
+    first: Annotated[str, typer.Argument(metavar="A", help="A text, or a document's file.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="The other one, or the newer one.")],
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="PAGE", help="Also write them side by side, as HTML."
+        ),
+    ] = None,
     model: Model = None,
     significance: Significance = "0.1",
     fast: Fast = False,
@@ -77,16 +83,47 @@ def compare(
     precision: Precision = "auto",
     explain: Annotated[bool, typer.Option(help="Say why, and highlight the words.")] = True,
     explainer: Explainer = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="That of the files, such as cp1252.")
+    ] = None,
 ) -> None:
-    """Say how two sentences relate, and why."""
-    from parasure.cli.descriptions import describe_pair
+    """Say how two texts or documents relate, and what changed in meaning."""
+    from parasure.cli.compared import check_page_is_new, compared_documents
+    from parasure.cli.descriptions import describe_comparison, describe_pair, promise
+    from parasure.common.console import say
+    from parasure.common.errors import DataError
+    from parasure.tables.options import from_flags
 
+    documents = compared_documents((first, second), from_flags(encoding=encoding).encoding)
+    if output:
+        from parasure.reports.html import page_at
+
+        check_page_is_new(page := page_at(output), (first, second))
     scorer = _load_for_one_pair(model, fast, device, precision, explain)
-    pair, explainer = (sentence1, sentence2), explainer if explain else None
-    result = scorer.score([pair], significance, explain=explain, explainer=explainer).row(
-        0, named=True
+    from parasure.reports.comparison import DocumentComparison
+    from parasure.scoring.passages.routing import is_passage_pair
+
+    bundle, pair = scorer.bundle, (documents[0].text, documents[1].text)
+    explainer = explainer if explain else None
+    results = scorer.score(
+        [pair], significance, explain=explain or bool(output), explainer=explainer
     )
-    typer.echo(describe_pair(result, scorer.bundle, significance))
+    result = results.row(0, named=True)
+    if result["status"] == "rejected":
+        raise DataError(f"There is {result['reason']}. Give two texts.")
+    is_long = is_passage_pair(bundle.model, pair)
+    are_files = pair != (first, second)
+    if output or (explain and (is_long or are_files)):
+        comparison = DocumentComparison(documents, result, bundle.manifest.max_length)
+    if explain and (is_long or are_files):
+        typer.echo(describe_comparison(comparison, bundle, significance, is_long))
+    else:
+        typer.echo(describe_pair(result, bundle, significance, is_long))
+    if output:
+        from parasure.reports.comparison_page import write_comparison
+
+        write_comparison(comparison, promise(bundle, is_long), page)
+        say(f"{page} has the two side by side.")
 
 
 def report(

@@ -44,6 +44,11 @@ def as_task(name: str) -> Task:
     return {str(task): task for task in LABELS}[name]
 
 
+def task_of(labels: Sequence[str]) -> Task | None:
+    """Return the task that has these labels, in any order, or None if they are a user's own."""
+    return next((task for task, names in LABELS.items() if set(names) == set(labels)), None)
+
+
 def with_directions(labels: Sequence[str]) -> tuple[str, ...]:
     """Name the outputs of a model that has these labels, and knows which text says more."""
     split = (DIRECTIONS if label == IMPRECISE else (label,) for label in labels)

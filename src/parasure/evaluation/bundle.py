@@ -12,7 +12,7 @@ import polars as pl
 from parasure.common.console import progress, say
 from parasure.common.labels import IRRELEVANT, NOT_PARAPHRASE, PARAPHRASE, PARAPHRASE_TYPES, Task
 from parasure.conformal.measures import Measure
-from parasure.conformal.predictors import AnyPredictor, Predictor
+from parasure.conformal.predictors import AnyPredictor, Predictor, for_one_model
 from parasure.corpus.splits.finished import examples
 from parasure.corpus.splits.keys import sentence_groups
 from parasure.corpus.splits.schemas import pairs_of
@@ -20,6 +20,7 @@ from parasure.evaluation.classification import classification_report
 from parasure.evaluation.guarantee import CURVE, HeldOutLogits, assess
 from parasure.evaluation.settings import EvaluationSettings
 from parasure.runtime.bundle import Bundle
+from parasure.scoring.passages.routing import model_outputs
 from parasure.scoring.results import scored_rows, warn_of_small_classes
 from parasure.tables.results import result_schema
 from parasure.text.traits import draws
@@ -57,21 +58,25 @@ def evaluate(
     record, stored = bundle.record, bundle.stored
     warn_of_small_classes(bundle, settings.significance)
     with progress(f"Evaluating {task}, {bundle.backend}", test.height) as bar:
-        outputs = bundle.model.run(pairs_of(test), bar.update)
+        outputs = model_outputs(bundle.model, pairs_of(test), bar.update)
     truth = examples(test, task).truth_among(labels)
     # A synthetic pair joins two groups, so that no redraw has a sentence on both sides.
     pairs = pairs_of(calibration) + pairs_of(test)
     groups = np.unique(sentence_groups(pairs), return_inverse=True)[1]
     test_groups = groups[calibration.height :]
+    # Passages and short pairs are calibrated apart. The error rates are those of the usual kind.
+    kinds: list[Any] = [stored.passage_rows, outputs.is_passage]
+    usual = np.concatenate(kinds) == record.is_mostly_passages
+    has_folds = bool(stored.fold_truth) and not record.is_mostly_passages
     by_fold: list[Any] = [stored.by_fold, outputs.by_fold]
     held_out = HeldOutLogits(
         labels,
-        logits=np.concatenate([stored.logits, outputs.logits]),
-        truth=np.concatenate([stored.truth, truth]),
-        groups=groups,
-        is_test=np.arange(len(pairs)) >= calibration.height,
-        draws=draws(pairs) if record.smoothed else None,
-        by_fold=np.concatenate(by_fold) if stored.fold_truth else None,
+        logits=np.concatenate([stored.logits, outputs.logits])[usual],
+        truth=np.concatenate([stored.truth, truth])[usual],
+        groups=np.unique(groups[usual], return_inverse=True)[1],
+        is_test=np.flatnonzero(usual) >= calibration.height,
+        draws=draws(pairs)[usual] if record.smoothed else None,
+        by_fold=np.concatenate(by_fold)[usual] if has_folds else None,
         stored=stored,
     )
 
@@ -86,8 +91,9 @@ def evaluate(
             left_out=left_out,
         )
 
-    figures, curves = assess(held_out, record.predictor, record.measure, settings, CURVE)
-    predictors = get_args(AnyPredictor if stored.fold_truth else Predictor)
+    served = record.predictor if has_folds else for_one_model(record.predictor)
+    figures, curves = assess(held_out, served, record.measure, settings, CURVE)
+    predictors = get_args(AnyPredictor if has_folds else Predictor)
     variants = {
         f"{predictor}_{measure}": assess(held_out, predictor, measure, settings)[0]
         for predictor, measure in product(predictors, get_args(Measure))
@@ -136,7 +142,7 @@ def behaviour(bundle: Bundle, suite: pl.DataFrame) -> dict[str, Any]:
         binary = is_paraphrase.then(pl.lit(PARAPHRASE)).otherwise(pl.lit(NOT_PARAPHRASE))
         suite = suite.with_columns(label=binary)
     with progress(f"The behavioural suite, {bundle.backend}", suite.height) as bar:
-        logits = bundle.model.run(pairs_of(suite), bar.update).logits
+        logits = model_outputs(bundle.model, pairs_of(suite), bar.update).logits
     predictions = pl.Series(bundle.manifest.labels).gather(logits.argmax(axis=1))
     outcomes = suite.select("rule", right=suite["label"] == predictions)
     rules = outcomes.group_by("rule", maintain_order=True).mean()

@@ -15,6 +15,7 @@ from parasure.conformal.significance import Significance, by_label
 from parasure.corpus.splits.keys import sentence_groups
 from parasure.evaluation.classification import classification_report
 from parasure.runtime.bundle import Bundle
+from parasure.scoring.passages.routing import model_outputs
 from parasure.scoring.results import warn_of_small_classes
 from parasure.text.traits import traits
 
@@ -25,9 +26,12 @@ def measure(bundle: Bundle, rows: Examples, significance: Significance) -> dict[
     record = bundle.record
     levels = by_label(significance, labels)
     truth = rows.truth_among(labels)
-    warn_of_small_classes(bundle, significance)
     with progress("Scoring", len(truth), delay=2) as bar:
-        outputs = bundle.model.run(rows.pairs, bar.update)
+        outputs = model_outputs(bundle.model, rows.pairs, bar.update)
+    assert outputs.is_passage is not None
+    for kind in np.unique(outputs.is_passage).tolist():
+        warn_of_small_classes(bundle, significance, passages=kind)
+    passages = bool(outputs.is_passage.mean() > 0.5)
     _warn_of_calibration_rows(bundle, rows)
     sets = prediction_sets(bundle.p_values_of(outputs), levels)
     missed = ~sets[np.arange(len(truth)), truth]
@@ -41,13 +45,15 @@ def measure(bundle: Bundle, rows: Examples, significance: Significance) -> dict[
     for number in np.unique(truth).tolist():
         in_class = truth == number
         label, level = labels[number], float(levels[number])
-        limit = noise_limit(level, record.rows_for(label), int(in_class.sum()), len(labels))
+        calibrated = record.rows_for(label, passages)
+        limit = noise_limit(level, calibrated, int(in_class.sum()), len(labels))
         classes[label] = {
             **_errors(missed[in_class], sizes[in_class]),
             "significance": level,
             "noise_limit": limit if is_mondrian else None,
         }
-    limit = noise_limit(float(levels.max()), sum(record.rows.values()), len(truth), 1)
+    calibrated = sum((record.passages if passages else record.rows).values())
+    limit = noise_limit(float(levels.max()), calibrated, len(truth), 1)
     return {
         **report,
         **_errors(missed, sizes),

@@ -15,6 +15,7 @@ from parasure.corpus.splits.schemas import pairs_of
 from parasure.evaluation.classification import macro_f1
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.served import Outputs
+from parasure.scoring.passages.routing import model_outputs
 from parasure.scoring.results import more_detail
 
 
@@ -79,4 +80,4 @@ def held_out_families(bundle: Bundle, rows: pl.DataFrame) -> dict[str, Any]:
 
 def _run(bundle: Bundle, rows: pl.DataFrame, title: str) -> Outputs:
     with progress(f"{title}, {bundle.backend}", rows.height) as bar:
-        return bundle.model.run(pairs_of(rows), bar.update)
+        return model_outputs(bundle.model, pairs_of(rows), bar.update)

@@ -19,7 +19,7 @@ _LONGEST_QUOTE = 120
 _MAX_SHARED, _MAX_REASONS = 3, 3
 
 # No phrase may hold a name or a number.
-_VERDICTS = {
+VERDICTS = {
     "precise": "They say the same thing.",
     "imprecise": "The main statement is the same, but a detail differs.",
     "relevant": "The subject is the same, but the main statements differ.",
@@ -95,14 +95,14 @@ def explain(first: str, second: str, label: str) -> Explanation:
 
     def phrase(finding: Finding) -> str:
         passages = list(spans(finding))
-        quotes = (_quoted(passage["text"]) for passage in passages)
+        quotes = (quoted(passage["text"]) for passage in passages)
         return _PHRASES[finding.kind].format(*quotes, side=_SIDES[passages[0]["sentence"]])
 
     common = sorted((next(spans(finding)) for finding in shared), key=itemgetter("start"))
-    quotes = _listed([*dict.fromkeys(_quoted(passage["text"]) for passage in common)])
+    quotes = _listed([*dict.fromkeys(quoted(passage["text"]) for passage in common)])
     parts = [
         f"The sentences share {quotes}." if shared else "The sentences share no content word.",
-        _VERDICTS.get(label, ""),
+        VERDICTS.get(label, ""),
         missing,
         *map(phrase, reasons),
         *(f"Against this label, t{phrase(finding)[1:]}" for finding in against),
@@ -165,7 +165,7 @@ def _reasons(
         reworded = [finding for finding in pair.differences if finding.kind == "replaced"]
         reasons = _top_reasons(chain(equal, compatible, reworded or pair.differences))
         return reasons, "" if shares or reasons else no_evidence, conflicting[:1]
-    if label not in _VERDICTS:  # a user's own label
+    if label not in VERDICTS:  # a user's own label
         return _top_reasons(chain(conflicting, compatible, pair.main_differences())), "", []
     reasons = _top_reasons(chain(compatible, pair.main_differences()))
     is_supported = reasons or (shares and label == PARAPHRASE)
@@ -190,7 +190,8 @@ def _start_of(text: str) -> str:
     return text if len(text) <= LONGEST_TEXT else re.sub(r"\S{0,100}$", "", text[:LONGEST_TEXT])
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
+    """Put a text in quotation marks, on one line, and without its middle if it is long."""
     text = printable(text)
     if len(text) > _LONGEST_QUOTE:  # only whole words go, so that no number is cut
         half = _LONGEST_QUOTE // 2

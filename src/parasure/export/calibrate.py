@@ -1,7 +1,7 @@
 """Calibrating an exported model, through the very function that will score with it."""
 
 import shutil
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from parasure.export.settings import CalibrationSettings
 from parasure.runtime.calibration import HeldOutRows
 from parasure.runtime.manifest import MANIFEST_FILE, CalibrationRecord, Manifest, read_manifest
 from parasure.runtime.served import ServedModel, reference_logits
+from parasure.scoring.passages.routing import is_passage_pair, model_outputs
+from parasure.text.sentences import PASSAGES_VERSION
 from parasure.text.tokens import MARKS_VERSION
 
 
@@ -38,7 +40,6 @@ def calibrate(
     each fold model, the rows that it did not train on.
     """
     manifest = read_manifest(exported)
-    rows = HeldOutRows(validation, calibration, tuple(held_out))
     for part in filter(None, (exported, fast, folds)):
         addition = read_manifest(part)
         skipped = shutil.ignore_patterns(MANIFEST_FILE)
@@ -49,6 +50,10 @@ def calibrate(
             "provenance": provenance | manifest.provenance | addition.provenance,
         }
         manifest = manifest.model_copy(update=changes)
+    if held_out:  # fold models calibrate only the pairs that are read whole
+        portable = ServedModel(output, manifest, manifest.portable)
+        held_out = [_without_passages(fold, portable) for fold in held_out]
+    rows = HeldOutRows(validation, calibration, tuple(held_out))
     fitted = ChainMap(*(check.get("temperatures", {}) for check in manifest.checks.values()))
     for name in manifest.backends:
         model = ServedModel(output, manifest, name)
@@ -58,6 +63,8 @@ def calibrate(
     record = manifest.backends[manifest.portable].calibration
     assert record
     say(f"Calibration rows: {', '.join(f'{n} {label}' for label, n in record.rows.items())}.")
+    if record.passages:
+        say(f"{sum(record.passages.values()):,} more are passages, which are calibrated apart.")
     if settings.keep_rows:
         manifest = rows.save(output, manifest)
         say(f"{output} holds the text of these and the validation rows (calibration.keep_rows).")
@@ -86,9 +93,11 @@ def calibrate_backend(
         if not temperature:
             validation = model.run(rows.validation.pairs, bar.update).logits
             temperature = fit_temperature(validation, rows.validation.truth_among(labels))
-        stored = rows.run_through(model, labels, with_folds, bar.update)
+        outputs = model_outputs(model, rows.calibration.pairs, bar.update)
+        stored = rows.run_through(model, outputs, with_folds, bar.update)
     stored.save(bundle / file)
-    truth = np.concatenate(stored.fold_truth) if with_folds else stored.truth
+    is_passage = stored.passage_rows
+    truth = np.concatenate(stored.fold_truth) if with_folds else stored.truth[~is_passage]
     record = CalibrationRecord(
         file=file,
         predictor=settings.predictor if with_folds else for_one_model(settings.predictor),
@@ -98,6 +107,8 @@ def calibrate_backend(
         rows=dict(zip(labels, np.bincount(truth, minlength=len(labels)).tolist(), strict=True)),
         sha256=sha256(bundle / file),
         marks=MARKS_VERSION,
+        passages=Counter(labels[number] for number in stored.truth[is_passage]),
+        passages_version=PASSAGES_VERSION,
     )
     changes = {
         "calibration": record,
@@ -105,3 +116,8 @@ def calibrate_backend(
         "reference": reference_logits(model),
     }
     return manifest.with_backend(name, manifest.backends[name].model_copy(update=changes))
+
+
+def _without_passages(rows: Examples, model: ServedModel) -> Examples:
+    kept = [row for row, pair in enumerate(rows.pairs) if not is_passage_pair(model, pair)]
+    return Examples([rows.pairs[row] for row in kept], rows.truth[kept], rows.labels)

@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from parasure.common.errors import (
 )
 from parasure.common.files import emptied
 from parasure.common.labels import LABELS, Pair, with_directions
+from parasure.runtime import embedder
 from parasure.runtime.general import UNUSABLE_DEVICE
 from parasure.runtime.manifest import DEFAULT_BACKEND, TRANSFORMERS_FOLDER, read_manifest
 from parasure.runtime.served import ServedModel, reference_logits
@@ -71,6 +73,8 @@ def prepare(shipped: Path, bundle: Path, device: str) -> None:
 def export_adapter(shipped: Path, training: dict[str, Any], probes: Probes, output: Path) -> None:
     """Merge the adapter into its encoder, and export that in float32 and int8, uncalibrated."""
     encoder = _download(training["encoder"])
+    with suppress(ModelError):  # only long texts need it, and they report that it is missing
+        embedder.download()
     say("Merging the adapter into the encoder.")
     # Only now, as they are slow to import, and they switch the download's progress bar off.
     from parasure.export.int8 import write_int8

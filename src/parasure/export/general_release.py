@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from parasure.export.general import PROBES_FILE, Probes, export_adapter
 from parasure.runtime.calibration import CalibrationFile
 from parasure.runtime.manifest import CalibrationRecord, read_manifest
 from parasure.runtime.served import ServedModel
+from parasure.scoring.passages.routing import model_outputs
+from parasure.text.sentences import PASSAGES_VERSION
 from parasure.text.tokens import MARKS_VERSION
 from parasure.text.traits import traits
 from parasure.training.adapter import ADAPTER_FOLDER
@@ -69,19 +72,28 @@ def _calibrate(
 ) -> CalibrationRecord:
     with progress(f"Calibrating {name}", len(validation.pairs) + len(rows.pairs)) as bar:
         held_out = model.run(validation.pairs, bar.update).logits
-        logits = model.run(rows.pairs, bar.update).logits
-    best = np.where(rows.allowed, logits, -np.inf).argmax(axis=1)
-    groups = np.unique(rows.groups, return_inverse=True)[1]
+        outputs = model_outputs(model, rows.pairs, bar.update)
+    best = np.where(rows.allowed, outputs.logits, -np.inf).argmax(axis=1)
+    stored = CalibrationFile(
+        outputs.logits,
+        best,
+        traits(rows.pairs),
+        allowed=rows.allowed,
+        groups=np.unique(rows.groups, return_inverse=True)[1],
+        is_passage=outputs.is_passage,
+    )
+    is_passage = stored.passage_rows
     file = f"calibration/{name}.safetensors"
-    stored = CalibrationFile(logits, best, traits(rows.pairs), allowed=rows.allowed, groups=groups)
     stored.save(output / file)
     return CalibrationRecord(
         file=file,
         predictor="mondrian",
         measure="softmax",
         temperature=fit_temperature(held_out, validation.truth),
-        rows={label: int((best == n).sum()) for n, label in enumerate(validation.labels)},
+        rows={label: int(sum(best[~is_passage] == n)) for n, label in enumerate(validation.labels)},
         sha256=sha256(output / file),
         marks=MARKS_VERSION,
-        groups=Counter(rows.groups),
+        groups=Counter(compress(rows.groups, ~is_passage)),
+        passages=Counter(compress(rows.groups, is_passage)),
+        passages_version=PASSAGES_VERSION,
     )

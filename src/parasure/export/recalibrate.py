@@ -134,8 +134,11 @@ def calibrate_on(
         provenance = new.provenance | {"calibrated_on": calibrated_on}
         new.model_copy(update={"provenance": provenance}).save(draft)
         swap_in(draft, resolved)
-    warn_of_small_classes(Bundle.load_backend(target, new.portable), significance)
+    bundle = Bundle.load_backend(target, new.portable)
+    warn_of_small_classes(bundle, significance)
     say(f"{target} is calibrated on {len(rows.pairs):,} pairs, for {', '.join(new.backends)}.")
+    if passages := int(bundle.stored.passage_rows.sum()):
+        say(f"{passages:,} of them are passages, which are calibrated apart from the others.")
     say(f"It was made from the model {model}.")
     if settings.keep_rows:
         say("It holds their text, as --keep-rows asked.")

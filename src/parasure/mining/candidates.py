@@ -10,6 +10,7 @@ import xxhash
 from parasure.common.console import say
 from parasure.conformal.measures import Integers
 from parasure.mining.copies import containing
+from parasure.mining.documents import PLACES, about_one_thing
 from parasure.mining.neighbours import Embed, load_embedder, nearest
 from parasure.mining.settings import SearchSettings
 from parasure.mining.texts import UNUSABLE, Texts
@@ -18,7 +19,7 @@ from parasure.scoring.state import JobState, read_checked, write_checked
 _SCHEMA = pl.Schema({"position1": pl.Int64, "position2": pl.Int64, "similarity": pl.Float64})
 _POSITIONS = ("position1", "position2")
 _DIGITS = 4
-_SEARCH_VERSION = 2  # candidates that another version found are not reused
+_SEARCH_VERSION = 3  # candidates that another version found are not reused
 
 
 def find_candidates(
@@ -75,13 +76,25 @@ def cached_candidates(
     return candidates
 
 
+def about_the_same(candidates: pl.DataFrame, texts: Texts, other: Texts | None) -> pl.DataFrame:
+    """Drop the pairs of documents' sentences that are about two things, such as two plans."""
+    first, second = texts.sentences, (other or texts).sentences
+    if first is None or second is None:
+        return candidates
+    subjects = (
+        side["subject"].gather(candidates[name])
+        for side, name in zip((first, second), _POSITIONS, strict=True)
+    )
+    return candidates.filter(about_one_thing(*subjects))
+
+
 def with_texts(candidates: pl.DataFrame, texts: Texts, other: Texts | None) -> pl.DataFrame:
     """Add the candidates' sentences and ids, which gives the columns before the results."""
     first = texts.at(candidates["position1"].to_numpy())
     second = (other or texts).at(candidates["position2"].to_numpy())
     columns = {
         f"{name}{number}": side[kind]
-        for kind, name in (("text", "sentence"), ("position", "position"), ("id", "id"))
+        for kind, name in (("text", "sentence"), *((n, n) for n in ("position", "id", *PLACES)))
         for number, side in ((1, first), (2, second))
         if kind in side
     }

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import accumulate, combinations
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from parasure.common.console import say
 from parasure.common.errors import ParameterError
 from parasure.common.labels import PARAPHRASE, PRECISE
 from parasure.conformal.significance import Significance, by_label
-from parasure.mining.candidates import cached_candidates, with_texts
+from parasure.mining.candidates import about_the_same, cached_candidates, with_texts
 from parasure.mining.links import duplicate_labels, links_in
 from parasure.mining.output_files import (
     DeduplicationFiles,
@@ -26,6 +26,7 @@ from parasure.mining.settings import CAVEAT, FORMAT_VERSION, Only, SearchSetting
 from parasure.mining.texts import Texts
 from parasure.runtime.bundle import Bundle
 from parasure.scoring.assembly import scored_tables
+from parasure.scoring.changes import PassageChanges
 from parasure.scoring.explanations import (
     Explainer,
     GeneratedExplainer,
@@ -35,6 +36,7 @@ from parasure.scoring.explanations import (
 from parasure.scoring.intake import read_input
 from parasure.scoring.job import RunningJob, scored_by, start_job, tally
 from parasure.scoring.overwriting import check_no_labels_lost
+from parasure.scoring.passages.routing import model_outputs
 from parasure.scoring.scorer import Scorer
 from parasure.scoring.state import JobPlan
 from parasure.tables.inputs import InputFile
@@ -44,7 +46,7 @@ from parasure.tables.outputs import Output
 from parasure.tables.records import CHUNK_ROWS
 from parasure.tables.writing import write_tables
 
-_PAIRS_TIMED = 48
+_PAIRS_TIMED, _CHARACTERS_TIMED = 48, 20_000
 _UNITS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 
@@ -105,6 +107,7 @@ def mine_file(
         if clean:
             clean.check(texts)
         candidates = cached_candidates(texts, other, search, job.state)
+        candidates = about_the_same(candidates, texts, other)
         counts: dict[str, Any] = {"texts": len(texts.text), "candidates": candidates.height}
         counts["estimated_seconds"] = _estimate_seconds(scorer.bundle, candidates, texts, other)
         if dry_run:
@@ -125,7 +128,9 @@ def mine_file(
         elif only:
             tables = renumbered(table.filter(prediction="contradiction") for table in tables)
         if explain or explainer:
-            tables = _explained(tables, generated, job.state.folder)
+            tables = _explained(
+                tables, job.state.passage_changes(plan), generated, job.state.folder
+            )
         statuses, predictions = job.write(tables, about, verbatim)
         counts["rows"] = statuses.total()
         summary = f"{counts['rows']:,} pairs; {tally(predictions)}. {scored_by(job.state.bundle)}"
@@ -162,8 +167,10 @@ def _estimate_seconds(
     drawn = np.random.default_rng(0).permutation(candidates.height)[:_PAIRS_TIMED]
     pairs = with_texts(candidates[drawn], texts, other).select("sentence1", "sentence2").rows()
     bundle.model.run(pairs[:1])  # the first call is slow, as it sets the model up
+    lengths = accumulate((len(first) + len(second) for first, second in pairs), initial=0)
+    pairs = pairs[: sum(length < _CHARACTERS_TIMED for length in lengths)]
     began = time.monotonic()
-    bundle.model.run(pairs)
+    model_outputs(bundle.model, pairs)
     seconds = (time.monotonic() - began) * distinct / max(1, len(pairs))
     unit, size = next(((unit, size) for unit, size in _UNITS if seconds >= 2 * size), _UNITS[-1])
     say(
@@ -193,10 +200,14 @@ def _plan_scoring(
 
 
 def _explained(
-    tables: Iterator[pl.DataFrame], generated: GeneratedExplainer | None, state: Location
+    tables: Iterator[pl.DataFrame],
+    changes: PassageChanges,
+    generated: GeneratedExplainer | None,
+    state: Location,
 ) -> Iterator[pl.DataFrame]:
     step = explanation_batch(generated)
     for table in tables:
         for start in range(0, table.height or 1, step):
             batch = table.slice(start, step)
-            yield with_explanations(batch, batch["sentence1"], batch["sentence2"], generated, state)
+            texts = batch["sentence1"], batch["sentence2"]
+            yield with_explanations(batch, *texts, changes, generated, state)

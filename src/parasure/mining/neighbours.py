@@ -4,25 +4,26 @@ The search is exact when that is quick, and otherwise uses Voyager's HNSW graph.
 each bring an OpenMP runtime, and a second one beside torch's can crash.
 """
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 from voyager import Index, RecallError, Space
 
 from parasure.common.console import progress
 from parasure.common.errors import ModelError, first_line, is_full_disk
 from parasure.conformal.measures import Integers
+from parasure.runtime.embedder import Vectors, unit
 from parasure.runtime.engines import hardware
 
-Vectors = NDArray[np.float32]  # each of length 1
 Embed = Callable[[Sequence[str]], Vectors]
 
 _TEXTS_AT_ONCE = 2048
 _TOKENS_A_BATCH = 2048
-_CHARACTERS_SEEN = 8000  # far past any embedder's limit, and quick to tokenise
+_CHARACTERS_A_PART = 1000  # about the 256 tokens that the default embedder reads
 # On a CPU, torch keeps kernels for up to 1,024 shapes, which takes about a GB. Sorted texts
 # seldom come back to a shape.
 _KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
@@ -70,25 +71,37 @@ def load_embedder(name: str, device: str = "auto") -> Embed:
     tokens = _TOKENS_A_BATCH * (1 if device == "cpu" else 16)
 
     def embed(texts: Sequence[str]) -> Vectors:
+        """Embed a long text as the mean of its parts, so that all of it counts."""
+        if all(len(text) <= _CHARACTERS_A_PART for text in texts):
+            return embed_parts(texts)
+        parts = [_parts(text) for text in texts]
+        starts = np.cumsum([0, *map(len, parts[:-1])])
+        return unit(np.add.reduceat(embed_parts(list(chain.from_iterable(parts))), starts))
+
+    def embed_parts(texts: Sequence[str]) -> Vectors:
         # Longest first, so that a batch has little padding and a known size.
         order = np.argsort([-len(text) for text in texts], kind="stable")
         vectors = np.empty((0, 0), np.float32)
         with progress("Embedding", len(texts), "text", delay=2) as bar:
             for start in range(0, len(texts), _TEXTS_AT_ONCE):
                 rows = order[start : start + _TEXTS_AT_ONCE]
-                chunk = [texts[row][:_CHARACTERS_SEEN] for row in rows]
+                chunk = [texts[row] for row in rows]
                 batch_size = max(8, tokens // (len(chunk[0]) // 4 + 2))
                 encoded = np.asarray(
                     model.encode(chunk, batch_size=batch_size, show_progress_bar=False)
                 )
                 if not start:
                     vectors = np.empty((len(texts), encoded.shape[1]), np.float32)
-                vectors[rows] = encoded
-                vectors[rows] /= np.linalg.norm(vectors[rows], axis=1, keepdims=True).clip(1e-12)
+                vectors[rows] = unit(encoded.astype(np.float32))
                 bar.update(len(rows))
         return vectors
 
     return embed
+
+
+def _parts(text: str) -> list[str]:
+    size = math.ceil(len(text) / math.ceil(len(text) / _CHARACTERS_A_PART)) if text else 1
+    return [text[start : start + size] for start in range(0, len(text) or 1, size)]
 
 
 def nearest(

@@ -10,38 +10,25 @@ import numpy as np
 import polars as pl
 
 from parasure.common.console import say
-from parasure.common.errors import DataError
-from parasure.conformal.measures import Integers
 from parasure.mining.candidates import with_texts
+from parasure.mining.filtered_copy import COPY_ONLY_FORMATS, FilteredCopy, write_output
 from parasure.mining.removal_plan import by_reason, choose_for_review
-from parasure.mining.settings import FORMAT_VERSION
-from parasure.mining.texts import LINES, Texts, read_list
-from parasure.scoring.overwriting import check_copy_loses_no_labels, check_is_earlier_result
+from parasure.mining.texts import Texts
+from parasure.scoring.overwriting import check_is_earlier_result
 from parasure.tables.columns import beside_results
-from parasure.tables.copying import copy_without, write_lines
 from parasure.tables.formats import extension_of
 from parasure.tables.locations import Location, PathOrUrl, is_url
 from parasure.tables.outputs import Output
 from parasure.tables.results import is_result_column
 
 _REMOVAL_COLUMNS = ("position", "reason", "kept_position", "kept_id", "kept_text")
-_ALIASES = {".ndjson": ".jsonl", ".tab": ".tsv", ".feather": ".arrow"}
-# Formats that are copied from the input and never written anew, each with the format that the
-# removed records and the doubtful pairs get instead.
-_COPY_ONLY_FORMATS = {
-    ".txt": ".csv",
-    ".tab": ".tsv",
-    ".json": ".jsonl",
-    ".arrow": ".parquet",
-    ".feather": ".parquet",
-}
 
 
 @dataclass(frozen=True)
 class DeduplicationFiles:
     """Where the kept records, the removed records and the doubtful pairs go."""
 
-    copy: Output
+    copy: FilteredCopy
     removed: Output
     review: Output | None  # a leak check leaves nothing in doubt
 
@@ -49,17 +36,18 @@ class DeduplicationFiles:
     def at(cls, location: PathOrUrl, against: bool) -> Self:
         """Name the three files after the deduplicated copy at `location`."""
         name = str(location)
-        extension = _COPY_ONLY_FORMATS.get(extension_of(name))
-        copy = Output.at(name, any_format=extension is not None)
-        stem = name.rstrip("/") if copy.is_folder else re.sub(r"(?i)\.\w+(\.gz)?$", "", name)
-        extension = ".parquet" if copy.is_folder else extension or name[len(stem) :]
+        extension = COPY_ONLY_FORMATS.get(extension_of(name))
+        copy = FilteredCopy.at(name)
+        stem = name.rstrip("/") if copy.output.is_folder else re.sub(r"(?i)\.\w+(\.gz)?$", "", name)
+        extension = ".parquet" if copy.output.is_folder else extension or name[len(stem) :]
         review = None if against else Output.at(f"{stem}.review{extension}")
         return cls(copy, Output.at(f"{stem}.removed{extension}"), review)
 
     @property
     def locations(self) -> list[Location]:
         """Every location that may be written."""
-        return [output.location for output in (self.copy, self.removed, self.review) if output]
+        others = (output.location for output in (self.removed, self.review) if output)
+        return [self.copy.location, *others]
 
     def check(self, texts: Texts) -> None:
         """Raise `DataError` before the work if writing would lose anything."""
@@ -73,35 +61,14 @@ class DeduplicationFiles:
         )
         if self.review:
             check_is_earlier_result(self.review.location, "doubt", _is_review_column, copy)
-        check_copy_loses_no_labels(
-            copy,
-            texts.schema,
-            lambda: (table for _, table in texts.records()),
-            is_earlier_copy=bool(self.removed.location.kind()),
-        )
-        if self._can_copy_bytes(texts):
-            return
-        if self._format == ".xlsx":
-            for positions, table in texts.records():
-                self.copy.check_fits(table, int(positions[0]) if len(positions) else 0)
-        elif self._format == ".txt":
-            if len(texts.schema) > 1 or texts.text.str.contains("[\r\n]").any():
-                raise DataError(
-                    f"{copy} would hold one text a line, and lose the input's other columns or "
-                    "line breaks. Name a table, such as a .csv file."
-                )
-        elif self._format in _COPY_ONLY_FORMATS:
-            raise DataError(
-                f"{copy} can be written only from one input file of that format. "
-                "Name a .jsonl, .csv or .parquet file."
-            )
+        self.copy.check(texts, is_earlier_copy=bool(self.removed.location.kind()))
 
     def write(
         self, texts: Texts, other: Texts | None, removals: pl.DataFrame, verbatim: bool
     ) -> None:
         """Write the removed records before the kept ones, so that none is ever in neither file."""
-        _write(self.removed, _removed_records(texts, other, removals), verbatim)
-        self._write_kept(texts, removals["removed"].to_numpy(), verbatim)
+        write_output(self.removed, _removed_records(texts, other, removals), verbatim)
+        self.copy.write(texts, removals["removed"].to_numpy(), verbatim)
         total = len(texts.text)
         say(
             f"{self.copy.location}: {total - removals.height:,} of {total:,} records. "
@@ -120,7 +87,7 @@ class DeduplicationFiles:
         assert self.review
         proposed = choose_for_review(links).join(links.select("pair", "doubt"), "pair")
         pairs = renumbered(justifying_pairs(proposed, scored, texts, None))
-        _write(self.review, pairs, verbatim, about)
+        write_output(self.review, pairs, verbatim, about)
         return proposed.height
 
     def advise(
@@ -163,43 +130,6 @@ class DeduplicationFiles:
             f"    parasure {deduplicate}"
         )
 
-    @property
-    def _format(self) -> str:
-        return "" if self.copy.is_folder else _format_of(self.copy.location)
-
-    def _can_copy_bytes(self, texts: Texts) -> bool:
-        """Whether the input is one file in the copy's format, by its name or else its content."""
-        if len(texts.files) > 1 or not self._format:
-            return False
-        source = texts.files[0].location
-        if _format_of(source) == self._format:
-            return True
-        records = read_list(source, texts.options)
-        next(records.chunks)
-        if records.delimited:
-            by_content = ".tsv" if "tab-separated" in records.description else ".csv"
-            return self._format == by_content and _format_of(source) not in (".csv", ".tsv")
-        return self._format == ".txt" and LINES in records.description
-
-    def _write_kept(self, texts: Texts, removed: Integers, verbatim: bool) -> None:
-        if self._can_copy_bytes(texts):
-            source = texts.files[0].location
-            with self.copy.drafted() as draft:
-                copy_without(
-                    source, read_list(source, texts.options), texts.options, removed, draft
-                )
-                texts.check_unchanged()
-        elif self._format == ".txt":
-            stays = texts.text.filter(~np.isin(np.arange(len(texts.text)), removed)).fill_null("")
-            with self.copy.drafted() as draft:
-                write_lines((f"{text}\n" for text in stays), draft, "utf-8")
-        else:
-            is_same_format = all(_format_of(file.location) == self._format for file in texts.files)
-            kept = (
-                table.filter(~np.isin(positions, removed)) for positions, table in texts.records()
-            )
-            _write(self.copy, kept, verbatim or is_same_format)
-
 
 def justifying_pairs(
     removals: pl.DataFrame, scored: Iterable[pl.DataFrame], texts: Texts, other: Texts | None
@@ -236,20 +166,9 @@ def write_groups(output: Output, texts: Texts, removals: pl.DataFrame, verbatim:
     group = members["kept"].rank("dense").cast(pl.Int64) - 1
     columns = texts.at(members["removed"].to_numpy())
     table = pl.DataFrame({"group": group, **columns, "relation": members["reason"]})
-    _write(output, [table], verbatim)
+    write_output(output, [table], verbatim)
     say(f"{output.location}: {heads.height:,} groups, of {table.height:,} texts.")
     return heads.height
-
-
-def _write(
-    output: Output,
-    tables: Iterable[pl.DataFrame],
-    verbatim: bool,
-    about: dict[str, Any] | None = None,
-) -> None:
-    about = about or {"format_version": FORMAT_VERSION}
-    with output.held() as (scratch, check_lock):
-        output.write(tables, about, verbatim, scratch, check_lock)
 
 
 def _removed_records(
@@ -269,11 +188,6 @@ def _is_review_column(name: str) -> bool:
     return is_result_column(name) or bool(
         re.fullmatch("(sentence|position|id)[12]|similarity", name)
     )
-
-
-def _format_of(file: Location) -> str:
-    extension = extension_of(file.name)
-    return _ALIASES.get(extension, extension)
 
 
 def _reading_flags(texts: Texts) -> Iterator[object]:

@@ -15,6 +15,7 @@ from parasure.common.console import printable, say
 from parasure.common.errors import DataError
 from parasure.conformal.measures import Integers
 from parasure.mining.copies import copy_key
+from parasure.mining.documents import PLACES, is_document, read_sentences
 from parasure.tables.columns import SOURCE_FILE, list_columns, unused
 from parasure.tables.fields import field_texts
 from parasure.tables.formats import READABLE, binary_format, extension_of
@@ -25,7 +26,7 @@ from parasure.tables.pairs import is_blank, text_faults, texts_in
 from parasure.tables.readers.json_records import is_json
 from parasure.tables.readers.text_files import UNDECODED, TextFile, spelt_out
 from parasure.tables.reading import read_records
-from parasure.tables.records import LONGEST_SENTENCE, Chunk, EmptyFileError, Records, is_full
+from parasure.tables.records import LONGEST_TEXT, Chunk, EmptyFileError, Records, is_full
 from parasure.tables.schemas import CommonSchema, conformed, joined
 from parasure.text.normalise import normalise
 
@@ -44,6 +45,7 @@ class Texts:
     text: pl.Series  # by position
     ids: pl.Series | None
     first: Integers  # the position of each text's first occurrence, or UNUSABLE
+    sentences: pl.DataFrame | None = None  # if the files are documents: see `read_sentences`
 
     @classmethod
     def read(
@@ -54,9 +56,12 @@ class Texts:
         scratch: Path,
     ) -> Self:
         """Read a list. No source may be among the `outputs` that the command will write."""
-        files = find_inputs_apart(sources, options.split, outputs, scratch)
+        documents = options.documents or None
+        files = find_inputs_apart(sources, options.split, outputs, scratch, documents)
         name = printable(str(sources[0]))
         versions = [file.location.version() for file in files]
+        if any(is_document(file, options) for file in files):
+            return cls._of_documents(name, files, options, versions)
         common = CommonSchema()
         parts = []
         faults: list[str] = []
@@ -78,6 +83,25 @@ class Texts:
             say(f"Not compared: {whole.height - usable - len(faults):,} blank records{bad}.")
         ids = whole.get_column("id", default=None)
         return cls(files, options, versions, common.schema, whole["text"], ids, np.array(first))
+
+    @classmethod
+    def _of_documents(
+        cls, name: str, files: Sequence[InputFile], options: ListOptions, versions: list[str]
+    ) -> Self:
+        for file in files:
+            is_table = extension_of(file.location.name) in set(READABLE) - {".txt"}
+            if is_table or options.column:
+                fault = f"{file.location} is a table" if is_table else "--column is for tables"
+                raise DataError(f"{fault}, and {name} is read as documents. Give one kind only.")
+        sentences = read_sentences(files, options)
+        if sentences.is_empty():
+            raise DataError(f"{name} has no sentence. Check the files.")
+        seen: dict[str, int] = {}
+        first = [seen.setdefault(text, row) for row, text in enumerate(sentences["text"])]
+        count = f"{len(files):,} document{'s' * (len(files) > 1)}"
+        say(f"{name}: {len(first):,} sentences, {len(seen):,} distinct, in {count}.")
+        text = sentences["text"]
+        return cls(files, options, versions, pl.Schema(), text, None, np.array(first), sentences)
 
     @classmethod
     def read_both(
@@ -107,10 +131,20 @@ class Texts:
         return list(map(normalise, self.text.gather(self.distinct)))
 
     def at(self, positions: Integers) -> dict[str, pl.Series]:
-        """Return the columns `position`, `id` (if the list has one) and `text` for these rows."""
-        ids = {} if self.ids is None else {"id": self.ids.gather(positions)}
+        """Return these rows' `position`, any `id` or places that they have, and `text`."""
+        about = {} if self.ids is None else {"id": self.ids.gather(positions)}
+        if self.sentences is not None:
+            about = self.sentences.select(PLACES)[positions].to_dict()
         position = pl.Series(positions, dtype=pl.Int64)
-        return {"position": position, **ids, "text": self.text.gather(positions)}
+        return {"position": position, **about, "text": self.text.gather(positions)}
+
+    def check_has_records(self) -> None:
+        """Raise `DataError` if the texts are documents' sentences, as those can't be removed."""
+        if self.sentences is not None:
+            raise DataError(
+                f"{self.files[0].location} is a document, and this needs records. "
+                "Give a table, or a .txt file with one text a line."
+            )
 
     def records(self) -> Iterator[tuple[Integers, pl.DataFrame]]:
         """Read the files again, and yield each chunk's positions and records, with all columns."""
@@ -127,11 +161,15 @@ class Texts:
 
 
 def find_inputs_apart(
-    sources: Sequence[PathOrUrl], split: str | None, outputs: Sequence[Location], scratch: Path
+    sources: Sequence[PathOrUrl],
+    split: str | None,
+    outputs: Sequence[Location],
+    scratch: Path,
+    documents: bool | None,
 ) -> list[InputFile]:
     """List the input files, and refuse any that one of the `outputs` would replace."""
     scratch.mkdir()
-    files = find_inputs(sources, split, outputs[0], scratch)
+    files = find_inputs(sources, split, outputs[0], scratch, documents)
     for output in outputs:
         check_apart(files, output)
     return files
@@ -221,7 +259,7 @@ def _texts_and_keys(
     read = texts_in if len(columns) == 1 else partial(field_texts, as_json=True)
     fields = pl.DataFrame({str(at): read(table, name) for at, name in enumerate(columns)})
     text = fields.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)).to_series()
-    checked = text.str.head(LONGEST_SENTENCE) if for_leaks else text  # a long text can leak too
+    checked = text.str.head(LONGEST_TEXT) if for_leaks else text  # a long text can leak too
     fault_by_row = text_faults(checked, "a text") | chunk.faults
     faults += fault_by_row.values()
     usable = ~is_blank(text).to_numpy()

@@ -24,6 +24,7 @@ from parasure.runtime.bundle import Bundle
 from parasure.runtime.manifest import read_manifest
 from parasure.runtime.model_uri import BUNDLE_FOLDER, CHAMPION, version_uri
 from parasure.runtime.registry import fetch_model, find_version, mlflow_client
+from parasure.scoring.passages.routing import model_outputs
 
 # The tags of a registered version.
 _ALARM = "alarm"
@@ -48,7 +49,7 @@ def release(
     calibration = read_manifest(bundle).backends[metrics["backend"]].calibration
     assert calibration
     actual = pl.read_parquet(f"reports/predictions/{task}.parquet")["actual"]
-    alarms = coverage_alarms(metrics["conformal"], calibration.rows, actual)
+    alarms = coverage_alarms(metrics["conformal"], calibration.usual_rows, actual)
     with mlflow_client() as client:
         version = register(client, name, bundle, seen, run_id)
         client.set_tag(run_id, f"{task}.registered", version_uri(name, version.version))
@@ -163,7 +164,7 @@ def _judge(
         )
     with progress("Comparing with the champion", 2 * len(rows.pairs)) as bar:
         old, new = (
-            Bundle.load(folder).model.run(rows.pairs, bar.update).logits.argmax(axis=1)
+            model_outputs(Bundle.load(folder).model, rows.pairs, bar.update).logits.argmax(axis=1)
             for folder in (champion / BUNDLE_FOLDER, bundle)
         )
     groups = np.array(sentence_groups(rows.pairs))

@@ -1,9 +1,14 @@
 """Rendering the HTML templates. Everything that a template prints is escaped."""
 
 import base64
+import hashlib
+from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from parasure.common.errors import ParameterError
+from parasure.tables.locations import Location, PathOrUrl
 
 
 def render(template: str, **values: Any) -> str:
@@ -17,6 +22,21 @@ def render(template: str, **values: Any) -> str:
     )
     environment.filters |= {"number": "{:,}".format, "share": _share}
     return environment.get_template(template).render(**values)
+
+
+def script_values(name: str) -> dict[str, str]:
+    """Return a script in `templates/`, and the hash by which a page's policy lets it run."""
+    script = (files("parasure.reports") / "templates" / name).read_text("utf-8")
+    digest = hashlib.sha256(script.encode()).digest()
+    return {"script": script, "script_hash": base64.b64encode(digest).decode()}
+
+
+def page_at(output: PathOrUrl) -> Location:
+    """Return the location of a page that the user named, or raise `ParameterError`."""
+    target = Location.at(output)
+    if not target.name.lower().endswith((".html", ".htm")) or target.kind() == "directory":
+        raise ParameterError(f"{target} can't be a page. Give -o a file that ends in .html.")
+    return target
 
 
 def embedded(png: bytes) -> str:

@@ -11,6 +11,7 @@ from parasure.common.labels import LABELS, Task
 from parasure.evaluation.guarantee import coverage_alarms
 from parasure.reports import figures as draw
 from parasure.reports.html import embedded, render
+from parasure.runtime.manifest import read_manifest
 from parasure.text.traits import overlap
 
 _FIGURES = Path("reports/figures")
@@ -32,11 +33,13 @@ def write_report(root: Path, so_far: bool = False) -> list[Path]:
     for task in (task for task in LABELS if task in metrics):
         predictions = _read_predictions(task)
         _draw_figures(task, predictions, figures)
-        manifest = read_json(Path(f"models/{task}/manifest.json"))
-        rows = manifest["backends"][metrics[task]["backend"]]["calibration"]["rows"]
+        manifest = read_manifest(Path(f"models/{task}"))
+        record = manifest.backends[metrics[task]["backend"]].calibration
+        assert record
+        rows = record.usual_rows
         alarms = coverage_alarms(metrics[task]["conformal"], rows, predictions["actual"])
         details["alarms"][task] = alarms
-        details["models"][task] = {"calibration": rows, **manifest["provenance"]}
+        details["models"][task] = {"calibration": rows, **manifest.provenance}
     if "spt" in metrics and not so_far:
         details["audit"] = read_json(Path("reports/stages/audit.json")) | {
             "first": _most_doubtful()

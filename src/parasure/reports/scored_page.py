@@ -1,12 +1,10 @@
 """The page of `parasure report`, which is made in one pass over a scored file."""
 
-import base64
 import hashlib
 import io
 import re
 import tempfile
 from collections.abc import Sequence
-from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +17,7 @@ from parasure.conformal.significance import DEFAULT, OTHERS
 from parasure.labelling.labelled_scores import drift_in, find_calibration, likely_model
 from parasure.mining.settings import CAVEAT
 from parasure.reports.figures import COLOURS, plot
-from parasure.reports.html import embedded, render
+from parasure.reports.html import embedded, page_at, render, script_values
 from parasure.reports.shortlist import Shortlist
 from parasure.reports.survey import LEVELS, SignificanceCounts
 from parasure.scoring.drift import SAMPLE_PAIRS, drift_record
@@ -90,7 +88,6 @@ def write_review(
                 reservoir.add(table.filter(pl.col("prediction").is_not_null()))
                 bar.update(table.height)
     listed = shortlist.rows()
-    script = (package_files("parasure.reports") / "templates/scored.js").read_text("utf-8")
     page = render(
         "scored.html",
         name=spelt_out(Location.at(source).name),
@@ -104,8 +101,7 @@ def write_review(
         most=rows,
         rows=listed,
         data=_script_data(survey, listed),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **script_values("scored.js"),
     )
     target.write(page.encode() + _checksum(page.encode()))
     say(f"{target}: {survey.rows:,} rows, of which it lists {len(listed):,} with their text.")
@@ -126,10 +122,7 @@ def _page_location(source: PathOrUrl, output: PathOrUrl | None) -> Location:
                 "Give -o another name, or that name to replace it."
             )
         return page
-    target = Location.at(output)
-    if not target.name.lower().endswith((".html", ".htm")) or target.kind() == "directory":
-        raise ParameterError(f"{target} can't be a page. Give -o a file that ends in .html.")
-    return target
+    return page_at(output)
 
 
 def _checksum(page: bytes) -> bytes:

@@ -1,7 +1,7 @@
 """The rows of a scored file that are most worth a look, kept in bounded memory."""
 
 from collections.abc import Sequence
-from itertools import chain, groupby, zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 import polars as pl
@@ -10,6 +10,7 @@ from parasure.explain.grounded import explain
 from parasure.scoring.scored_files import ScoredFile
 from parasure.tables.pairs import texts_in
 from parasure.tables.values import as_text
+from parasure.text.changes import Pieces, pieces
 
 _LONGEST_SHOWN = 1000  # characters
 _ID_COLUMNS = ("id", "id1", "id2", "pair_id")
@@ -97,17 +98,8 @@ def _explained(row: dict[str, Any]) -> dict[str, Any]:
     return row | {"note": _clipped(note or ""), "sentences": sentences}
 
 
-def _pieces(text: str, spans: list[dict[str, Any]]) -> list[tuple[str, bool]]:
-    """Split a text into pieces, each with whether it lies in one of the spans."""
-    text = _clipped(text)
-
-    def is_evidence(offset: int) -> bool:
-        return any(span["start"] <= offset < span["end"] for span in spans)
-
-    runs = groupby(range(len(text)), is_evidence)
-    return [
-        ("".join(text[offset] for offset in offsets), highlighted) for highlighted, offsets in runs
-    ]
+def _pieces(text: str, evidence: list[dict[str, Any]]) -> Pieces:
+    return pieces(_clipped(text), [(span["start"], span["end"]) for span in evidence])
 
 
 def _clipped(text: str) -> str:

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -40,6 +41,7 @@ from parasure.runtime.manifest import (
 from parasure.runtime.model_uri import is_general, is_registered
 from parasure.runtime.served import Outputs, ServedModel, check_reference
 from parasure.tables.locations import Location, PathOrUrl, is_url
+from parasure.text.sentences import PASSAGES_VERSION
 from parasure.text.tokens import MARKS_VERSION
 
 _Fetch = Callable[[str], None]
@@ -141,6 +143,18 @@ class Bundle:
         calibration = stored.fit(record.predictor, record.measure)
         return cls(manifest, model, record, stored, calibration, "", fingerprint, name)
 
+    @property
+    def knows_passages(self) -> bool:
+        """Whether it is calibrated on passages, as this version of Parasure reads them."""
+        is_current = self.record.passages_version == PASSAGES_VERSION
+        return is_current and bool(self.stored.passage_rows.any())
+
+    @cached_property
+    def passage_calibration(self) -> AnyCalibration:
+        """The calibration for passages. Without rows of them, it gives every label 1."""
+        stored = self.stored if self.knows_passages else replace(self.stored, is_passage=None)
+        return stored.fit(self.record.predictor, self.record.measure, passages=True)
+
     def p_values(self, logits: Floats, draws: Floats | None = None) -> Floats:
         """Compute p-values from logits: for a cross-conformal predictor, each fold model's."""
         return self.calibration.p_values(MEASURES[self.record.measure](logits), draws)
@@ -148,11 +162,16 @@ class Bundle:
     def p_values_of(self, outputs: Outputs) -> Floats:
         """Compute p-values from the model's outputs.
 
-        A pair that the model can't read gets 1 for every label, so its set leaves none out.
+        A pair that the model can't read gets 1 for every label, so its set leaves none out. So
+        does a passage, if the bundle has no calibration for those.
         """
         logits = outputs.by_fold if is_cross(self.record.predictor) else outputs.logits
         assert logits is not None
         p_values = self.p_values(logits, outputs.draws)
+        if outputs.is_passage is not None and outputs.is_passage.any():
+            scores = MEASURES[self.record.measure](outputs.logits)
+            as_passages = self.passage_calibration.p_values(scores, outputs.draws)
+            p_values[outputs.is_passage] = as_passages[outputs.is_passage]
         p_values[[row for row, reason in enumerate(outputs.unread or ()) if reason]] = 1
         return p_values
 

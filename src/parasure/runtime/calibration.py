@@ -18,7 +18,7 @@ from parasure.conformal.groups import GroupCalibration
 from parasure.conformal.measures import MEASURES, Floats, Integers, Measure
 from parasure.conformal.predictors import AnyPredictor, Calibration, CrossCalibration, is_cross
 from parasure.runtime.manifest import Manifest, check_hash
-from parasure.runtime.served import Advance, ServedModel
+from parasure.runtime.served import Advance, Outputs, ServedModel
 from parasure.text.traits import traits
 
 ROWS_FILE = "calibration/rows.json"
@@ -40,6 +40,7 @@ class CalibrationFile:
     # allowed label that the model likes best.
     allowed: NDArray[np.bool_] | None = None
     groups: Integers | None = None
+    is_passage: NDArray[np.bool_] | None = None  # the rows that were read sentence by sentence
 
     @classmethod
     def read(cls, path: Path, expected_hash: str | None) -> Self:
@@ -57,6 +58,7 @@ class CalibrationFile:
                 tuple(arrays[f"fold_truth.{number}"] for number in folds),
                 arrays.get("allowed"),
                 arrays.get("groups"),
+                arrays.get("is_passage"),
             )
         except (OSError, SafetensorError, KeyError, ValueError) as error:
             raise damaged(path, error) from error
@@ -72,15 +74,27 @@ class CalibrationFile:
         with replacing(path) as partial:
             partial.write_bytes(save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
 
-    def fit(self, predictor: AnyPredictor, measure: Measure) -> AnyCalibration:
-        """Fit a conformal predictor to these logits."""
+    @property
+    def passage_rows(self) -> NDArray[np.bool_]:
+        """Which rows are passages. A file from before they were read as such has none."""
+        return np.zeros(len(self.truth), bool) if self.is_passage is None else self.is_passage
+
+    def fit(
+        self, predictor: AnyPredictor, measure: Measure, passages: bool = False
+    ) -> AnyCalibration:
+        """Fit a conformal predictor to the rows that were read whole, or else to the `passages`.
+
+        Passages are never calibrated cross-conformally, as all fold models read them together.
+        """
         scores = MEASURES[measure]
-        if self.allowed is not None and self.groups is not None:
-            return GroupCalibration.fit(scores(self.logits), self.allowed, self.groups)
-        if is_cross(predictor):
+        rows = self.passage_rows == passages
+        if self.allowed is not None and self.groups is not None and rows.any():
+            coarse = self.allowed[rows], self.groups[rows]
+            return GroupCalibration.fit(scores(self.logits[rows]), *coarse)
+        if is_cross(predictor) and not passages:
             fold_scores = list(map(scores, self.fold_logits))
             return CrossCalibration.fit(fold_scores, self.fold_truth, predictor)
-        return Calibration.fit(scores(self.logits), self.truth, predictor)
+        return Calibration.fit(scores(self.logits[rows]), self.truth[rows], predictor)
 
 
 @dataclass(frozen=True)
@@ -137,10 +151,10 @@ class HeldOutRows:
         return sum(len(rows.pairs) for rows in (self.calibration, *self.folds * with_folds))
 
     def run_through(
-        self, model: ServedModel, labels: tuple[str, ...], with_folds: bool, advance: Advance
+        self, model: ServedModel, outputs: Outputs, with_folds: bool, advance: Advance
     ) -> CalibrationFile:
-        """Score the calibration rows, and with `with_folds` each fold with its own model."""
-        outputs = model.run(self.calibration.pairs, advance)
+        """Store the calibration rows' `outputs`. `with_folds`, score each fold with its model."""
+        labels = model.manifest.labels
         folds = self.folds if with_folds else ()
         return CalibrationFile(
             outputs.logits,
@@ -149,6 +163,7 @@ class HeldOutRows:
             outputs.by_fold,
             tuple(model.run_fold(k, fold.pairs, advance).logits for k, fold in enumerate(folds)),
             tuple(fold.truth_among(labels) for fold in folds),
+            is_passage=outputs.is_passage,
         )
 
 
@@ -174,7 +189,8 @@ def recalibrate_for_marks(
         "This bundle is from an earlier Parasure. It is calibrated once for the new quantity marks."
     )
     with progress("Calibrating", rows.size(with_folds), delay=2) as bar:
-        calibration = rows.run_through(model, manifest.labels, with_folds, bar.update)
+        outputs = model.run(rows.calibration.pairs, bar.update)
+        calibration = rows.run_through(model, outputs, with_folds, bar.update)
     with suppress(OSError):  # without a cache, the next run does the same again
         calibration.save(cache / "new")
         (cache / "new").rename(cache / f"{sha256(cache / 'new')}.sha256")

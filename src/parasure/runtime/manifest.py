@@ -42,17 +42,35 @@ class CalibrationRecord(_Record):
     marks: int = 1  # the version of the quantity marks that its rows had, if the model reads any
     # If the rows have only coarse labels: each group's rows. `rows` counts best allowed labels.
     groups: dict[str, int] | None = None
+    # Passages are calibrated apart. These are their rows by label or group, and `rows` lacks them.
+    passages: dict[str, int] = {}
+    passages_version: int = 0  # how they were read
 
     @property
     def kind(self) -> str:
         """Name the calibration for a message. Only `mondrian` bounds each class's error."""
         return "group" if self.groups else for_one_model(self.predictor)
 
-    def rows_for(self, label: str) -> int:
+    @property
+    def is_mostly_passages(self) -> bool:
+        """Whether more of the calibration rows are passages than not."""
+        return sum(self.passages.values()) > sum(self.rows.values())
+
+    @property
+    def usual_rows(self) -> dict[str, int]:
+        """Each label's rows of the usual kind, for which a run reports its error rates."""
+        return (
+            {label: self.passages.get(label, 0) for label in self.rows}
+            if self.is_mostly_passages
+            else self.rows
+        )
+
+    def rows_for(self, label: str, passages: bool = False) -> int:
         """Count the rows that a label's p-value rests on. With groups, it is the smallest one's."""
+        rows = self.passages if passages else self.groups or self.rows
         if self.groups:
-            return min(self.groups.values())
-        return self.rows[label] if self.kind == "mondrian" else sum(self.rows.values())
+            return min(rows.values(), default=0)
+        return rows.get(label, 0) if self.kind == "mondrian" else sum(rows.values())
 
 
 class Cascade(_Record):

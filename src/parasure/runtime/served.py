@@ -1,8 +1,8 @@
 """The function that is served and calibrated: from raw sentence pairs to logits."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, compress, islice, pairwise, starmap
 from pathlib import Path
 from typing import Protocol
@@ -16,6 +16,7 @@ from parasure.runtime.engines.batching import EngineJob, Logits
 from parasure.runtime.engines.onnx_engine import OnnxEngine
 from parasure.runtime.manifest import DEFAULT_BACKEND, Backend, Manifest, check_hash
 from parasure.text import normalise
+from parasure.text.changes import Change
 from parasure.text.tokens import EncodedPair, PairEncoder
 from parasure.text.traits import draws
 
@@ -61,6 +62,9 @@ class Outputs:
     unread: Sequence[str | None] | None = None  # for each pair, why the model can't read it
     directions: NDArray[np.intp] | None = None  # each pair's likeliest of `DIRECTIONS`
     by_output: Logits | None = None  # the logits before `Manifest.outputs` merges them by label
+    # Which pairs were read sentence by sentence, and what changed in each of those, by its row.
+    is_passage: NDArray[np.bool_] | None = None
+    changes: Mapping[int, Sequence[Change]] = field(default_factory=dict)
 
 
 class ServedModel:
@@ -85,9 +89,8 @@ class ServedModel:
             )
         spec = manifest.backends[backend]
         members = spec.members
+        self.manifest = manifest
         self._cascade = spec.cascade
-        self._outputs = manifest.outputs
-        self._directions = manifest.directions
         self._classes = sum(map(len, manifest.outputs or ())) or len(manifest.labels)
         self._smoothed = bool(spec.calibration and spec.calibration.smoothed)
         with ThreadPoolExecutor(1) as pool:  # hashes the weights while the tokenizer loads
@@ -123,8 +126,14 @@ class ServedModel:
             outputs.logits[unsure], outputs.truncated[unsure] = full.logits, full.truncated
             if outputs.directions is not None and full.directions is not None:
                 outputs.directions[unsure] = full.directions
+            if outputs.by_output is not None:
+                outputs.by_output[unsure] = full.by_output
         outputs = replace(outputs, unread=self.unread(pairs))
         return replace(outputs, draws=draws(pairs)) if self._smoothed else outputs
+
+    def fits(self, pair: Pair) -> bool:
+        """Return whether the model can read both texts whole, side by side."""
+        return not self._encoder.encode([pair])[0].truncated
 
     def unread(self, pairs: Iterable[Pair]) -> list[str | None]:
         """Return, for each pair, why the model can't read it, or None if it can."""
@@ -170,9 +179,10 @@ class ServedModel:
             truncated += [pair.truncated for pair in work.pairs]
         by_model = np.concatenate(logits)
         by_output = by_model.mean(axis=1)
-        directions = by_output[:, self._directions].argmax(axis=1) if self._directions else None
-        if self._outputs:
-            by_model = _merge_outputs(by_model, self._outputs)
+        columns = self.manifest.directions
+        directions = by_output[:, columns].argmax(axis=1) if columns else None
+        if self.manifest.outputs:
+            by_model = _merge_outputs(by_model, self.manifest.outputs)
         by_fold = by_model if len(engines) > 1 else None
         is_cut = np.array(truncated, dtype=bool)
         merged = by_model.mean(axis=1)

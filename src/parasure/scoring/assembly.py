@@ -34,6 +34,7 @@ def scored_tables(
     step = CHUNK_CELLS // len(schema)  # a part can have far fewer columns than all parts together
     if explain:
         step = min(step, explanation_batch(generated))
+    changes = state.passage_changes(plan) if explain else None
     start = 0
     bar = progress("Writing", sum(part.rows for part in plan.parts), "record", delay=2)
     # A repeated pair's outputs can be in any earlier part, so they are gathered in a file.
@@ -48,9 +49,9 @@ def scored_tables(
             results = result_rows(state.bundle, start, sentences, outputs, significance)
             for offset in range(0, part.rows or 1, step):
                 batch = results.slice(offset, step)
-                if explain:
+                if changes:
                     texts = first.slice(offset, step), second.slice(offset, step)
-                    batch = with_explanations(batch, *texts, generated, state.folder)
+                    batch = with_explanations(batch, *texts, changes, generated, state.folder)
                 yield beside_results(conformed(records.table.slice(offset, step), schema), batch)
                 bar.update(batch.height)
             start += part.rows

@@ -1,8 +1,8 @@
-"""The `explanation` and `evidence` columns, grounded or from a generated explainer."""
+"""The columns that explain a result, grounded or from a generated explainer."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from os import PathLike
@@ -17,9 +17,10 @@ from parasure.explain.prompts import ABOUT_FILE, is_too_long
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.general import GENERAL
 from parasure.runtime.model_uri import is_registered
+from parasure.scoring.changes import PassageChanges, changes_by_label
 from parasure.scoring.state import read_checked, write_checked
 from parasure.tables.locations import Location, is_url
-from parasure.tables.results import EVIDENCE
+from parasure.tables.results import CHANGE, EVIDENCE
 
 GROUNDED = "grounded"
 GENERATED = "generated"
@@ -91,44 +92,55 @@ def with_explanations(
     results: pl.DataFrame,
     first: pl.Series,
     second: pl.Series,
+    passages: PassageChanges,
     generated: GeneratedExplainer | None,
     state: Location | None = None,
 ) -> pl.DataFrame:
-    """Add `explanation` and `evidence` to result rows, whose sentences are `first` and `second`.
+    """Add `explanation`, `evidence` and `changes` to result rows of the texts `first` and `second`.
 
-    A rejected row gets nulls. A generated explainer's texts replace the grounded ones, and the
-    column `explained_by` says where. `state` is as in `GeneratedExplainer.explain`.
+    A rejected row gets nulls. A generated explainer's texts replace the grounded ones of short
+    pairs, and the column `explained_by` says where. `state` is as in `GeneratedExplainer.explain`.
     """
     from parasure.explain.grounded import MORE_DETAIL, caveats, explain
+    from parasure.explain.passages import explain_passages
 
     explain_once = cache(explain)  # pairs can repeat
     labels = results.select(pl.when(pl.col("reason").is_null()).then("prediction")).to_series()
     requests: list[Any] = list(zip(first, second, labels, strict=True))
-    readable = [request for request in requests if request[2]]
-    generated_texts = generated.explain(readable, state) if generated else {}
+    short = [request for request in requests if request[2] and passages.of(request[:2]) is None]
+    generated_texts = generated.explain(short, state) if generated else {}
     texts: list[str | None] = []
     spans: list[dict[str, object]] = []
+    records: list[dict[str, object]] = []
     rows = results.select("reason", "status", "prediction", "prediction_set", "truncated").rows()
     sides = results["more_detail"].to_list() if "more_detail" in results else [None] * len(rows)
     for number, (request, (reason, status, *result)) in enumerate(zip(requests, rows, strict=True)):
         if status == "rejected":
             texts.append(None)
-        elif reason:
+            continue
+        pair, label = request[:2], request[2]
+        changes = passages.of(pair)
+        evidence: Sequence[Mapping[str, object]] = []
+        if reason:
             texts.append(f"No label can be ruled out, because {reason}.")
-        else:
+        elif changes is None:
             text, evidence = explain_once(*request)
             text = generated_texts.get(request, text) + MORE_DETAIL[sides[number]]
             texts.append(text + caveats(status, *result))
-            spans += ({"number": number, **span} for span in evidence)
-    # polars is slow to build lists of structs from Python objects, but quick to group flat rows.
-    flat = pl.DataFrame(spans, {"number": pl.get_index_type(), **EVIDENCE.to_schema()})
-    grouped = flat.group_by("number").agg(evidence=pl.struct(*EVIDENCE.to_schema()))
-    table = pl.Series("explanation", texts, pl.String).to_frame().with_row_index("number")
-    table = table.join(grouped, "number", "left", maintain_order="left")
-    evidence_or_none = pl.when(pl.col("explanation").is_not_null()).then(
-        pl.col("evidence").fill_null(pl.lit([], pl.List(EVIDENCE)))
+            changes = changes_by_label(pair, label, sides[number])
+        else:
+            text, evidence = explain_passages(pair, label, changes)
+            texts.append(text + caveats(status, *result))
+        spans += ({"number": number, **span} for span in evidence)
+        records += ({"number": number, **change.record(pair)} for change in changes or ())
+    explanations = pl.Series(texts, dtype=pl.String)
+    table = pl.DataFrame(
+        {
+            "explanation": explanations,
+            "evidence": _lists(spans, EVIDENCE, explanations),
+            "changes": _lists(records, CHANGE, explanations),
+        }
     )
-    table = table.select("explanation", evidence=evidence_or_none)
     if generated:
         sources = [
             request[2] and (GENERATED if request in generated_texts else GROUNDED)
@@ -136,6 +148,18 @@ def with_explanations(
         ]
         table = table.with_columns(explained_by=pl.Series(sources, dtype=pl.String))
     return results.hstack(table)
+
+
+def _lists(entries: list[dict[str, object]], kind: pl.Struct, explanations: pl.Series) -> pl.Series:
+    """Group entries by their row's `number`. A row without an explanation gets null."""
+    # polars is slow to build lists of structs from Python objects, but quick to group flat rows.
+    flat = pl.DataFrame(entries, {"number": pl.get_index_type(), **kind.to_schema()})
+    grouped = flat.group_by("number").agg(entries=pl.struct(*kind.to_schema()))
+    rows = explanations.to_frame("explanation").with_row_index("number")
+    rows = rows.join(grouped, "number", "left", maintain_order="left")
+    is_explained = pl.when(pl.col("explanation").is_not_null())
+    entries_or_none = is_explained.then(pl.col("entries").fill_null(pl.lit([], pl.List(kind))))
+    return rows.select(entries_or_none).to_series()
 
 
 def _find_explainer(explainer: Explainer, bundle: Bundle) -> Path:

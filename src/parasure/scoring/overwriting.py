@@ -46,15 +46,20 @@ def check_no_labels_lost(output: Location, inputs: Iterable[pl.DataFrame] = ()) 
 
 
 def check_copy_loses_no_labels(
-    copy: Location, columns: Collection[str], inputs: Callable[[], Tables], is_earlier_copy: bool
+    copy: Location,
+    columns: Collection[str],
+    inputs: Callable[[], Tables],
+    is_earlier_copy: bool,
+    own: Collection[str] = (),
 ) -> None:
     """Raise `DataError` if writing some of the input's records to `copy` would destroy labels.
 
     Its labels may go if the input has the same records with the same labels. In an earlier copy,
-    any column beyond the input's `columns` counts as labels.
+    any column beyond the input's `columns` and the command's `own` counts as labels.
     """
     for first, later in _tables_at(copy):
-        added = [name for name in first.columns if is_earlier_copy and name not in columns]
+        known = {*columns, *own, *(f"{name}_input" for name in own)}
+        added = [name for name in first.columns if is_earlier_copy and name not in known]
         if not (suspects := [*added, *_label_columns(first.columns)]):
             continue
         tables = [first, *later]

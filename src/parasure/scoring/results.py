@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from parasure.common.errors import CalibrationWarning
-from parasure.common.labels import IMPRECISE, Pair
+from parasure.common.labels import IMPRECISE, Pair, task_of
 from parasure.conformal.measures import Floats, probabilities
 from parasure.conformal.predictors import forced_predictions, prediction_sets
 from parasure.conformal.significance import Significance, by_label, rows_needed
@@ -20,16 +20,25 @@ from parasure.tables.pairs import Sentences
 from parasure.tables.results import STATUSES, result_schema
 from parasure.text.directions import sides
 
+NO_PASSAGE_CALIBRATION = (
+    "This model has no calibration for passages, so it claims no error rate for them, and their "
+    "sets hold every label. Give labelled passages to `parasure calibrate`, or use --model general."
+)
+_TRUNCATED, _PASSAGE = 1, 2
+
 
 def packed(outputs: Outputs) -> Floats:
     """Pack a model's outputs into one row of numbers for each pair, as shards store them.
 
-    A row has the logits, 1 if the pair was truncated, any smoothing draw, any direction, and any
-    folds' logits.
+    A row has the logits, the sum of its flags, any smoothing draw, any direction, and any folds'
+    logits.
     """
     optional = [column for column in (outputs.draws, outputs.directions) if column is not None]
     folds = [] if outputs.by_fold is None else list(outputs.by_fold.swapaxes(0, 1))
-    return np.column_stack([outputs.logits, outputs.truncated, *optional, *folds])
+    flags = _TRUNCATED * outputs.truncated
+    if outputs.is_passage is not None:
+        flags += _PASSAGE * outputs.is_passage
+    return np.column_stack([outputs.logits, flags, *optional, *folds])
 
 
 def packed_width(bundle: Bundle) -> int:
@@ -37,6 +46,12 @@ def packed_width(bundle: Bundle) -> int:
     folds = len(bundle.manifest.backends[bundle.backend].folds)
     optional = bundle.record.smoothed + bool(bundle.manifest.directions)
     return len(bundle.manifest.labels) * (1 + folds) + 1 + optional
+
+
+def has_long_pairs(rows: Floats, bundle: Bundle) -> bool:
+    """Return whether any of these packed outputs is that of a pair that must be read in pieces."""
+    labels = bundle.manifest.labels
+    return task_of(labels) is not None and bool(rows[:, len(labels)].any())
 
 
 def _unpacked(rows: Floats, bundle: Bundle) -> Outputs:
@@ -48,7 +63,8 @@ def _unpacked(rows: Floats, bundle: Bundle) -> Outputs:
     by_fold = rest.reshape(len(rows), folds, classes) if folds else None
     draws = rows[:, classes + 1] if smoothed else None
     directions = rows[:, classes + 1 + smoothed].astype(np.intp) if has_directions else None
-    return Outputs(rows[:, :classes], rows[:, classes] == 1, by_fold, draws, None, directions)
+    truncated, is_passage = (rows[:, classes].astype(int) & f > 0 for f in (_TRUNCATED, _PASSAGE))
+    return Outputs(rows[:, :classes], truncated, by_fold, draws, None, directions, None, is_passage)
 
 
 def scored_rows(
@@ -60,6 +76,9 @@ def scored_rows(
 ) -> pl.DataFrame:
     """Build the result columns from a model's outputs. `rows` are the pairs' row numbers."""
     labels = bundle.manifest.labels
+    minority = not bundle.record.is_mostly_passages  # callers warn of the other kind beforehand
+    if outputs.is_passage is not None and (outputs.is_passage == minority).any():
+        warn_of_small_classes(bundle, significance, passages=minority)
     shares = probabilities(outputs.logits, bundle.record.temperature)
     p_values = bundle.p_values_of(outputs)
     sets = prediction_sets(p_values, by_label(significance, labels))
@@ -128,21 +147,29 @@ def result_rows(
     return pl.concat([scored, pl.DataFrame(rejected, scored.schema)]).sort("row")
 
 
-def warn_of_small_classes(bundle: Bundle, significance: Significance) -> None:
+def warn_of_small_classes(
+    bundle: Bundle, significance: Significance, passages: bool | None = None
+) -> None:
     """Warn of each label that has too few calibration rows for its significance.
 
+    That is about `passages` or about other pairs, and by default about the bundle's usual kind.
     Also warn if labels have significances of their own, and the predictor can't keep them.
     """
     labels = bundle.manifest.labels
     record = bundle.record
+    passages = record.is_mostly_passages if passages is None else passages
+    if passages and not bundle.knows_passages:
+        warnings.warn(NO_PASSAGE_CALIBRATION, CalibrationWarning, stacklevel=3)
+        return
     levels = by_label(significance, labels)
-    lowest = bundle.calibration.lowest_p_values()
-    folds = len(bundle.stored.fold_truth)
-    rows = [record.rows_for(label) for label in labels]
+    lowest = (bundle.passage_calibration if passages else bundle.calibration).lowest_p_values()
+    folds = 0 if passages else len(bundle.stored.fold_truth)
+    rows = [record.rows_for(label, passages) for label in labels]
+    kind = " of passages" if passages else " of short pairs" * record.is_mostly_passages
     messages = []
     for level in sorted(set(levels[lowest > levels].tolist())):
         small = np.flatnonzero((lowest > levels) & (levels == level))
-        needed = f"{rows_needed(level)} calibration rows" + (" in each fold" if folds else "")
+        needed = f"{rows_needed(level)} calibration rows{kind}" + (" in each fold" if folds else "")
         outcome = (
             "be left out of a set other than by chance. These have fewer"
             if record.smoothed

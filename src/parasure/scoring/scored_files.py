@@ -128,7 +128,7 @@ def _restore_type(column: pl.Series, kind: pl.DataType, status: pl.Series) -> pl
     text = as_text(column).replace("", None)
     if kind == pl.Boolean:
         return text.str.to_lowercase() == "true"
-    if kind == GENERATED_SCHEMA["evidence"]:
+    if kind in (GENERATED_SCHEMA["evidence"], GENERATED_SCHEMA["changes"]):
         return text.str.json_decode(kind)
     if kind.is_nested():  # only a rejected row has no set
         sets = text.str.split("|").fill_null(pl.lit([], kind))

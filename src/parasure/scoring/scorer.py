@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from parasure.conformal.significance import Significance, by_label
 from parasure.runtime.backends import BackendOptions
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.general import default_model
+from parasure.scoring.changes import PassageChanges, change_entries
 from parasure.scoring.drift import (
     DriftWarning,
     describe_drift,
@@ -23,6 +25,7 @@ from parasure.scoring.drift import (
     sample_positions,
 )
 from parasure.scoring.explanations import GROUNDED, Explainer, GeneratedExplainer, with_explanations
+from parasure.scoring.passages.routing import model_outputs
 from parasure.scoring.results import packed, result_rows, warn_of_small_classes
 from parasure.tables.columns import beside_results, text_columns
 from parasure.tables.frames import as_frame
@@ -94,12 +97,12 @@ class Scorer:
         explain: bool = False,
         explainer: Explainer | None = None,
     ) -> pl.DataFrame:
-        """Predict how the two sentences of each pair relate, with a set of plausible labels.
+        """Predict how the two texts of each pair relate, with a set of plausible labels.
 
         On pairs that are drawn like the calibration pairs, on average at most a share
         `significance` of the prediction sets misses the true label. If the pairs are found to be
         unlike the calibration pairs, a `DriftWarning` says so. That test takes 30 distinct pairs
-        in one call.
+        in one call. Long texts are compared sentence by sentence.
 
         Args:
             pairs: Pairs of strings, or a table of polars, pandas, Arrow or `datasets`.
@@ -107,7 +110,7 @@ class Scorer:
                 `{"contradiction": 0.02, "default": 0.1}` gives labels a rate of their own.
             columns: The names or positions of a table's two text columns.
             progress: Whether to show a progress bar.
-            explain: Whether to add the columns `explanation` and `evidence`.
+            explain: Whether to add the columns `explanation`, `evidence` and `changes`.
             explainer: `grounded`, `generated`, or the folder of a generated explainer. Naming
                 one implies `explain`.
 
@@ -134,15 +137,16 @@ class Scorer:
         inverse = [numbers.setdefault(pair, len(numbers)) for pair in sentences.usable_pairs()]
         distinct = list(numbers)
         with console.progress("Scoring" if progress else None, len(distinct)) as bar:
-            runs = [
-                self.bundle.model.run(distinct[start : start + _CHUNK_ROWS], bar.update)
-                for start in range(0, len(distinct) or 1, _CHUNK_ROWS)
-            ]
+            starts = range(0, len(distinct) or 1, _CHUNK_ROWS)
+            chunks = [distinct[start : start + _CHUNK_ROWS] for start in starts]
+            runs = [model_outputs(self.bundle.model, chunk, bar.update) for chunk in chunks]
         outputs = np.concatenate([packed(run) for run in runs])
         results = result_rows(self.bundle, 0, sentences, outputs[inverse], significance)
         self._check_drift(distinct, outputs[:, : len(self.labels)])
         if explain or explainer:
-            results = with_explanations(results, sentences.first, sentences.second, generated)
+            changes = PassageChanges(chain.from_iterable(map(change_entries, chunks, runs)))
+            texts = sentences.first, sentences.second
+            results = with_explanations(results, *texts, changes, generated)
         return beside_results(table, results)
 
     def load_explainer(self, explainer: Explainer | None) -> GeneratedExplainer | None:

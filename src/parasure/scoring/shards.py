@@ -13,12 +13,13 @@ from parasure.common.labels import Pair
 from parasure.conformal.measures import Floats, Integers
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.served import ServedModel
+from parasure.scoring.changes import Entry, change_entries
+from parasure.scoring.passages.routing import model_outputs
 from parasure.scoring.results import packed
 from parasure.scoring.state import InputPart, JobPlan, JobState
 from parasure.tables.pairs import texts_in
 
 SHARD_SECONDS = 3.0
-_BYTES_PER_TOKEN = 4
 _BYTES_PER_PAIR = 32
 
 
@@ -31,15 +32,16 @@ class Shard:
     blocks: list[list[Pair]]
 
 
-Computed = tuple[Floats, float]  # the packed outputs, and the seconds that they took
+Computed = tuple[Floats, list[Entry], float]  # packed outputs, passages' changes, and seconds
 Runner = Callable[[Bundle, Iterator[Shard]], Iterator[tuple[Shard, Computed]]]
 
 
 def compute(model: ServedModel, blocks: list[list[Pair]]) -> Computed:
     """Run the model on a shard's blocks, and time it."""
     began = time.monotonic()
-    outputs = model.run([pair for block in blocks for pair in block], None, list(map(len, blocks)))
-    return packed(outputs), time.monotonic() - began
+    pairs = [pair for block in blocks for pair in block]
+    outputs = model_outputs(model, pairs, None, list(map(len, blocks)))
+    return packed(outputs), change_entries(pairs, outputs), time.monotonic() - began
 
 
 def run_locally(bundle: Bundle, shards: Iterator[Shard]) -> Iterator[tuple[Shard, Computed]]:
@@ -67,8 +69,8 @@ def score_missing(plan: JobPlan, state: JobState, runner: Runner) -> None:
                     start += sum(map(len, taken))
 
     with progress("Scoring", total, done=done) as bar:
-        for shard, (outputs, seconds) in runner(state.bundle, shards()):
-            state.save_shard(shard.part, shard.start, outputs)
+        for shard, (outputs, changes, seconds) in runner(state.bundle, shards()):
+            state.save_shard(shard.part, shard.start, outputs, changes)
             bar.update(len(outputs))
             blocks_in_time = int(len(shard.blocks) * SHARD_SECONDS / max(seconds, 1e-3))
             blocks_per_shard = max(1, min(blocks_in_time, 4 * blocks_per_shard))
@@ -96,17 +98,16 @@ def _gaps(part: InputPart, state: JobState) -> list[range]:
 
 
 def _blocks(pairs: list[Pair], bundle: Bundle) -> Iterator[list[Pair]]:
-    """Split pairs into blocks of about equal cost to the model, which truncates long pairs.
+    """Split pairs into blocks of about equal cost to the model.
 
     Where batching affects the logits, no batch crosses a block. Blocks follow from the input alone,
     and timing only decides how many go in a shard. So neither a resume nor a cluster changes a
     result.
     """
-    most_bytes = _BYTES_PER_TOKEN * bundle.manifest.max_length
     block_bytes = bundle.model.engine.block_bytes
     start = cost = 0
     for stop, (first, second) in enumerate(pairs, 1):
-        cost += _BYTES_PER_PAIR + min(len((first + second).encode()), most_bytes)
+        cost += _BYTES_PER_PAIR + len((first + second).encode())
         if cost >= block_bytes or stop == len(pairs):
             yield pairs[start:stop]
             start, cost = stop, 0

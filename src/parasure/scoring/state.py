@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,10 +20,12 @@ from parasure.common.errors import DataError, ParameterError
 from parasure.common.files import emptied
 from parasure.conformal.measures import Floats
 from parasure.runtime.bundle import Bundle
-from parasure.scoring.results import packed_width
+from parasure.scoring.changes import Entry, PassageChanges
+from parasure.scoring.results import has_long_pairs, packed_width
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.locks import local_scratch_path
 from parasure.tables.values import to_json
+from parasure.text.sentences import PASSAGES_VERSION
 
 FORMAT_VERSION = 2
 _SHARD = re.compile(r"(\d+)-(\d+)\.f8")
@@ -130,15 +132,23 @@ class JobState:
         stored = self._read(f"{part.number:06}")
         return PartRecords(_from_stored(stored), stored["reason"], stored["pair"])
 
-    def save_shard(self, part: InputPart, start: int, outputs: Floats) -> None:
-        """Save the outputs of the part's new pairs from position `start` on."""
-        name = f"{start}-{start + len(outputs)}.f8"
-        write_checked(self._shard_folder(part) / name, outputs.astype("<f8").tobytes())
+    def save_shard(
+        self, part: InputPart, start: int, outputs: Floats, changes: Sequence[Entry] = ()
+    ) -> None:
+        """Save the outputs of the part's new pairs from position `start` on.
+
+        The `changes` of its passages go first, in a file of their own, as the shard vouches for it.
+        """
+        folder, stem = self._shard_folder(part), f"{start}-{start + len(outputs)}"
+        if changes:
+            write_checked(folder / f"{stem}.json", json.dumps([PASSAGES_VERSION, changes]).encode())
+        write_checked(folder / f"{stem}.f8", outputs.astype("<f8").tobytes())
 
     def shards(self, part: InputPart) -> Iterator[tuple[range, Floats]]:
         """Yield the ranges of the part's new pairs that are done, in order, with their outputs.
 
-        A damaged shard is deleted, so that its pairs are scored again.
+        A damaged shard is deleted, so that its pairs are scored again. So is one with long pairs
+        that lacks their changes, as another version of Parasure read them in another way.
         """
         folder = self._shard_folder(part)
         matches = (match for name in folder.files() if (match := _SHARD.fullmatch(name)))
@@ -146,11 +156,30 @@ class JobState:
             file = folder / f"{start}-{stop}.f8"
             content = read_checked(file)
             is_whole = len(content) == (stop - start) * self.width * 8 and stop <= part.new
-            if is_whole and np.isfinite(np.frombuffer(content, "<f8")).all():
-                yield range(start, stop), np.frombuffer(content, "<f8").reshape(-1, self.width)
-            else:
+            outputs = np.frombuffer(content if is_whole else b"", "<f8").reshape(-1, self.width)
+            if not (is_whole and np.isfinite(outputs).all()):
                 say(f"{file} is damaged, so its pairs are scored again.")
                 file.remove()
+            elif has_long_pairs(outputs, self.bundle) and self._changes(part, start, stop) is None:
+                file.remove()
+            else:
+                yield range(start, stop), outputs
+
+    def passage_changes(self, plan: JobPlan) -> PassageChanges:
+        """Gather the changes of all the passages that were scored."""
+        return PassageChanges(
+            entry
+            for part in plan.parts
+            for span, _ in self.shards(part)
+            for entry in self._changes(part, span.start, span.stop) or ()
+        )
+
+    def _changes(self, part: InputPart, start: int, stop: int) -> list[Entry] | None:
+        with suppress(ValueError, TypeError):
+            file = self._shard_folder(part) / f"{start}-{stop}.json"
+            version, entries = json.loads(read_checked(file))
+            return list(entries) if version == PASSAGES_VERSION else None
+        return None
 
     def outputs(self, part: InputPart) -> Floats:
         """Return the packed outputs of all the part's new pairs."""

@@ -31,6 +31,7 @@ _RARER_NAMES = (
     ("anchor", "positive"),
 )
 _LIST_NAMES = {"text", "sentence", "question", "prompt", "content", "utterance"}
+_ITEM_NAMES = {"instruction", "problem", "query", "input"}  # in a test set
 _ID_NAMES = {"id", "uid", "uuid"}
 # Three words, or four characters of a script that has no spaces.
 _PROSE = r"\pL\S*\s+\S+\s+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
@@ -61,28 +62,37 @@ def text_columns(
 def list_columns(sample: pl.DataFrame, options: ListOptions) -> tuple[list[str], str | None]:
     """Return a list's text columns, found as in `text_columns`, and its id column, if any."""
     inputs = _input_columns(sample)
-    if options.id_column is not None:
-        ids = [_resolve(sample, options.id_column, _LIST_REMEDY.format("--id-column"))]
-    else:
-        ids = [name for name in inputs if _folded(name) in _ID_NAMES]
-    id_column = ids[0] if len(ids) == 1 else None
+    id_column = id_column_of(sample, options)
     remedy = _LIST_REMEDY.format("--column")
     texts = [_resolve(sample, choice, remedy) for choice in options.column]
     if not texts:
-        if not options.for_leaks and (task := _task_columns(sample)):
+        task = _task_columns(sample)
+        # A question can leak without its context. An instruction without its input is no item.
+        if task and (not options.for_leaks or _folded(task[0]) == "instruction"):
             return task, id_column
         names = [*inputs, *nested_fields(sample)]
         texts = (
             [name for name in inputs if _folded(name) in _LIST_NAMES]
+            or [name for name in inputs if options.for_leaks and _folded(name) in _ITEM_NAMES][:1]
             or [name for name in names if _is_prose(sample, name)]
-            or [name for name in inputs if name not in ids]
+            or [name for name in inputs if name != id_column and _folded(name) not in _ID_NAMES]
         )
         if len(texts) != 1:
             raise DataError(
                 f"Can't tell which column holds the texts, of {listed(names)}. {remedy}"
             )
+        if options.for_leaks and field_texts(sample, f"{texts[0]}.user").is_not_null().any():
+            texts = [f"{texts[0]}.user"]  # of a chat, what was asked is the item
     _check_hold_text(sample, texts, remedy)
     return texts, id_column
+
+
+def id_column_of(sample: pl.DataFrame, options: ListOptions) -> str | None:
+    """Return the column of ids that the user chose, or else the only one with a usual name."""
+    if options.id_column is not None:
+        return _resolve(sample, options.id_column, _LIST_REMEDY.format("--id-column"))
+    ids = [name for name in _input_columns(sample) if _folded(name) in _ID_NAMES]
+    return ids[0] if len(ids) == 1 else None
 
 
 def check_has_texts(sample: pl.DataFrame, options: ReadOptions) -> None:

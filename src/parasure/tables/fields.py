@@ -46,6 +46,18 @@ def nested_fields(table: pl.DataFrame) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in table.columns]
 
 
+def texts_within(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    """Yield each text in a value with its dotted name. Of a chat's turn, that is its content."""
+    value = _parsed(value)
+    if isinstance(value, str):
+        yield name, value
+    elif turns := _turns(value):
+        yield from ((f"{name}.{at}", content) for at, (_, content) in enumerate(turns))
+    elif isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_within(inner, f"{name}.{key}")
+
+
 def _leaves(value: Any, name: str) -> Iterator[str]:
     if isinstance(value, dict):
         for key, inner in value.items():

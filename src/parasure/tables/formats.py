@@ -6,6 +6,7 @@ SEPARATORS = {"csv": ",", "tsv": "\t"}
 GZIP = b"\x1f\x8b"
 _WRITABLE = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 READABLE = (*_WRITABLE, ".json", ".txt", ".tab", ".arrow", ".feather")
+DOCUMENTS = (".md", ".markdown", ".html", ".htm", ".docx", ".pdf")
 _SIGNATURES = {
     b"PAR1": "parquet",
     b"PK\x03\x04": "xlsx",

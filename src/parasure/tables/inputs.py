@@ -12,12 +12,13 @@ from fsspec.utils import glob_translate
 
 from parasure.common.console import say
 from parasure.common.errors import DataError, ParameterError, first_line, is_full_disk
-from parasure.tables.formats import READABLE, extension_of
+from parasure.tables.formats import DOCUMENTS, READABLE, extension_of
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.readers.text_files import BLOCK
 from parasure.tables.records import LONGEST_RECORD, too_long
 
 _HUB_NAME = re.compile(r"hf://(?:datasets/)?([\w.-]+/[\w.-]+)(?:@([^/]+))?(?:/([^/*]+))?/?")
+_ABOUT_OR_HIDDEN = re.compile(r"(?i)(^|/)([._]|readme|licen[cs]e|changelog|notice|contributing)")
 
 
 def _is_hub_data_set(location: object) -> bool:
@@ -57,12 +58,16 @@ class InputFile:
 
 
 def find_inputs(
-    locations: Sequence[PathOrUrl | Location], split: str | None, output: Location, scratch: Path
+    locations: Sequence[PathOrUrl | Location],
+    split: str | None,
+    output: Location,
+    scratch: Path,
+    documents: bool | None = False,
 ) -> list[InputFile]:
     """Return the files that the `locations` name, in order.
 
     A pipe can be read only once, so it is copied into `scratch`. Raises `ParameterError` if
-    `output` is an input, or would become one in a second run.
+    `output` is an input, or would become one in a second run. `documents` is as in `files_in`.
     """
     files: list[InputFile] = []
     for number, location in enumerate(locations):
@@ -79,7 +84,8 @@ def find_inputs(
         elif split:
             raise ParameterError(f"{location} is no Hub data set, so leave out --split.")
         else:
-            named = _files_at(Location.at(location), output, scratch / f"input-{number}")
+            copy = scratch / f"input-{number}"
+            named = _files_at(Location.at(location), output, copy, documents)
         files += [
             replace(file, label=str(file.location)) if len(locations) > 1 else file
             for file in named
@@ -96,12 +102,23 @@ def check_apart(files: Sequence[InputFile], output: Location) -> None:
             _check_is_not(output, file.location.local)
 
 
-def files_in(folder: Location) -> list[InputFile]:
-    """Return the files of a readable format in or below a folder, sorted by name."""
+def files_in(folder: Location, documents: bool | None = False) -> list[InputFile]:
+    """Return the tables in or below a folder, or else its `documents`, sorted by name.
+
+    With None, it is whichever the folder has more of. Text files go with either, and a file such
+    as a README doesn't count.
+    """
     files = [InputFile(folder / name, name) for name in folder.files()]
-    if readable := _without_hidden(folder, files, any_extension=False):
+    if documents is None:
+        names = [str(file.label) for file in files]
+        kinds = [extension_of(name) for name in names if not _ABOUT_OR_HIDDEN.search(name)]
+        tables = sum(kind in READABLE and kind != ".txt" for kind in kinds)
+        has_lists = any(extension_of(name) in READABLE for name in names)
+        documents = sum(kind in DOCUMENTS for kind in kinds) > tables or not has_lists
+    extensions = (*DOCUMENTS, ".txt") if documents else READABLE
+    if readable := _without_hidden(folder, files, extensions):
         return readable
-    raise DataError(f"{folder} holds no {', '.join(READABLE)} file. Name the files, or a glob.")
+    raise DataError(f"{folder} holds no {', '.join(extensions)} file. Name the files, or a glob.")
 
 
 def content_hash(files: Sequence[InputFile]) -> str:
@@ -118,7 +135,9 @@ def content_hash(files: Sequence[InputFile]) -> str:
     return whole.hexdigest()
 
 
-def _files_at(location: Location, output: Location, copy: Path) -> list[InputFile]:
+def _files_at(
+    location: Location, output: Location, copy: Path, documents: bool | None
+) -> list[InputFile]:
     kind = location.kind()
     if kind == "other" and location.local:
         with location.open() as pipe:
@@ -132,7 +151,7 @@ def _files_at(location: Location, output: Location, copy: Path) -> list[InputFil
     if kind is None:
         files = _glob(location)
     else:
-        files = files_in(location) if kind == "directory" else [InputFile(location)]
+        files = files_in(location, documents) if kind == "directory" else [InputFile(location)]
     check_apart(files, output)
     return files
 
@@ -140,13 +159,13 @@ def _files_at(location: Location, output: Location, copy: Path) -> list[InputFil
 def _glob(pattern: Location) -> list[InputFile]:
     start = len(re.split(r"[*?\[]", pattern.path)[0].rpartition("/")[0]) + 1
     files = [InputFile(location, location.path[start:]) for location in pattern.matches()]
-    if not (files := _without_hidden(pattern, files, any_extension=True)):
+    if not (files := _without_hidden(pattern, files, None)):
         raise DataError(f"There is no file at {pattern}, and none matches it. Check the path.")
     return files
 
 
 def _without_hidden(
-    source: Location, files: list[InputFile], any_extension: bool
+    source: Location, files: list[InputFile], extensions: Sequence[str] | None
 ) -> list[InputFile]:
     """Drop hidden files, Excel's lock files and Spark's metadata, which starts with `_`."""
     chosen = []
@@ -154,7 +173,9 @@ def _without_hidden(
     for file in files:
         name = str(file.label)
         if not re.search(r"(^|/)(\.|~\$|_SUCCESS$)", name):
-            if (any_extension or extension_of(name) in READABLE) and not re.search("(^|/)_", name):
+            if (not extensions or extension_of(name) in extensions) and not re.search(
+                "(^|/)_", name
+            ):
                 chosen.append(file)
             else:
                 others.append(name)

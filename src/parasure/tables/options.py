@@ -64,6 +64,7 @@ class ListOptions(ReadOptions):
     id_column: str | int | None = None
     # In a leak check no text is too long, and a question is compared without its context.
     for_leaks: bool = False
+    documents: bool = False  # a .txt file is a document, and a folder's tables are left out
 
     @field_validator("column", mode="before")
     @classmethod

@@ -19,7 +19,7 @@ from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions
 from parasure.tables.readers.text_files import spelt_out
 from parasure.tables.reading import read_records
-from parasure.tables.records import LONGEST_SENTENCE, EmptyFileError, Records
+from parasure.tables.records import LONGEST_TEXT, EmptyFileError, Records
 from parasure.tables.values import as_text
 
 _VISIBLE = r"[^\p{C}\p{Z}]"
@@ -71,10 +71,10 @@ def is_blank(texts: pl.Series) -> pl.Series:
 
 def text_faults(texts: pl.Series, name: str) -> dict[int, str]:
     """Return, by row, why a text that is not blank still can't be scored."""
-    too_long = (texts.str.len_chars() > LONGEST_SENTENCE).arg_true()
+    too_long = (texts.str.len_chars() > LONGEST_TEXT).arg_true()
     errors = texts.str.strip_chars().is_in(_SPREADSHEET_ERRORS).arg_true()
     return {
-        **dict.fromkeys(too_long, f"{name} is over the limit of {LONGEST_SENTENCE:,} characters"),
+        **dict.fromkeys(too_long, f"{name} is over the limit of {LONGEST_TEXT:,} characters"),
         **{row: f"{name} is the spreadsheet error {texts[row].strip()}" for row in errors},
     }
 

@@ -11,7 +11,7 @@ import polars as pl
 from parasure.common.console import printable
 from parasure.common.errors import DataError, ParasureError, first_line, is_full_disk, is_transient
 
-LONGEST_SENTENCE = 100_000  # characters
+LONGEST_TEXT = 1_000_000  # characters, which is about 400 pages
 LONGEST_RECORD = 16_000_000  # characters
 MOST_COLUMNS = 16_000
 DEEPEST_NESTING = 32  # levels of lists and objects in a record

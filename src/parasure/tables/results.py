@@ -13,7 +13,16 @@ MINED_SCHEMA = pl.Schema({"doubt": pl.String(), "selected": pl.Boolean()})
 EVIDENCE = pl.Struct(
     {"sentence": pl.Int64, "start": pl.Int64, "end": pl.Int64, "kind": pl.String, "text": pl.String}
 )
-EXPLANATION_SCHEMA = pl.Schema({"explanation": pl.String(), "evidence": pl.List(EVIDENCE)})
+CHANGE = pl.Struct(
+    {
+        "kind": pl.String,
+        **{"text1": pl.String, "start1": pl.Int64, "end1": pl.Int64},
+        **{"text2": pl.String, "start2": pl.Int64, "end2": pl.Int64},
+    }
+)
+EXPLANATION_SCHEMA = pl.Schema(
+    {"explanation": pl.String(), "evidence": pl.List(EVIDENCE), "changes": pl.List(CHANGE)}
+)
 GENERATED_SCHEMA = pl.Schema({**EXPLANATION_SCHEMA, "explained_by": pl.String()})
 
 

@@ -1,0 +1,71 @@
+"""The function that is served for any pair: a short one is read whole, and a long one in pieces."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate, compress, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parasure.common.labels import Pair, Task, task_of
+from parasure.runtime.served import Advance, Outputs, ServedModel
+from parasure.scoring.passages.reading import read_passages
+from parasure.text.sentences import is_passage
+from parasure.text.traits import draws
+
+
+def is_passage_pair(model: ServedModel, pair: Pair) -> bool:
+    """Return whether the model reads this pair sentence by sentence.
+
+    That is a pair that doesn't fit the model or, with five classes, one in which a text has three
+    sentences or more. Other labels than ours can't be summed over sentences, so a model with those
+    reads every pair whole, as far as it fits.
+    """
+    task = task_of(model.manifest.labels)
+    return _has_many_sentences(task, pair) or (task is not None and not model.fits(pair))
+
+
+def _has_many_sentences(task: Task | None, pair: Pair) -> bool:
+    return task == "spt" and any(map(is_passage, pair))
+
+
+def model_outputs(
+    model: ServedModel,
+    pairs: Sequence[Pair],
+    advance: Advance | None = None,
+    blocks: Sequence[int] = (),
+) -> Outputs:
+    """Score raw pairs of any length. The arguments are those of `ServedModel.run`."""
+    task = task_of(model.manifest.labels)
+    is_short = np.array([not _has_many_sentences(task, pair) for pair in pairs], bool)
+    sizes = [int(is_short[a:b].sum()) for a, b in pairwise(accumulate(blocks, initial=0))]
+    short = model.run(list(compress(pairs, is_short)), advance, sizes)
+    is_long = ~is_short
+    is_long[is_short] = short.truncated & (task is not None)
+    if not is_long.any():
+        return replace(short, is_passage=is_long)
+
+    def widened(values: NDArray[Any]) -> NDArray[Any]:
+        every_row = np.zeros((len(pairs), *values.shape[1:]), values.dtype)
+        every_row[is_short] = values
+        return every_row
+
+    logits, truncated = widened(short.logits), widened(short.truncated)
+    by_fold = None if short.by_fold is None else widened(short.by_fold)
+    directions = None if short.directions is None else widened(short.directions)
+    changes = {}
+    for row in np.flatnonzero(is_long).tolist():
+        result = read_passages(model, pairs[row])
+        logits[row], truncated[row], changes[row] = result.logits, result.is_cut, result.changes
+        if by_fold is not None:
+            by_fold[row] = result.logits
+        if directions is not None:
+            directions[row] = result.direction
+        if advance and not is_short[row]:
+            advance(1)
+    smoothing = None if short.draws is None else draws(pairs)
+    unread = model.unread(pairs)
+    return Outputs(
+        logits, truncated, by_fold, smoothing, unread, directions, None, is_long, changes
+    )

@@ -1,0 +1,1 @@
+"""Reading documents: text, Markdown, HTML, Word and PDF, each into Markdown."""

@@ -1,4 +1,4 @@
-"""Calibrate the adapter on the transfer benchmark's calibration part, and write what ships."""
+"""Calibrate the adapter on the rows that `gather.py` set apart, and write what ships."""
 
 from pathlib import Path
 
@@ -42,7 +42,10 @@ def main() -> None:
         {
             "corpus": corpus,
             "first_epoch": read_json(Path("models/started/training.json")),
-            "calibrated_on": {"name": "the transfer benchmark", "rows": rows.height},
+            "calibrated_on": {
+                "name": "public pairs and our passages",
+                "rows": rows.height,
+            },
         },
         Path("models/shipped"),
     )

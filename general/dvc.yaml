@@ -27,5 +27,6 @@ stages:
     desc: Export the adapter as a user's machine will, and calibrate each back end
     cmd: python calibrate.py
     deps: [calibrate.py, data, models/started, models/trained, ../src/parasure/conformal,
-      ../src/parasure/export, ../src/parasure/runtime/engines, ../src/parasure/runtime/served.py, ../src/parasure/text]
+      ../src/parasure/export, ../src/parasure/runtime/engines, ../src/parasure/runtime/embedder.py,
+      ../src/parasure/runtime/served.py, ../src/parasure/scoring/passages, ../src/parasure/text]
     outs: [models/shipped]

@@ -26,7 +26,7 @@ SHORT = 140  # characters
 
 
 def main() -> None:
-    calibration = read_transfer("calibration")
+    calibration = pl.concat([read_transfer("calibration"), written_passages()], how="diagonal")
     general = read_general(ANNOTATIONS)
     general = general.with_columns(pair_id=pl.Series([pair_id(*p) for p in pairs_of(general)]))
     train, held_out = general.filter(split="train"), general.filter(pl.col("split") != "train")
@@ -57,6 +57,16 @@ def finishing_rows(train: pl.DataFrame, rows: pl.DataFrame, held_out: pl.DataFra
     )
     edits = apart_from(quantity_edits(statements, counts["edited"], seed=0), held_out)
     return pl.concat(part.select(COLUMNS) for part in (edits, limit_rows(rows, counts["repeated"])))
+
+
+def written_passages() -> pl.DataFrame:
+    """Read our own calibration passages, with a group for each label. Public ones are few."""
+    return pl.read_ndjson(Path(__file__).with_name("passages.jsonl")).select(
+        sentence1="first",
+        sentence2="second",
+        group="written " + pl.col("label"),
+        allowed=pl.concat_list("label"),
+    )
 
 
 def paws_dev() -> pl.DataFrame:

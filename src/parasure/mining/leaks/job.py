@@ -145,9 +145,7 @@ def _search(
     saved = {"chunks": 0, "records": 0, "is_done": False}
     with suppress(ValueError):  # a missing or damaged file is made again
         saved, stored = json.loads(read_checked(file))
-        search.hits = [
-            [Hit._make([*hit[:4], [*map(tuple, hit[4])]]) for hit in each] for each in stored
-        ]
+        search.hits = [list(map(Hit.from_json, hits)) for hits in stored]
         say(f"Resuming: {saved['records']:,} training records are searched.")
     last_saved = time.monotonic()
     with progress("Searching", None, "record", done=saved["records"], delay=2) as bar:

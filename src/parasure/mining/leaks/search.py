@@ -7,7 +7,7 @@ embedded and judged. A long record is searched in overlapping windows.
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -36,6 +36,11 @@ class Hit(NamedTuple):
     position: int
     id: str | None
     fields: list[tuple[str, int, str, bool]]  # name, offset, text, and whether that is all of it
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> "Hit":
+        """Return the hit that was written as these JSON values."""
+        return cls._make([*values[:-1], list(map(tuple, values[-1]))])
 
     @property
     def text(self) -> str:

@@ -151,7 +151,7 @@ stages:
         "models/exported/folds/${key}", data/splits, data/raw/corpus.json, reports/stages/verifier_binary.json,
         reports/stages/verifier_paws.json, data/settings/hardware.json, data/settings/tasks.json, src/parasure/common,
         src/parasure/conformal, src/parasure/corpus/splits, src/parasure/export, src/parasure/runtime,
-        src/parasure/tables, src/parasure/text]
+        src/parasure/scoring/passages, src/parasure/tables, src/parasure/text]
       params: [calibration, split]
       outs: ["models/${key}"]
 
@@ -188,7 +188,7 @@ stages:
       reports/predictions, reports/audit, reports/stages/ingest.json, reports/stages/resplit.json,
       reports/stages/verify.json, reports/stages/augment.json, reports/stages/assemble.json, reports/stages/audit.json,
       src/parasure/common, src/parasure/conformal, src/parasure/evaluation, src/parasure/reports, src/parasure/runtime,
-      src/parasure/text, src/parasure/training]
+      src/parasure/tables, src/parasure/text, src/parasure/training]
     outs: [reports/figures, reports/index.html]
 
   score:

@@ -56,6 +56,7 @@ def counts_of(pair: dict[str, Any], result: dict[str, Any], verbose: bool) -> Co
     )
     if pair.get("label"):
         return counts
+    counts["possible"] = len(result["possible_changes"])
     listed = [Change.of(record) for record in result["changes"]]
     flagged, changed = ([p for c in each for p in places(c)] for each in (listed, planted))
     for change in planted:
@@ -92,6 +93,7 @@ def describe(counts: Counter[str]) -> Iterator[str]:
         if total := counts[whole]:
             yield f"{title}: {counts[part]:,} of {total:,} ({counts[part] / total:.1%})"
     yield f"labels in a set: {counts['labels'] / counts['pairs']:.2f}"
+    yield f"possible changes, which count for nothing above: {counts['possible']:,}"
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ _SLOWEST = ("test_installed", "test_served", "test_experiments", "test_reruns", 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects by the marks
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"finished", "browser"} & set(item.fixturenames):
+        if {"finished", "browser", "first_use_of_general"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
     ranks = {name: rank for rank, name in enumerate(_SLOWEST)}
     items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
@@ -76,6 +76,31 @@ def finished(shared):
     done = subprocess.CompletedProcess(**json.loads((folder / "run.json").read_text()))
     assert done.returncode == 0, done.stdout + done.stderr
     return Workspace(folder / "a workspace"), done
+
+
+@pytest.fixture(scope="session")
+def first_use_of_general(shared):
+    """A folder with the `cache` that the first `parasure compare` made, and what that printed."""
+
+    def run(folder):
+        texts = "The fire destroyed twelve houses.", "The fire destroyed seven houses."
+        done = Workspace(folder).run("parasure", "compare", *texts, XDG_CACHE_HOME=folder / "cache")
+        (folder / "printed.txt").write_text(done.stdout + done.stderr)
+
+    return shared("first use of general", run)
+
+
+@pytest.fixture
+def with_general(first_use_of_general, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(first_use_of_general / "cache"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from support.browser import chromium
+
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="session")

@@ -74,3 +74,18 @@ def test_the_gpu_checks_pass_on_the_cpu_with_no_network(tmp_path):
     assert {"pipeline", "resuming", "agreement", "batching", "general"} < set(checks)
     assert all(check["passed"] for check in checks.values())
     assert checks["resuming"]["found"].endswith("weights differ by 0")
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("documents.py --part development --rows 2", r"planted changes found: \d of 3 "),
+        ("leaks.py accuracy --rows 6", r"the same words \| 6 \| 100.0% \| 100.0%"),
+        ("leaks.py scale --rows 20 --records 300", r"300 records, .* 2 of 2 planted items found"),
+    ],
+)
+def test_documents_and_leaks_are_measured(bundle_folder, tmp_path, command, line):
+    script, *flags = command.split()
+    flags += "--model", bundle_folder
+    done = Workspace(tmp_path).run(sys.executable, ROOT / "benchmarks" / script, *flags)
+    assert re.search(line, done.stdout)

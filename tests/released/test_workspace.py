@@ -68,10 +68,9 @@ def test_its_parameters_hold(name):
     assert only(profile.model_dump(mode="json"), recipes) == recipes
 
 
-@pytest.mark.parametrize("name", ["cpu", "smoke"])  # quick and gpu have new recipes
-def test_its_profile_is_todays(name):
-    released = read_params(Path("workspace"))["profiles"][name]
-    todays = validate(read_params(ROOT)["profiles"][name], Profile)
+def test_its_smoke_profile_is_todays():  # the others have new recipes
+    released = read_params(Path("workspace"))["profiles"]["smoke"]
+    todays = validate(read_params(ROOT)["profiles"]["smoke"], Profile)
     assert only(todays.model_dump(mode="json"), released) == released
 
 

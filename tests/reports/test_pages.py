@@ -10,7 +10,7 @@ from parasure.common.errors import DataError, ParameterError
 from parasure.reports.figures import reliability
 from parasure.reports.run_page import write_report
 from parasure.scoring.job import score_file
-from support.browser import NARROW, WIDE, chromium, opened
+from support.browser import NARROW, WIDE, opened
 from support.commands import invoke
 from support.jobs import pairs_table
 
@@ -24,12 +24,6 @@ PAIRS = pl.DataFrame(
     ["id", "sentence1", "sentence2"],
     orient="row",
 ).vstack(pairs_table(60))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as instance:
-        yield instance
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import json
 import sys
 
 import polars as pl
-import pytest
 
 from parasure.corpus.sources.general import read_general
 from parasure.corpus.splits.keys import sentence_key
@@ -14,6 +13,7 @@ from parasure.export.general import Probes
 from parasure.runtime.calibration import CalibrationFile
 from parasure.runtime.general import SHIPPED
 from parasure.runtime.manifest import read_manifest
+from parasure.text.sentences import PASSAGES_VERSION
 from parasure.text.tokens import MARKS_VERSION
 from support.corpora import starter_pairs
 from support.workspace import ROOT, Workspace
@@ -39,7 +39,8 @@ def test_each_calibration_is_whole_and_for_todays_marks():
         record = backend.calibration
         stored = CalibrationFile.read(SHIPPED / record.file, record.sha256)
         assert record.marks == MARKS_VERSION, "Run `make general`."
-        assert len(stored.groups) == sum(record.groups.values())
+        assert record.passages_version == PASSAGES_VERSION, "Run `make general`."
+        assert len(stored.groups) == sum([*record.groups.values(), *record.passages.values()])
 
 
 def test_the_only_text_that_ships_is_our_own():
@@ -56,16 +57,15 @@ def test_the_corpus_shares_no_text_between_its_splits_or_with_what_measures_it()
         assert train.isdisjoint(keys(table))
 
 
-@pytest.mark.slow
-def test_it_answers_in_an_empty_folder_and_then_without_a_network(tmp_path):
-    folder, cache = Workspace(tmp_path), {"XDG_CACHE_HOME": tmp_path / "cache"}
-    texts = "The fire destroyed twelve houses.", "The fire destroyed seven houses."
-    first = folder.run("parasure", "compare", *texts, **cache)
-    assert first.stdout.startswith("contradiction (decided)")
-    assert "Preparing the general model" in first.stderr
+def test_it_answers_in_an_empty_folder_and_then_without_a_network(first_use_of_general, tmp_path):
+    folder, cache = Workspace(tmp_path), {"XDG_CACHE_HOME": first_use_of_general / "cache"}
+    printed = (first_use_of_general / "printed.txt").read_text()
+    assert printed.startswith("contradiction (decided)")
+    assert "Preparing the general model" in printed
     code = """if True:
         import sys, parasure
         pairs = [("The shop is shut.", "The shop is shut until Monday for repairs.")]
+        pairs += [(text + " It sells bread. It is on Mill Lane.", pairs[0][1]) for text in pairs[0]]
         print(*parasure.Scorer.load().score(pairs)["prediction", "more_detail"].row(0))
         print("torch" in sys.modules)"""
     later = folder.run(sys.executable, "-c", code, HF_HUB_OFFLINE=1, **cache)

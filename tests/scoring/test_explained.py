@@ -19,7 +19,7 @@ TABLE = pl.DataFrame(
 
 def test_each_row_is_explained_in_its_own_order_and_nothing_else_changes(scorer):
     plain, scored = scorer.score(TABLE), scorer.score(TABLE, explain=True)
-    assert scored[:, :-2].rename({"explanation_input": "explanation"}).equals(plain)
+    assert scored[:, :-4].rename({"explanation_input": "explanation"}).equals(plain)
     for row in scored.filter(pl.col("status") != "rejected").iter_rows(named=True):
         expected = explain(row["sentence1"], row["sentence2"], row["prediction"])
         assert row["evidence"] == expected.evidence

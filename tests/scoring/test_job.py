@@ -204,11 +204,11 @@ def test_mostly_bad_first_rows_stop_the_job_unless_told(scorer, computed, monkey
 
 
 def test_an_overlong_sentence_is_rejected_unseen_and_kept(scorer, computed):
-    long = "word " * 20_001
+    long = "word " * 200_001
     TABLE[:2].with_columns(sentence1=pl.Series(["Short.", long])).write_csv("in.csv")
     score_file(scorer, "in.csv", "out.parquet", 0.1)
     row = pl.read_parquet("out.parquet").select("sentence1", "reason").row(1)
-    assert row == (long, "sentence1 is over the limit of 100,000 characters")
+    assert row == (long, "sentence1 is over the limit of 1,000,000 characters")
     assert len(computed) == 1
 
 

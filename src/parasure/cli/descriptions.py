@@ -48,14 +48,15 @@ def describe_comparison(
     counts = count_changes([Change.of(record) for record in result["changes"]])
     lines = _answer(result, significance)
     for number, change in enumerate(comparison.changes, 1):
-        lines.append(typer.style(f"{number}. {change.kind}", fg=_COLOURS[change.kind], bold=True))
+        lines.append(typer.style(f"{number}. {change.title}", _COLOURS[change.kind], bold=True))
         for sign, side, quote in zip("-+", comparison.sides, change.quotes, strict=True):
             if quote:
                 heading = f", under “{quote.heading}”" if quote.heading else ""
                 place = printable(f"{side.document.name}, {quote.place}{heading}")
                 lines += [f"   {place}", f"   {sign} {_highlighted(quote.pieces)}"]
         lines.append("")
-    return "\n".join([*lines, f"Found {counts}.", *_small_print(result, bundle, is_long)])
+    doubt = " The prediction set leaves more possible." * bool(result["possible_changes"])
+    return "\n".join([*lines, f"Found {counts}.{doubt}", *_small_print(result, bundle, is_long)])
 
 
 def _answer(result: dict[str, Any], significance: Significance) -> list[str]:
@@ -83,8 +84,8 @@ def promise(bundle: Bundle, is_long: bool) -> str:
         return "It has no calibration for passages, and claims no error rate for them."
     if is_long:
         return (
-            "The error rate is for the prediction set, on passages like those that the model was "
-            "calibrated on. The list of changes has none."
+            "The error rate is for the prediction set, and not for each change. It holds on "
+            "passages like those that the model was calibrated on."
         )
     like = f"pairs like the calibration pairs (corpus: {bundle.manifest.calibrated_on})"
     if is_cross(bundle.record.predictor):

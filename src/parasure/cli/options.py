@@ -50,7 +50,7 @@ Precision = Annotated[
     str, typer.Option(metavar="NAME", help="int8, float16, bfloat16, float32, or the quickest.")
 ]
 Explain = Annotated[
-    bool, typer.Option("--explain", help="Add the columns explanation, evidence and changes.")
+    bool, typer.Option("--explain", help="Add an explanation, its evidence, and what changed.")
 ]
 Explainer = Annotated[
     str | None,

@@ -11,6 +11,12 @@ from parasure.tables.documents.document import Document
 from parasure.text.changes import Change, Kind, Offsets, Pieces, pieces
 from parasure.text.sentences import Segment
 
+_POSSIBLE = {
+    "contradiction": "possible contradiction",
+    "removed": "possibly removed",
+    "added": "possibly added",
+}
+
 
 class Quote(NamedTuple):
     """One side of a change."""
@@ -26,6 +32,12 @@ class PlacedChange(NamedTuple):
 
     kind: Kind
     quotes: list[Quote | None]
+    is_sure: bool
+
+    @property
+    def title(self) -> str:
+        """Its kind, with a word of doubt if it is only possible."""
+        return self.kind if self.is_sure else _POSSIBLE[self.kind]
 
 
 @dataclass(frozen=True)
@@ -48,14 +60,18 @@ class SplitDocument:
 
 
 class DocumentComparison:
-    """Two documents and their result row, which has the column `changes`."""
+    """Two documents and their result row, which must be explained."""
 
     def __init__(self, documents: Sequence[Document], result: dict[str, Any], tokens: int) -> None:
         self.result = result
         self.sides = [SplitDocument(d, segments_for(d.text, tokens)) for d in documents]
-        self.changes = [self._placed(Change.of(record)) for record in result["changes"]]
+        self.changes = [
+            self._placed(Change.of(record), column == "changes")
+            for column in ("changes", "possible_changes")
+            for record in result[column]
+        ]
 
-    def _placed(self, change: Change) -> PlacedChange:
+    def _placed(self, change: Change, is_sure: bool) -> PlacedChange:
         first, second = (
             side.shown(span) if span else "" for side, span in zip(self.sides, change, strict=True)
         )
@@ -68,4 +84,4 @@ class DocumentComparison:
                 place = f"{side.document.unit} {side.document.number_at(span[0]):,}"
                 heading = "".join(side.segment_at(span[0]).headings[-1:])
                 quotes[number] = Quote(span, place, heading, pieces((first, second)[number], spans))
-        return PlacedChange(change.kind, quotes)
+        return PlacedChange(change.kind, quotes, is_sure)

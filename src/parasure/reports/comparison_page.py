@@ -17,7 +17,7 @@ def write_comparison(comparison: DocumentComparison, promise: str, target: Locat
         names=[side.document.name for side in comparison.sides],
         result=comparison.result,
         changes=comparison.changes,
-        counts=Counter(change.kind for change in comparison.changes),
+        counts=Counter(change.kind for change in comparison.changes if change.is_sure),
         panes=[list(_blocks(comparison, side)) for side in (0, 1)],
         promise=promise,
         **script_values("comparison.js"),
@@ -39,10 +39,13 @@ def _blocks(comparison: DocumentComparison, side: int) -> Iterator[dict[str, Any
             if (offsets := inside[0][1].offsets if inside else span) in shown:
                 continue  # it is part of a longer quote, or of a row
             shown.add(offsets)
-            plain = "same" if segment.text in unchanged else "reworded"
+            state = "same" if segment.text in unchanged else "reworded"
+            if inside:
+                change = comparison.changes[inside[0][0]]
+                state = change.kind if change.is_sure else "possible"
             sentences.append(
                 {
-                    "state": comparison.changes[inside[0][0]].kind if inside else plain,
+                    "state": state,
                     "changes": [number for number, _ in inside],
                     "pieces": inside[0][1].pieces if inside else [(own.shown(span), False)],
                 }

@@ -16,7 +16,7 @@ from parasure.runtime.engines.batching import EngineJob, Logits
 from parasure.runtime.engines.onnx_engine import OnnxEngine
 from parasure.runtime.manifest import DEFAULT_BACKEND, Backend, Manifest, check_hash
 from parasure.text import normalise
-from parasure.text.changes import Change
+from parasure.text.changes import Findings
 from parasure.text.tokens import EncodedPair, PairEncoder
 from parasure.text.traits import draws
 
@@ -64,7 +64,7 @@ class Outputs:
     by_output: Logits | None = None  # the logits before `Manifest.outputs` merges them by label
     # Which pairs were read sentence by sentence, and what changed in each of those, by its row.
     is_passage: NDArray[np.bool_] | None = None
-    changes: Mapping[int, Sequence[Change]] = field(default_factory=dict)
+    findings: Mapping[int, Findings] = field(default_factory=dict)
 
 
 class ServedModel:

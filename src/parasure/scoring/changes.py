@@ -3,14 +3,21 @@
 import json
 import sqlite3
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import get_args
 
 import xxhash
 
-from parasure.common.labels import CONTRADICTION, IMPRECISE, PARAPHRASE, PRECISE, Pair
+from parasure.common.labels import (
+    CONTRADICTION,
+    IMPRECISE,
+    NOT_PARAPHRASE,
+    PARAPHRASE,
+    PRECISE,
+    Pair,
+)
 from parasure.runtime.served import Outputs
-from parasure.text.changes import Change, Kind, Offsets
+from parasure.text.changes import Change, Findings, Kind, Offsets
 from parasure.text.sentences import segments
 
 Entry = tuple[str, str]  # a pair's hash, and its changes as JSON, with its texts in sorted order
@@ -19,8 +26,8 @@ Entry = tuple[str, str]  # a pair's hash, and its changes as JSON, with its text
 def change_entries(pairs: Sequence[Pair], outputs: Outputs) -> list[Entry]:
     """Return the changes of the passages among these pairs, in the form in which they are kept."""
     return [
-        (_key(pairs[row]), json.dumps(_as_sorted(pairs[row], changes)))
-        for row, changes in outputs.changes.items()
+        (_key(pairs[row]), json.dumps(_as_sorted(pairs[row], findings)))
+        for row, findings in outputs.findings.items()
     ]
 
 
@@ -33,13 +40,24 @@ class PassageChanges:
         self._database.execute("CREATE TABLE changes (pair TEXT PRIMARY KEY, list TEXT)")
         self._database.executemany("INSERT OR REPLACE INTO changes VALUES (?, ?)", entries)
 
-    def of(self, pair: Pair) -> list[Change] | None:
+    def of(self, pair: Pair) -> Findings | None:
         """Return a pair's changes, the gravest first, or None if the pair was read whole."""
         query = "SELECT list FROM changes WHERE pair = ?"
         if (row := self._database.execute(query, [_key(pair)]).fetchone()) is None:
             return None
-        stored = [Change(*(s and (s[0], s[1]) for s in spans)) for spans in json.loads(row[0])]
-        return sorted(_as_sorted(pair, stored), key=_gravity)
+        stored = (
+            [Change(*(span and (span[0], span[1]) for span in spans)) for spans in changes]
+            for changes in json.loads(row[0])
+        )
+        changes, possible = _as_sorted(pair, Findings(*stored))
+        return Findings(sorted(changes, key=_gravity), possible)
+
+
+def still_possible(findings: Findings, prediction_set: Collection[str]) -> list[Change]:
+    """Return the unlisted changes that the prediction set doesn't rule out."""
+    labels = {"contradiction": CONTRADICTION, "removed": IMPRECISE, "added": IMPRECISE}
+    is_open = NOT_PARAPHRASE in prediction_set and not findings.changes
+    return [c for c in findings.possible if is_open or labels[c.kind] in prediction_set]
 
 
 def changes_by_label(pair: Pair, label: str, more_detail: str | None) -> list[Change]:
@@ -68,9 +86,9 @@ def _gravity(change: Change) -> tuple[int, Offsets, Offsets]:
     return get_args(Kind).index(change.kind), change.first or (0, 0), change.second or (0, 0)
 
 
-def _as_sorted(pair: Pair, changes: Iterable[Change]) -> list[Change]:
+def _as_sorted(pair: Pair, findings: Findings) -> Findings:
     """Go from the pair's order to sorted order, or back."""
-    return [change.swapped() if pair[0] > pair[1] else change for change in changes]
+    return findings.swapped() if pair[0] > pair[1] else findings
 
 
 def _key(pair: Pair) -> str:

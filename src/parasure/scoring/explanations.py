@@ -17,7 +17,7 @@ from parasure.explain.prompts import ABOUT_FILE, is_too_long
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.general import GENERAL
 from parasure.runtime.model_uri import is_registered
-from parasure.scoring.changes import PassageChanges, changes_by_label
+from parasure.scoring.changes import PassageChanges, changes_by_label, still_possible
 from parasure.scoring.state import read_checked, write_checked
 from parasure.tables.locations import Location, is_url
 from parasure.tables.results import CHANGE, EVIDENCE
@@ -96,7 +96,7 @@ def with_explanations(
     generated: GeneratedExplainer | None,
     state: Location | None = None,
 ) -> pl.DataFrame:
-    """Add `explanation`, `evidence` and `changes` to result rows of the texts `first` and `second`.
+    """Add the columns of `EXPLANATION_SCHEMA` to result rows of the texts `first` and `second`.
 
     A rejected row gets nulls. A generated explainer's texts replace the grounded ones of short
     pairs, and the column `explained_by` says where. `state` is as in `GeneratedExplainer.explain`.
@@ -111,7 +111,7 @@ def with_explanations(
     generated_texts = generated.explain(short, state) if generated else {}
     texts: list[str | None] = []
     spans: list[dict[str, object]] = []
-    records: list[dict[str, object]] = []
+    records: dict[str, list[dict[str, object]]] = {"changes": [], "possible_changes": []}
     rows = results.select("reason", "status", "prediction", "prediction_set", "truncated").rows()
     sides = results["more_detail"].to_list() if "more_detail" in results else [None] * len(rows)
     for number, (request, (reason, status, *result)) in enumerate(zip(requests, rows, strict=True)):
@@ -119,11 +119,12 @@ def with_explanations(
             texts.append(None)
             continue
         pair, label = request[:2], request[2]
-        changes = passages.of(pair)
+        findings = passages.of(pair)
+        changes, possible = findings or ([], [])
         evidence: Sequence[Mapping[str, object]] = []
         if reason:
             texts.append(f"No label can be ruled out, because {reason}.")
-        elif changes is None:
+        elif findings is None:
             text, evidence = explain_once(*request)
             text = generated_texts.get(request, text) + MORE_DETAIL[sides[number]]
             texts.append(text + caveats(status, *result))
@@ -131,14 +132,16 @@ def with_explanations(
         else:
             text, evidence = explain_passages(pair, label, changes)
             texts.append(text + caveats(status, *result))
+            possible = still_possible(findings, result[1])
         spans += ({"number": number, **span} for span in evidence)
-        records += ({"number": number, **change.record(pair)} for change in changes or ())
+        for entries, found in zip(records.values(), (changes, possible), strict=True):
+            entries += ({"number": number, **change.record(pair)} for change in found)
     explanations = pl.Series(texts, dtype=pl.String)
     table = pl.DataFrame(
         {
             "explanation": explanations,
             "evidence": _lists(spans, EVIDENCE, explanations),
-            "changes": _lists(records, CHANGE, explanations),
+            **{name: _lists(entries, CHANGE, explanations) for name, entries in records.items()},
         }
     )
     if generated:

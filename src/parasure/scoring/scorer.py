@@ -110,7 +110,7 @@ class Scorer:
                 `{"contradiction": 0.02, "default": 0.1}` gives labels a rate of their own.
             columns: The names or positions of a table's two text columns.
             progress: Whether to show a progress bar.
-            explain: Whether to add the columns `explanation`, `evidence` and `changes`.
+            explain: Whether to add `explanation`, `evidence`, `changes` and `possible_changes`.
             explainer: `grounded`, `generated`, or the folder of a generated explainer. Naming
                 one implies `explain`.
 

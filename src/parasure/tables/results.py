@@ -21,7 +21,10 @@ CHANGE = pl.Struct(
     }
 )
 EXPLANATION_SCHEMA = pl.Schema(
-    {"explanation": pl.String(), "evidence": pl.List(EVIDENCE), "changes": pl.List(CHANGE)}
+    {
+        **{"explanation": pl.String(), "evidence": pl.List(EVIDENCE)},
+        **{"changes": pl.List(CHANGE), "possible_changes": pl.List(CHANGE)},
+    }
 )
 GENERATED_SCHEMA = pl.Schema({**EXPLANATION_SCHEMA, "explained_by": pl.String()})
 

@@ -9,7 +9,7 @@ from typing import Literal
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from parasure.text.words import FUNCTION_WORDS
+from parasure.text.words import FUNCTION_WORDS, is_negation
 
 Kind = Literal["heading", "paragraph", "item", "row", "code"]
 
@@ -128,9 +128,11 @@ class _Parser:
         for (start, end), line in pairwise(lines):
             text = self._text[slice(*line)]
             would_have_fitted = end - start + len(text.partition(" ")[0]) < 0.8 * width
+            is_mid_phrase = self._text[start:end].rpartition(" ")[2].lower() in FUNCTION_WORDS
+            starts_anew = would_have_fitted and not (is_mid_phrase or text[:1].islower())
             follows_a_stop = self._text[start:end].endswith((".", ":", ";", " and", " or"))
             is_labelled = follows_a_stop and (_BULLET.match(text) or _CLAUSE_NUMBER.match(text))
-            if is_labelled or text[:1] in "•◦▪‣●" or (would_have_fitted and not text[:1].islower()):
+            if is_labelled or text[:1] in "•◦▪‣●" or starts_anew:
                 yield run
                 run = []
             run.append(line)
@@ -166,6 +168,9 @@ def _looks_like_a_heading(block: Block, after: Block) -> bool:
     words = block.text.strip("*_: ").split()
     if block.kind != "paragraph" or not 0 < len(words) <= 8 or words[-1][-1] in ".!?,;":
         return False
+    is_open = words[-1].lower() in FUNCTION_WORDS or is_negation(words[-1].lower())
+    if is_open and block.text.endswith(":") and after.kind == "item":
+        return False  # the items complete it, as they do "You may not:"
     if block.text.startswith("**") and block.text.endswith(("**", "**:")):
         return True
     is_title_case = not any(word.islower() and word not in FUNCTION_WORDS for word in words)

@@ -45,6 +45,18 @@ class Change(NamedTuple):
         return record
 
 
+class Findings(NamedTuple):
+    """What was found between two passages."""
+
+    changes: list[Change]
+    # The likeliest conflict if `changes` has none, and likewise the likeliest addition or removal.
+    possible: list[Change]
+
+    def swapped(self) -> "Findings":
+        """Return these findings for the two texts in the other order."""
+        return Findings(*([change.swapped() for change in changes] for changes in self))
+
+
 def pieces(text: str, spans: Sequence[Offsets]) -> Pieces:
     """Cut a text into the runs that are inside the spans, and those that are not."""
     inside = {offset for span in spans for offset in range(*span)}

@@ -20,7 +20,7 @@ from parasure.runtime.served import ServedModel
 from parasure.scoring.passages.alignment import Alignment
 from parasure.scoring.passages.judging import SURE, Judgement, judge_segments, log_odds
 from parasure.scoring.passages.pieces import PieceJudge, Relation
-from parasure.text.changes import Change, Offsets
+from parasure.text.changes import Change, Findings, Offsets
 from parasure.text.directions import sides
 from parasure.text.normalise import length_order, normalise
 from parasure.text.sentences import Segment, segments
@@ -38,7 +38,7 @@ class PassageResult:
 
     logits: list[float]  # for the model's labels
     direction: int  # among `DIRECTIONS`
-    changes: list[Change]
+    findings: Findings
     is_cut: bool
 
 
@@ -71,13 +71,13 @@ def read_passages(model: ServedModel, pair: Pair) -> PassageResult:
         PARAPHRASE: -max(conflict, differs),
         NOT_PARAPHRASE: max(conflict, differs),
     }
-    changes = _changes(alignment, judgements, caution)
+    findings = _findings(alignment, judgements, caution)
     more = "both" if min(lacks) > 0 else ("first", "second")[lacks[1] > lacks[0]]
     meanings = sides((first, second))
     return PassageResult(
         [margins[label] / 2 for label in model.manifest.labels],
         meanings.index(more if more in meanings else "both"),
-        changes if first == pair[0] else [change.swapped() for change in changes],
+        findings if first == pair[0] else findings.swapped(),
         any(judgement.is_cut for judgement in judgements),
     )
 
@@ -113,24 +113,25 @@ def _kinship(
     return shared, _COSINE_SCALE * (float(one @ other) - _UNRELATED_COSINE)
 
 
-def _changes(alignment: Alignment, judgements: list[Judgement], caution: float) -> list[Change]:
-    """List what has log odds above `caution`. A segment is in one change at most."""
-
-    def offsets(side: int, at: int) -> Offsets:
-        segment = alignment.sides[side].segments[at]
-        return segment.start, segment.end
-
-    changes: list[Change] = []
+def _findings(alignment: Alignment, judgements: list[Judgement], caution: float) -> Findings:
+    """List what has log odds above `caution`. A segment that is in a conflict is not missing."""
+    findings = Findings([], [])
     listed: set[tuple[int, Offsets]] = set()
-    for judgement in sorted(judgements, key=lambda j: -j.conflict):
-        own = judgement.side, offsets(judgement.side, judgement.at)
-        other = 1 - judgement.side, offsets(1 - judgement.side, judgement.partner)
-        if judgement.conflict > caution and own not in listed:
-            listed |= {own, other}
-            changes.append(Change(*(span for _, span in sorted((own, other)))))
-    for judgement in sorted(judgements, key=lambda j: -j.missing):
-        side, span = judgement.side, offsets(judgement.side, judgement.at)
-        if judgement.missing > caution and (side, span) not in listed:
-            listed.add((side, span))
-            changes.append(Change(None, span) if side else Change(span, None))
-    return changes
+
+    def place(side: int, at: int) -> tuple[int, Offsets]:
+        segment = alignment.sides[side].segments[at]
+        return side, (segment.start, segment.end)
+
+    conflicts = [
+        (j.conflict, [place(j.side, j.at), place(1 - j.side, j.partner)]) for j in judgements
+    ]
+    missing = [(j.missing, [place(j.side, j.at)]) for j in judgements]
+    for candidates in (conflicts, missing):
+        is_first = True
+        for odds, places in sorted(candidates, key=lambda candidate: -candidate[0]):
+            if places[0] not in listed and odds > (-SURE if is_first else caution):
+                change = Change(*map(dict(places).get, (0, 1)))
+                (findings.changes if odds > caution else findings.possible).append(change)
+                listed.update(places if odds > caution else ())
+                is_first = False
+    return findings

@@ -54,10 +54,10 @@ def model_outputs(
     logits, truncated = widened(short.logits), widened(short.truncated)
     by_fold = None if short.by_fold is None else widened(short.by_fold)
     directions = None if short.directions is None else widened(short.directions)
-    changes = {}
+    findings = {}
     for row in np.flatnonzero(is_long).tolist():
         result = read_passages(model, pairs[row])
-        logits[row], truncated[row], changes[row] = result.logits, result.is_cut, result.changes
+        logits[row], truncated[row], findings[row] = result.logits, result.is_cut, result.findings
         if by_fold is not None:
             by_fold[row] = result.logits
         if directions is not None:
@@ -67,5 +67,5 @@ def model_outputs(
     smoothing = None if short.draws is None else draws(pairs)
     unread = model.unread(pairs)
     return Outputs(
-        logits, truncated, by_fold, smoothing, unread, directions, None, is_long, changes
+        logits, truncated, by_fold, smoothing, unread, directions, None, is_long, findings
     )

@@ -1,5 +1,6 @@
 """`parasure compare` on documents, and its page."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -41,11 +42,20 @@ def test_a_document_in_another_format_has_no_change(compare):
         assert "Found no change." in compare("a.md", other)
 
 
+def test_an_old_version_can_come_through_a_pipe(compare):
+    output, input_ = os.pipe()
+    with os.fdopen(output), os.fdopen(input_, "w") as pipe:
+        pipe.write(Path("old.md").read_text())
+        pipe.close()
+        assert f"/dev/fd/{output}, line 127" in compare(f"/dev/fd/{output}", "new.md")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (("old.md", "mew.md"), "no file at mew.md"),
         (("a.pdf", "b.pdf"), "no file at a.pdf"),
+        ((".", ".."), r"\. is a folder"),
         (("old.md", "empty.md"), "empty.md has no text"),
         (("old.md", "new.md", "-o", "new.md"), "ends in .html"),
         (("old.md", "page.html", "-o", "page.html"), "the input itself"),

@@ -7,6 +7,7 @@ import pytest
 
 from parasure import Scorer
 from support.commands import invoke
+from support.workspace import ROOT
 
 pytestmark = pytest.mark.usefixtures("with_general")
 
@@ -78,3 +79,13 @@ def test_a_paraphrase_has_leaked_and_another_question_on_its_topic_has_not(tmp_p
     found = pl.read_csv(output)
     assert found["verdict"].to_list() == ["paraphrase", "clean"]
     assert found["train_text"][0] == "When was the Icelandic republic proclaimed?"
+
+
+def test_a_moved_deadline_and_a_short_removed_promise_are_found():
+    pair = [(ROOT / f"data/samples/returns_v{number}.md").read_text() for number in (1, 2)]
+    (changes,) = Scorer.load("general").score([pair], explain=True)["changes"]
+    assert [(change["kind"], change["text1"]) for change in changes] == [
+        ("contradiction", "You may return any item within 30 days of delivery."),
+        ("removed", "Return postage is free."),
+        ("added", None),
+    ]

@@ -10,7 +10,7 @@ from parasure import Scorer
 from parasure.common.errors import CalibrationWarning
 from parasure.scoring import job
 from parasure.scoring.changes import still_possible
-from parasure.scoring.passages.obligations import obligations_differ
+from parasure.scoring.passages.rules import limits_differ, obligations_differ
 from parasure.tables.reading import read_table
 from parasure.tables.records import LONGEST_TEXT
 from parasure.text.changes import Change, Findings
@@ -157,3 +157,10 @@ def test_a_change_is_possible_only_while_the_set_has_its_label():
 )
 def test_a_duty_differs_from_a_free_choice(other, differs):
     assert obligations_differ("Guests must pay in cash.", other) == differs
+
+
+@pytest.mark.parametrize(("days", "differs"), [(14, True), (30, False)])
+def test_a_limit_differs_from_a_figure_within_it(days, differs):
+    assert (
+        limits_differ("Return it within 30 days.", f"You have {days} days to return it.") == differs
+    )

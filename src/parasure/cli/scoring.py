@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
     from parasure.tables.options import ReadOptions
 
+_MANY_WORDS = 2000  # which take some seconds
+
 
 @option_groups(options=pair_options, scorer=loaded_scorer)
 def score(
@@ -105,6 +107,9 @@ def compare(
 
     bundle, pair = scorer.bundle, (documents[0].text, documents[1].text)
     explainer = explainer if explain else None
+    words = [len(text.split()) for text in pair]
+    if sum(words) > _MANY_WORDS:
+        say(f"Comparing {words[0]:,} words with {words[1]:,}, sentence by sentence.")
     results = scorer.score(
         [pair], significance, explain=explain or bool(output), explainer=explainer
     )

@@ -60,7 +60,7 @@ def find_leaks(
 ) -> dict[str, Any]:
     """Write each test record with its verdict and its match, and return the counts.
 
-    The arguments are the options of `parasure leaks`, which docs/leaks.md describes. The same call
+    The arguments are the options of `parasure leaks`, which docs/mining.md describes. The same call
     resumes a job that was interrupted.
     """
     if task_of(scorer.labels) is None:
@@ -104,7 +104,7 @@ def find_leaks(
         f"leaked into {records:,} training records. {shares}. {scored_by(scorer.bundle)}"
     )
     if copy:
-        say(f"{copy.location}: the {len(rows) - len(leaked):,} records that stay.")
+        say(f"{copy.location}: {len(rows) - len(leaked):,} of {len(rows):,} records stay.")
     summary = {"rows": len(rows), "training_records": records, "leaked": len(leaked)}
     return {**summary, "verdict": dict(counts)}
 

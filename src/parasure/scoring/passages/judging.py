@@ -16,8 +16,8 @@ import numpy as np
 
 from parasure.common.labels import Pair
 from parasure.scoring.passages.alignment import Alignment
-from parasure.scoring.passages.obligations import obligations_differ
 from parasure.scoring.passages.pieces import PieceJudge, Relation
+from parasure.scoring.passages.rules import limits_differ, obligations_differ
 from parasure.text.normalise import normalise
 
 SURE = 8.0  # the largest log odds
@@ -27,7 +27,7 @@ _DISPUTED = 0.3  # the conflict from which wider pieces decide by their median
 _LEAST_COSINE = 0.25  # with its nearest, below which no wider piece can support a sentence
 _LEAST_CONFLICT_COSINE = 0.4
 _LOOK_ALIKE_COSINE = 0.75
-_CONFLICT_BIAS, _OTHER_OBLIGATION = -0.7, 4.0  # in log odds
+_CONFLICT_BIAS, _OTHER_OBLIGATION, _OTHER_STATEMENT = -0.7, 4.0, 1.0  # in log odds
 _EXTRA_DOUBT = 3.0  # of a conflict with a title or with a sentence that is kept
 # A word is new by how far its cosine with the closest word of the other text falls short of this.
 _MATCHED = 0.6
@@ -191,6 +191,9 @@ def _conflict_with_partner(
     conflict = min(conflict, log_odds(_conflict(seen_back)) + _CONFLICT_BIAS)
     if _is_a_title(alignment, place):
         return conflict - _EXTRA_DOUBT
+    is_unexplained = is_mutual and max(_support(read[place]), _support(seen_back)) < 0.5
+    if is_unexplained and cosine >= _MATCHED and limits_differ(own.texts[at], other.texts[partner]):
+        return max(conflict, _BY_RULE / 2)
     is_one_rule = is_mutual and cosine >= _LOOK_ALIKE_COSINE
     if is_one_rule and obligations_differ(own.texts[at], other.texts[partner]):
         return max(conflict, log_odds(read[place][0].conflict) + _OTHER_OBLIGATION)
@@ -202,8 +205,8 @@ def _missing(alignment: Alignment, place: _Place, relations: list[Relation]) -> 
     doubt = -log_odds(_support(relations))
     if _support(relations) >= _SETTLED:
         return doubt + _ADDITION_BIAS / 2
-    if all(relation.other_statement > 0.5 for relation in relations):
-        return doubt
+    if median(relation.other_statement for relation in relations) > 0.5:
+        return min(SURE, doubt + _OTHER_STATEMENT)
     novelty = min(_novelty(alignment, place), _MOST_NOVELTY)
     return min(SURE, doubt + _NOVELTY_WEIGHT * novelty + _ADDITION_BIAS)
 

@@ -1,7 +1,8 @@
-"""Telling "may" from "must" in two wordings of one rule, which a model is apt to overlook."""
+"""Differences between two wordings of one rule that a model is apt to overlook."""
 
 import re
 
+from parasure.text.quantities.matching import match_quantities
 from parasure.text.words import Sentence, is_negation
 
 _DUTY = re.compile(
@@ -30,3 +31,16 @@ def obligations_differ(one: str, other: str) -> bool:
         if is_duty and is_choice and not is_negated and not _RESTRICTION.search(choice):
             return True
     return False
+
+
+def limits_differ(one: str, other: str) -> bool:
+    """Return whether one text has a bound where the other has another figure within it.
+
+    In two reports both can be true. In two versions of a rule, the limit has moved.
+
+    Example:
+        >>> limits_differ("Return it within 30 days.", "You have 14 days to return it.")
+        True
+    """
+    matches = match_quantities(Sentence(one), Sentence(other))
+    return any(m.relation == "bounded" and m.one.value != m.other.value for m in matches)

@@ -30,8 +30,9 @@ This page lists every [command](#commands) and every [parameter](#parameters).
 
 ## Commands
 
-`parasure COMMAND --help` prints the same help. Progress and errors go to standard error, and an
-error gives a non-zero exit status."""
+`parasure COMMAND --help` prints the same help. Progress and errors go to standard error. The exit
+status is 1 for an error, 2 for a wrong usage, 3 for `--fail-on`, and 130 after Ctrl-C.
+`parasure --version` prints the version."""
 
 PARAMETERS = """\
 ## Parameters
@@ -81,6 +82,7 @@ def command_sections() -> Iterator[str]:
     for name, command in group.commands.items():
         yield f"### `parasure {name}`"
         yield command.help
+        yield f"    {command.epilog}"
         if particular := [row for row in rows[name] if row not in shared]:
             yield table("argument or option", particular)
         if flags := [row[0].split()[0].strip("`") for row in rows[name] if row in shared]:

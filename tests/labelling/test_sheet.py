@@ -1,5 +1,6 @@
 from collections import Counter
 
+import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
@@ -111,3 +112,15 @@ def test_nor_is_a_sheet_under_a_title_or_on_another_tab(name, tmp_path):
                 sheet.write_row(number, 0, row)
     with pytest.raises(ParasureError, match="'verdict', which would be lost"):
         invoke("sample", ROOT / "data/samples/pairs.csv", "-o", tmp_path / name)
+
+
+def test_a_workbook_has_a_drop_down_wrapped_text_and_a_guide(tmp_path):
+    pairs = [(f"Bus {n} is running late again this morning.", "It is late.") for n in range(3)]
+    pl.DataFrame(pairs, ["text1", "text2"], orient="row").write_csv(tmp_path / "pairs.csv")
+    invoke("sample", tmp_path / "pairs.csv", "-o", tmp_path / "sheet.xlsx")
+    rows, guide = openpyxl.load_workbook(tmp_path / "sheet.xlsx")
+    (menu,) = rows.data_validations.dataValidation
+    assert (str(menu.sqref), rows["D1"].value) == ("D2:D4", "label")
+    assert menu.formula1 == '"precise,imprecise,relevant,contradiction,irrelevant,yes,no"'
+    assert rows["A2"].alignment.wrap_text
+    assert any(line.startswith("contradiction: ") for (line,) in guide.values)

@@ -216,7 +216,7 @@ def test_what_excel_cannot_hold_is_refused_before_scoring(scorer, computed, monk
     TABLE.with_columns(notes=pl.Series([""] * 11 + ["a" * 32_768])).write_csv("long.csv")
     with pytest.raises(ParasureError, match="'notes' is too long for an Excel cell in row 11"):
         score_file(scorer, "long.csv", "out.xlsx", 0.1)
-    monkeypatch.setattr("parasure.tables.writing.MOST_ROWS", 11)
+    monkeypatch.setattr("parasure.tables.workbooks.MOST_ROWS", 11)
     with pytest.raises(ParasureError, match="at most 11 records"):
         score_file(scorer, "in.csv", "out.xlsx", 0.1)
     assert (computed, listed(tmp_path)) == ([], ["in.csv", "long.csv"])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from parasure.cli.gate import FailOn, exit_if_failed, listed
 from parasure.cli.mining import Column, IdColumn
 from parasure.cli.options import (
     AsJson,
@@ -32,6 +33,8 @@ def leaks(
     clean: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write the test records that stay.")
     ] = None,
+    fail_on: FailOn = None,
+    as_json: AsJson = False,
     column: Column = None,
     id_column: IdColumn = None,
     against_column: Annotated[
@@ -48,7 +51,6 @@ def leaks(
     options: "ReadOptions",
     verbatim: Verbatim = False,
     state: StateFolder = None,
-    as_json: AsJson = False,
 ) -> None:
     """Find the test records that are in a training set. After an interruption, it resumes."""
     from parasure.mining.leaks.job import find_leaks
@@ -68,6 +70,8 @@ def leaks(
         train_options=ListOptions(**of_train),
         verbatim=verbatim,
         state=state,
+        fail_on=listed(fail_on),
     )
     if as_json:
         typer.echo(json.dumps(counts))
+    exit_if_failed(counts)

@@ -1,32 +1,78 @@
 """The `parasure` program. Each command imports what it needs when it runs, to start quickly."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from parasure.cli.compare import compare
+from parasure.cli.help import CommandsByTask, CommandWithExample
 from parasure.cli.labelling import adapt, calibrate, evaluate, sample, select
 from parasure.cli.leaks import leaks
 from parasure.cli.mining import deduplicate, mine
 from parasure.cli.options import Command
 from parasure.cli.runs import diff, rollback, runs
-from parasure.cli.scoring import compare, report, score
+from parasure.cli.scoring import report, score
 from parasure.cli.workspace import doctor, init, run, serve
 from parasure.common.errors import short_errors
 
-COMMANDS: tuple[Command, ...] = (
-    *(compare, score, report, mine, deduplicate, leaks),
-    *(sample, calibrate, evaluate, select, adapt),
-    *(init, doctor, run, serve, runs, diff, rollback),
-)
+# Each command under its task, with the arguments of an example.
+COMMANDS: dict[str, list[tuple[Command, str]]] = {
+    "Compare texts": [
+        (compare, "old.md new.md -o changes.html"),
+        (score, "pairs.csv -o scored.parquet --explain"),
+        (report, "scored.parquet"),
+    ],
+    "Search a collection": [
+        (mine, "texts.txt -o pairs.parquet --deduplicated clean.txt"),
+        (deduplicate, "texts.txt --pairs pairs.parquet -o clean.txt"),
+        (leaks, "test.jsonl --against train.jsonl -o leaks.csv"),
+    ],
+    "Get an error rate on your own text": [
+        (sample, "scored.parquet -o sheet.xlsx"),
+        (calibrate, "sheet.xlsx -o models/mine"),
+        (evaluate, "other-sheet.xlsx --model models/mine"),
+        (select, "scored.parquet -o kept.csv --label precise --fdr 0.05 --labelled sheet.xlsx"),
+    ],
+    "Train and operate a model": [
+        (init, "my-workspace"),
+        (doctor, "--json"),
+        (run, "--jobs 2"),
+        (serve, "--mlflow-port 5001"),
+        (runs, "--json"),
+        (diff, "3f2a 9c1d"),
+        (rollback, "--to 3"),
+        (adapt, "--model models/spt --device cuda"),
+    ],
+}
 
 app = typer.Typer(
-    help="Say how two texts relate, and how sure that is.",
+    cls=CommandsByTask,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in COMMANDS:
-    app.command()(command)
+for task, examples in COMMANDS.items():
+    for command, arguments in examples:
+        example = f"parasure {command.__name__} {arguments}"
+        app.command(cls=CommandWithExample, epilog=example, rich_help_panel=task)(command)
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version  # slow to import
+
+        typer.echo(f"parasure {version('parasure')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Say how two texts relate, and how sure that is. Each command's --help has an example."""
 
 
 def main() -> None:

@@ -91,6 +91,9 @@ def mine(
     deduplicated: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write TEXTS without its duplicates.")
     ] = None,
+    explain: Explain = False,
+    significance: Significance = "0.1",
+    scorer: "Scorer",
     label: Label = None,
     neighbours: Annotated[
         int | None,
@@ -110,9 +113,6 @@ def mine(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Stop after the estimate of the time.")
     ] = False,
-    scorer: "Scorer",
-    significance: Significance = "0.1",
-    explain: Explain = False,
     explainer: Explainer = None,
     reading: dict[str, Any],
     verbatim: Verbatim = False,

@@ -18,6 +18,7 @@ from parasure.conformal.significance import (
     rows_advised,
     rows_needed,
 )
+from parasure.labelling.guide import labelling_form
 from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.scored_files import ScoredFile
 from parasure.tables.columns import beside_results
@@ -78,7 +79,8 @@ def draw_sheet(
         sheet = beside_results(inputs, to_fill_in)
         check_no_labels_lost(target.location, [sheet])
         about = {"format_version": FORMAT_VERSION, "sample": {"of": reservoir.seen, "seed": seed}}
-        target.write([sheet], about, False, scratch, check_lock)
+        form = labelling_form(labels or (scored.labels if scored else LABELS["spt"]))
+        target.write([sheet], about, False, scratch, check_lock, form)
     drawn = f"{sheet.height:,} of {reservoir.seen:,} rows, in random order"
     say(f"{target.location}: {drawn}. For other rows, give another --seed than {seed}.")
     say(advice)

@@ -16,7 +16,7 @@ from parasure.mining.removal_plan import by_reason, choose_for_review
 from parasure.mining.texts import Texts
 from parasure.scoring.overwriting import check_is_earlier_result
 from parasure.tables.columns import beside_results
-from parasure.tables.formats import extension_of
+from parasure.tables.formats import COMPRESSED, extension_of
 from parasure.tables.locations import Location, PathOrUrl, is_url
 from parasure.tables.outputs import Output
 from parasure.tables.results import is_result_column
@@ -38,7 +38,11 @@ class DeduplicationFiles:
         name = str(location)
         extension = COPY_ONLY_FORMATS.get(extension_of(name))
         copy = FilteredCopy.at(name)
-        stem = name.rstrip("/") if copy.output.is_folder else re.sub(r"(?i)\.\w+(\.gz)?$", "", name)
+        stem = (
+            name.rstrip("/")
+            if copy.output.is_folder
+            else re.sub(rf"(?i)\.\w+({COMPRESSED})?$", "", name)
+        )
         extension = ".parquet" if copy.output.is_folder else extension or name[len(stem) :]
         review = None if against else Output.at(f"{stem}.review{extension}")
         return cls(copy, Output.at(f"{stem}.removed{extension}"), review)

@@ -16,13 +16,14 @@ from parasure.common.errors import DataError
 from parasure.conformal.measures import Integers
 from parasure.mining.copies import copy_key
 from parasure.mining.documents import PLACES, is_document, read_sentences
-from parasure.tables.columns import SOURCE_FILE, list_columns, unused
+from parasure.tables.columns import list_columns
 from parasure.tables.fields import field_texts
 from parasure.tables.formats import READABLE, binary_format, extension_of
 from parasure.tables.inputs import InputFile, check_apart, find_inputs
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.options import ListOptions
 from parasure.tables.pairs import is_blank, text_faults, texts_in
+from parasure.tables.partitions import with_source
 from parasure.tables.readers.json_records import is_json
 from parasure.tables.readers.text_files import UNDECODED, TextFile, spelt_out
 from parasure.tables.reading import read_records
@@ -245,8 +246,7 @@ def _read_chunks(
         for chunk in chain([first], records.chunks):
             table = chunk.table
             if file.label is not None:
-                labels = pl.Series([spelt_out(file.label)] * table.height, dtype=pl.String)
-                table = table.hstack([labels.alias(unused(SOURCE_FILE, table.columns))])
+                table = with_source(table, file.label)
             odd = "".join(f"; {what}: {count:,}" for what, count in (+records.oddities).items())
             yield Chunk(table, chunk.faults), columns, how + odd
 

@@ -11,6 +11,7 @@ from parasure.tables.documents.document import Document
 from parasure.text.changes import Change, Kind, Offsets, Pieces, pieces
 from parasure.text.sentences import Segment
 
+_COLUMNS = ("changes", "possible_changes")
 _POSSIBLE = {
     "contradiction": "possible contradiction",
     "removed": "possibly removed",
@@ -67,9 +68,22 @@ class DocumentComparison:
         self.sides = [SplitDocument(d, segments_for(d.text, tokens)) for d in documents]
         self.changes = [
             self._placed(Change.of(record), column == "changes")
-            for column in ("changes", "possible_changes")
+            for column in _COLUMNS
             for record in result[column]
         ]
+
+    def record(self) -> dict[str, Any]:
+        """Return the result row, in which each change also has its places and its headings."""
+        placed = iter(self.changes)
+
+        def with_places(entry: dict[str, Any]) -> dict[str, Any]:
+            return entry | {
+                f"{name}{side}": quote and getattr(quote, name)
+                for side, quote in enumerate(next(placed).quotes, 1)
+                for name in ("place", "heading")
+            }
+
+        return self.result | {name: [*map(with_places, self.result[name])] for name in _COLUMNS}
 
     def _placed(self, change: Change, is_sure: bool) -> PlacedChange:
         first, second = (

@@ -22,6 +22,7 @@ from parasure.reports.shortlist import Shortlist
 from parasure.reports.survey import LEVELS, SignificanceCounts
 from parasure.scoring.drift import SAMPLE_PAIRS, drift_record
 from parasure.scoring.scored_files import ScoredFile
+from parasure.tables.formats import COMPRESSED
 from parasure.tables.inputs import find_inputs
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.readers.text_files import spelt_out
@@ -115,7 +116,9 @@ def _page_location(source: PathOrUrl, output: PathOrUrl | None) -> Location:
                 "The page can't be named after this input. Give it a name with -o."
             )
         location = Location.at(source)
-        page = location.beside(re.sub(r"(\.\w+(\.gz)?)?$", ".html", location.name, count=1))
+        page = location.beside(
+            re.sub(rf"(\.\w+({COMPRESSED})?)?$", ".html", location.name, count=1)
+        )
         if page.kind() and not _is_unedited(page):
             raise ParameterError(
                 f"{page} exists, and is not a page that this command wrote. "

@@ -13,6 +13,7 @@ from parasure.common.console import progress
 from parasure.conformal.measures import Floats, Integers
 from parasure.conformal.significance import Significance
 from parasure.scoring.explanations import GeneratedExplainer, explanation_batch, with_explanations
+from parasure.scoring.gate import Gate
 from parasure.scoring.results import result_rows
 from parasure.scoring.state import InputPart, JobPlan, JobState
 from parasure.tables.columns import beside_results
@@ -28,6 +29,7 @@ def scored_tables(
     scratch: Path,
     explain: bool = False,
     generated: GeneratedExplainer | None = None,
+    gate: Gate | None = None,
 ) -> Iterator[pl.DataFrame]:
     """Yield the input's records with their results, in order and all with one schema."""
     schema = state.schema()
@@ -47,6 +49,9 @@ def scored_tables(
             first, second = (texts_in(records.table, name) for name in part.columns)
             sentences = Sentences(first, second, records.reasons)
             results = result_rows(state.bundle, start, sentences, outputs, significance)
+            if gate:
+                outcomes = results["prediction"].fill_null(results["status"])  # or `rejected`
+                gate.check(start, outcomes, first, second)
             for offset in range(0, part.rows or 1, step):
                 batch = results.slice(offset, step)
                 if changes:

@@ -23,6 +23,7 @@ from parasure.runtime.model_uri import is_registered
 from parasure.scoring.assembly import scored_tables
 from parasure.scoring.drift import describe_drift, drift_of_job, drift_record
 from parasure.scoring.explanations import Explainer
+from parasure.scoring.gate import Gate
 from parasure.scoring.intake import read_input
 from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.results import warn_of_small_classes
@@ -51,14 +52,16 @@ def score_file(
     cluster: Any = None,
     explain: bool = False,
     explainer: Explainer | None = None,
+    fail_on: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Write one result row for each record of `source`, and return the counts and any drift.
 
     The same call resumes a job that was interrupted. `state` is a folder for what that needs, and
     `cluster` is a Dask scheduler's address or a Dask client. `explain` and `explainer` are as in
-    `Scorer.score`.
+    `Scorer.score`. The rows with a prediction in `fail_on` are reported under `failed`.
     """
     by_label(significance, scorer.labels)  # refuses a wrong significance before any work
+    gate = Gate.on(fail_on, (*scorer.labels, "rejected"))
     generated = scorer.load_explainer(explainer)
     options = options or ReadOptions()
     sources = [source] if isinstance(source, str | os.PathLike | Location) else source
@@ -75,7 +78,7 @@ def score_file(
         drift = drift_of_job(plan, job.state)
         about["drift"] = drift_record(drift, scorer.labels)
         explain = explain or bool(explainer)
-        tables = scored_tables(plan, job.state, significance, job.scratch, explain, generated)
+        tables = scored_tables(plan, job.state, significance, job.scratch, explain, generated, gate)
         statuses, predictions = job.write(tables, about, verbatim)
         job.state.remove()
     bundle = job.state.bundle
@@ -91,6 +94,7 @@ def score_file(
         "status": dict(statuses),
         "prediction": dict(predictions),
         **{name: about[name] for name in ("drift", "model") if name in about},
+        **gate.report(),
     }
 
 

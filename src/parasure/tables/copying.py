@@ -1,6 +1,6 @@
 """Copying a file without some of its records, so that all else stays exactly as it was."""
 
-import gzip
+import io
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, pairwise
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from parasure.conformal.measures import Integers
+from parasure.tables.compression import packing
 from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions
 from parasure.tables.readers.json_records import json_items
@@ -47,10 +48,11 @@ def copy_without(
 
 
 def write_lines(lines: Iterable[str], target: Path, encoding: str) -> None:
-    """Write lines that have their own line ends, compressed if the name ends in `.gz`."""
-    opener = gzip.open if target.name.lower().endswith(".gz") else open
-    with opener(target, "wt", encoding=encoding, errors="surrogateescape", newline="") as file:
-        file.writelines(lines)
+    """Write lines that have their own line ends, compressed if the name says so."""
+    with target.open("wb") as file, packing(file, target.name) as stream:
+        text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+        text.writelines(lines)
+        text.detach()
 
 
 def _units_at(records: Records, positions: Integers) -> Iterator[int]:

@@ -1,12 +1,15 @@
 """The file formats, and how to recognise them by a file's name or first bytes."""
 
+import re
+
 from parasure.common.errors import DataError
 
 SEPARATORS = {"csv": ",", "tsv": "\t"}
-GZIP = b"\x1f\x8b"
+COMPRESSED = r"\.(?:gz|bz2|xz|zst)"  # the pattern of an extension that follows the format's
 _WRITABLE = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 READABLE = (*_WRITABLE, ".json", ".txt", ".tab", ".arrow", ".feather")
 DOCUMENTS = (".md", ".markdown", ".html", ".htm", ".docx", ".pdf")
+GUIDE_TAB = "How to label"  # of a workbook from `parasure sample`. It holds no records
 _SIGNATURES = {
     b"PAR1": "parquet",
     b"PK\x03\x04": "xlsx",
@@ -15,23 +18,20 @@ _SIGNATURES = {
 }
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as a plain .xlsx file",
-    b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip",
-    b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it, or use gzip",
     b"%PDF-": "a PDF file. Give a table of pairs",
 }
 
 
 def extension_of(name: str) -> str:
-    """Return a name's extension in lower case, ignoring `.gz`, or "" if it has none."""
-    _, point, extension = name.lower().removesuffix(".gz").rpartition(".")
+    """Return a name's extension in lower case, ignoring one such as `.gz`, or "" if it has none."""
+    _, point, extension = re.sub(f"{COMPRESSED}$", "", name.lower()).rpartition(".")
     return point + extension if point else ""
 
 
 def format_of(name: str) -> str:
     """Return the format in which to write a file of this name, or raise `DataError`."""
     extension = extension_of(name)
-    if extension not in _WRITABLE or name.lower().endswith((".parquet.gz", ".xlsx.gz")):
+    if extension not in _WRITABLE or re.search(rf"(?i)\.(parquet|xlsx){COMPRESSED}$", name):
         raise DataError(
             f"Can't tell the format of {name} from its name. Use one of: {', '.join(_WRITABLE)}. "
             "For a folder of Parquet parts, end the name with a slash."

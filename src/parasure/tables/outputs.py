@@ -17,7 +17,8 @@ from parasure.common.files import emptied, swap_in
 from parasure.tables.formats import format_of
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.locks import local_scratch_path, locked
-from parasure.tables.writing import check_fits_sheet, flattened, write_tables
+from parasure.tables.workbooks import Form, check_fits_sheet
+from parasure.tables.writing import flattened, write_tables
 
 PART_ROWS = 1_000_000
 _SUCCESS = "_SUCCESS"
@@ -77,10 +78,11 @@ class Output:
         verbatim: bool,
         scratch: Path,
         check_lock: Callable[[], None],
+        form: Form | None = None,
     ) -> None:
         """Write the tables into `scratch`, and only then replace the output with them.
 
-        `about` and `verbatim` are those of `write_tables`.
+        `about`, `verbatim` and `form` are those of `write_tables`.
         """
         draft = scratch / "output"
         if self.is_folder:
@@ -90,7 +92,7 @@ class Output:
                 write_tables((table for _, table in part), path, path.name, about, verbatim)
             (draft / _SUCCESS).touch()
         else:
-            write_tables(tables, draft, self.location.name, about, verbatim)
+            write_tables(tables, draft, self.location.name, about, verbatim, form)
         self._put_in_place(draft, check_lock)
 
     @contextmanager

@@ -12,12 +12,12 @@ import polars as pl
 
 from parasure.common.errors import DataError
 from parasure.common.labels import Pair
-from parasure.tables.columns import SOURCE_FILE, text_columns, unused
+from parasure.tables.columns import text_columns
 from parasure.tables.fields import field_texts
 from parasure.tables.inputs import InputFile
 from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions
-from parasure.tables.readers.text_files import spelt_out
+from parasure.tables.partitions import with_source
 from parasure.tables.reading import read_records
 from parasure.tables.records import LONGEST_TEXT, EmptyFileError, Records
 from parasure.tables.values import as_text
@@ -132,8 +132,7 @@ def read_pairs(
             if number == 0 and not options.keep_going:
                 _check_first_rows(file.location, sentences.reasons)
             if file.label is not None:
-                labels = pl.Series([spelt_out(file.label)] * table.height, dtype=pl.String)
-                table = table.hstack([labels.alias(unused(SOURCE_FILE, table.columns))])
+                table = with_source(table, file.label)
             summary.records += table.height
             yield table, names, sentences
         summary.files += 1

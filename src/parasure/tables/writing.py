@@ -1,32 +1,22 @@
 """Writing tables in each format, so that text stays text."""
 
-import datetime
-import gzip
 import json
-import math
 from collections.abc import Iterable
-from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
 
-from parasure.common.errors import DataError
 from parasure.common.files import replacing
 from parasure.tables.columns import table_of
+from parasure.tables.compression import packing
 from parasure.tables.formats import SEPARATORS, format_of
-from parasure.tables.values import as_text, to_json, with_text
+from parasure.tables.values import to_json, with_text
+from parasure.tables.workbooks import Form, write_workbook
 
 _FORMULA = r"^'*\s*[=+\-@]"
 _NUMBER = r"^'*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-
-MOST_ROWS = 1_048_575  # below the header
-LONGEST_CELL = 32_767
-_LARGEST_EXACT = 10**15  # Excel keeps 15 digits
-_DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
 
 
 def write_table(table: pl.DataFrame, path: Path, about: dict[str, Any], verbatim: bool) -> None:
@@ -36,24 +26,28 @@ def write_table(table: pl.DataFrame, path: Path, about: dict[str, Any], verbatim
 
 
 def write_tables(
-    tables: Iterable[pl.DataFrame], path: Path, name: str, about: dict[str, Any], verbatim: bool
+    tables: Iterable[pl.DataFrame],
+    path: Path,
+    name: str,
+    about: dict[str, Any],
+    verbatim: bool,
+    form: Form | None = None,
 ) -> None:
     """Write one or more tables of one schema to `path`, in the format of the file name `name`.
 
     `about` is stored as metadata, which only Parquet has. In CSV and TSV, text that a spreadsheet
-    would run as a formula gets a leading apostrophe, unless `verbatim` is set.
+    would run as a formula gets a leading apostrophe, unless `verbatim` is set. Only a workbook
+    can have a `form`.
     """
     kind = format_of(name)
     if kind == "xlsx":
-        _write_workbook(map(flattened, tables), path)
+        write_workbook(map(flattened, tables), path, form)
         return
     with path.open("wb") as file:
         if kind == "parquet":
             _write_parquet(tables, file, about)
             return
-        is_gzip = name.lower().endswith(".gz")
-        # With no name and no time in the gzip header, the same rows give the same bytes.
-        with gzip.GzipFile("", "wb", 6, file, mtime=0) if is_gzip else nullcontext(file) as stream:
+        with packing(file, name) as stream:
             for at, table in enumerate(tables):
                 text = _jsonl(table) if kind == "jsonl" else _csv(table, kind, at == 0, verbatim)
                 stream.write(text.encode())
@@ -122,75 +116,3 @@ def _escape_formulas(table: pl.DataFrame) -> pl.DataFrame:
     # polars would read a column's own name as a pattern if it looked like one.
     columns = (safe(c.alias("text")) if c.dtype == pl.String else c for c in table)
     return table_of(zip(safe(pl.Series(table.columns)), columns, strict=True))
-
-
-def check_fits_sheet(flat: pl.DataFrame, start: int) -> None:
-    """Raise `DataError` if Excel would cut off these rows, the first of which is row `start`."""
-    remedy = "Write Parquet, CSV or JSONL instead."
-    if start + flat.height > MOST_ROWS:
-        raise DataError(f"An Excel sheet holds at most {MOST_ROWS:,} records. {remedy}")
-    for column in flat:
-        if column.dtype == pl.String:
-            text = column.alias("text")
-            # Excel counts an emoji as two characters, as UTF-16 does.
-            lengths = text.str.len_chars() + text.str.count_matches("[\U00010000-\U0010ffff]")
-            long = (lengths > LONGEST_CELL).arg_true()
-            if len(long):
-                raise DataError(
-                    f"{column.name!r} is too long for an Excel cell in row {start + long[0]:,}: "
-                    f"the limit is {LONGEST_CELL:,} characters. {remedy}"
-                )
-
-
-def _write_workbook(flat_tables: Iterable[pl.DataFrame], path: Path) -> None:
-    options = {"constant_memory": True, "use_zip64": True, "tmpdir": str(path.parent)}
-    book = xlsxwriter.Workbook(str(path), options)
-    sheet = book.add_worksheet("scored")
-    sheet.freeze_panes(1, 0)
-    styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
-    written = 0
-    for number, table in enumerate(flat_tables):
-        check_fits_sheet(table, written)
-        if number == 0:
-            sheet.set_column(0, table.width - 1, 18)
-            _write_row(sheet, 0, table.columns, styles)
-        for row, values in enumerate(zip(*map(_cell_values, table), strict=True), written + 1):
-            _write_row(sheet, row, values, styles)
-        written += table.height
-    try:
-        book.close()
-    except FileCreateError as error:
-        raise error.args[0] from None  # the OSError inside it
-
-
-def _cell_values(column: pl.Series) -> list[Any]:
-    """Return a column's values, with times in a zone or outside Excel's years as text."""
-    if column.dtype in (pl.Date, pl.Datetime):
-        column = column.alias("times")
-        zoned = getattr(column.dtype, "time_zone", None)
-        if zoned or not column.dt.year().is_between(1901, 9999).all():
-            return as_text(column).to_list()
-    if column.dtype == pl.Decimal:
-        exact = all(len(value.as_tuple().digits) <= 15 for value in column.drop_nulls())
-        return [value if value is None or not exact else float(value) for value in column]
-    return column.to_list()
-
-
-def _write_row(sheet: Any, row: int, values: Iterable[Any], styles: dict[Any, Any]) -> None:
-    for column, value in enumerate(values):
-        kind = type(value)
-        if value is None:
-            continue
-        if kind is bool:
-            sheet.write_boolean(row, column, value)
-        elif (kind is float and math.isfinite(value)) or (
-            kind is int and abs(value) < _LARGEST_EXACT
-        ):
-            sheet.write_number(row, column, value)
-        elif kind in styles:
-            sheet.write_datetime(row, column, value, styles[kind])
-        elif (text := str(value)).startswith("<r>"):
-            # XlsxWriter would take it for its own markup, unless it comes in pieces.
-            sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-        else:
-            sheet.write_string(row, column, text)

@@ -22,6 +22,7 @@ from parasure.mining.leaks.training_set import training_chunks
 from parasure.mining.leaks.verdicts import Match, Verdict, best_matches
 from parasure.mining.texts import UNUSABLE, Texts, find_inputs_apart
 from parasure.runtime import embedder
+from parasure.scoring.gate import Gate
 from parasure.scoring.job import scored_by, start_job
 from parasure.scoring.overwriting import check_copy_loses_no_labels
 from parasure.scoring.scorer import Scorer
@@ -57,6 +58,7 @@ def find_leaks(
     train_options: ListOptions | None = None,
     verbatim: bool = False,
     state: PathOrUrl | None = None,
+    fail_on: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Write each test record with its verdict and its match, and return the counts.
 
@@ -65,6 +67,7 @@ def find_leaks(
     """
     if task_of(scorer.labels) is None:
         raise ParameterError("This model has no label for a paraphrase. Use --model general.")
+    gate = Gate.on(fail_on, get_args(Verdict))
     target = Output.at(output)
     copy = FilteredCopy.at(clean) if clean else None
     outputs = [target.location, *([copy.location] if copy else [])]
@@ -95,6 +98,7 @@ def find_leaks(
         if copy:
             copy.write(texts, leaked, verbatim)
         job.state.remove()
+    gate.check(0, results["verdict"], texts.text, results["train_text"])
     counts = Counter(dict.fromkeys(get_args(Verdict), 0))
     counts.update(results["verdict"].drop_nulls().to_list())
     total = counts.total()
@@ -106,7 +110,7 @@ def find_leaks(
     if copy:
         say(f"{copy.location}: {len(rows) - len(leaked):,} of {len(rows):,} records stay.")
     summary = {"rows": len(rows), "training_records": records, "leaked": len(leaked)}
-    return {**summary, "verdict": dict(counts)}
+    return {**summary, "verdict": dict(counts), **gate.report()}
 
 
 def _check_outputs(texts: Texts, target: Output, copy: FilteredCopy | None) -> None:

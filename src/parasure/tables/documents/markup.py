@@ -11,6 +11,7 @@ from lxml import etree
 from markdownify import markdownify
 
 from parasure.common.errors import DataError
+from parasure.tables.compression import unpacked
 from parasure.tables.documents.document import Part
 from parasure.tables.locations import Location
 from parasure.tables.records import MOST_UNPACKED_BYTES, check_unpacked_size, parsing
@@ -26,7 +27,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0\ufdd1\ufffe\uffff]")
 
 def html_parts(location: Location, encoding: str | None) -> Iterator[Part]:
     """Yield the visible text of an HTML file as Markdown, with its lines in the file."""
-    with location.open() as file:
+    with unpacked(location) as (file, _):
         content = file.read(MOST_UNPACKED_BYTES + 1)
     if len(content) > MOST_UNPACKED_BYTES:
         raise DataError(f"{location} is over the limit of {MOST_UNPACKED_BYTES // 10**6} MB.")

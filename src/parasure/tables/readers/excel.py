@@ -13,6 +13,7 @@ import openpyxl
 
 from parasure.common.errors import DataError
 from parasure.tables.columns import check_has_texts
+from parasure.tables.formats import GUIDE_TAB
 from parasure.tables.locations import Location
 from parasure.tables.options import ReadOptions
 from parasure.tables.readers.grid import Header, Row, chunks, find_header, first_rows
@@ -71,6 +72,7 @@ def _opened(location: Location) -> Iterator[Any]:
 
 def _sheet_of_pairs(location: Location, book: Any, options: ReadOptions) -> tuple[Any, Header]:
     sheets = [sheet for sheet in book.worksheets if options.sheet in (None, sheet.title)]
+    sheets = [sheet for sheet in sheets if sheet.title != GUIDE_TAB] or sheets
     if not sheets:
         raise DataError(
             f"{location} has no sheet {options.sheet!r}. Give --sheet one of {book.sheetnames}."

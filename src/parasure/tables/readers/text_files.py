@@ -1,18 +1,16 @@
-"""Reading a file's lines, through gzip, its encoding, and bytes that don't decode."""
+"""Reading a file's lines, through its compression, its encoding, and bytes that don't decode."""
 
-import gzip
 import io
 import json
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import IO, Self, cast
+from typing import IO, Self
 
 from parasure.common.errors import DataError, first_line
-from parasure.tables.formats import GZIP
+from parasure.tables.compression import unpacked
 from parasure.tables.locations import Location
 from parasure.tables.records import LONGEST_RECORD, check_unpacked_size, too_long
 
@@ -23,7 +21,7 @@ UNDECODED = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class TextFile:
-    """A text file, perhaps compressed with gzip, and its encoding."""
+    """A text file, perhaps compressed, and its encoding."""
 
     location: Location
     encoding: str
@@ -37,7 +35,7 @@ class TextFile:
         byte then refuses the file, since it may be in any code page. Once the user has named the
         encoding, such a byte is damage, and spoils only its own record.
         """
-        with _unpacked(location) as (file, packed):
+        with unpacked(location) as (file, packed):
             start = file.read(4)
             while packed and file.read(BLOCK):
                 check_unpacked_size(location, packed.tell(), file.tell())
@@ -54,7 +52,7 @@ class TextFile:
     def open(self) -> Iterator[IO[str]]:
         """Open the file as text, with its line ends unchanged."""
         try:
-            with _unpacked(self.location) as (file, _):
+            with unpacked(self.location) as (file, _):
                 yield io.TextIOWrapper(file, self.encoding, self.errors, newline="")
         except UnicodeError as error:
             cause = first_line(error)
@@ -97,18 +95,3 @@ def spelt_out(text: str) -> str:
         return f"\\x{code - 0xDC00:02x}" if 0xDC00 <= code <= 0xDCFF else f"\\u{code:04x}"
 
     return UNDECODED.sub(spell, text)
-
-
-@contextmanager
-def _unpacked(location: Location) -> Iterator[tuple[IO[bytes], IO[bytes] | None]]:
-    """Yield the file's content, and the compressed file that it comes from, if any."""
-    with location.open() as file:
-        is_packed = file.read(2) == GZIP
-        file.seek(0)
-        try:
-            content = cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_packed else file
-            yield content, file if is_packed else None
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise DataError(
-                f"{location} is cut off or damaged ({first_line(error)}). Copy it again."
-            ) from error

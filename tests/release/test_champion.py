@@ -1,6 +1,7 @@
 """Registering bundles in a real MLflow store, promoting them, and scoring with them."""
 
 import json
+import re
 import shutil
 import sys
 from contextlib import chdir
@@ -220,7 +221,7 @@ def test_mlflow_loads_and_serves_the_champion(small_bundle, tmp_path, monkeypatc
     assert not [path for path in tmp_path.glob("mlruns/**/*") if path.suffix in (".pkl", ".pyc")]
     (requirements,) = tmp_path.glob("mlruns/**/requirements.txt")
     assert "onnxruntime==" in requirements.read_text()
-    assert "parasure" not in requirements.read_text()
+    assert not re.search("parasure|torch|transformers|peft", requirements.read_text())
 
     (example_file,) = tmp_path.glob("mlruns/**/serving_input_example.json")
     example, port = json.loads(example_file.read_text()), free_port()

@@ -16,46 +16,59 @@ from parasure.cli.scoring import report, score
 from parasure.cli.workspace import doctor, init, run, serve
 from parasure.common.errors import short_errors
 
-# Each command under its task, with the arguments of an example.
-COMMANDS: dict[str, list[tuple[Command, str]]] = {
-    "Compare texts": [
-        (compare, "old.md new.md -o changes.html"),
-        (score, "pairs.csv -o scored.parquet --explain"),
-        (report, "scored.parquet"),
-    ],
-    "Search a collection": [
-        (mine, "texts.txt -o pairs.parquet --deduplicated clean.txt"),
-        (deduplicate, "texts.txt --pairs pairs.parquet -o clean.txt"),
-        (leaks, "test.jsonl --against train.jsonl -o leaks.csv"),
-    ],
-    "Get an error rate on your own text": [
-        (sample, "scored.parquet -o sheet.xlsx"),
-        (calibrate, "sheet.xlsx -o models/mine"),
-        (evaluate, "other-sheet.xlsx --model models/mine"),
-        (select, "scored.parquet -o kept.csv --label precise --fdr 0.05 --labelled sheet.xlsx"),
-    ],
-    "Train and operate a model": [
-        (init, "my-workspace"),
-        (doctor, "--json"),
-        (run, "--jobs 2"),
-        (serve, "--mlflow-port 5001"),
-        (runs, "--json"),
-        (diff, "3f2a 9c1d"),
-        (rollback, "--to 3"),
-        (adapt, "--model models/spt --device cuda"),
-    ],
-}
-
 app = typer.Typer(
     cls=CommandsByTask,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for task, examples in COMMANDS.items():
-    for command, arguments in examples:
+
+
+def _add(task: str, examples: dict[Command, str]) -> None:
+    """List some commands under their task, each with the arguments of an example."""
+    for command, arguments in examples.items():
         example = f"parasure {command.__name__} {arguments}"
         app.command(cls=CommandWithExample, epilog=example, rich_help_panel=task)(command)
+
+
+_add(
+    "Compare texts",
+    {
+        compare: "old.md new.md -o changes.html",
+        score: "pairs.csv -o scored.parquet --explain",
+        report: "scored.parquet",
+    },
+)
+_add(
+    "Search a collection",
+    {
+        mine: "texts.txt -o pairs.parquet --deduplicated clean.txt",
+        deduplicate: "texts.txt --pairs pairs.parquet -o clean.txt",
+        leaks: "test.jsonl --against train.jsonl -o leaks.csv",
+    },
+)
+_add(
+    "Get an error rate on your own text",
+    {
+        sample: "scored.parquet -o sheet.xlsx",
+        calibrate: "sheet.xlsx -o models/mine",
+        evaluate: "other-sheet.xlsx --model models/mine",
+        select: "scored.parquet -o kept.csv --label precise --fdr 0.05 --labelled sheet.xlsx",
+    },
+)
+_add(
+    "Train and operate a model",
+    {
+        init: "my-workspace",
+        doctor: "--json",
+        run: "--jobs 2",
+        serve: "--mlflow-port 5001",
+        runs: "--json",
+        diff: "3f2a 9c1d",
+        rollback: "--to 3",
+        adapt: "--model models/spt --device cuda",
+    },
+)
 
 
 def _print_version(is_wanted: bool) -> None:

@@ -1,7 +1,6 @@
 """Putting a bundle into the registry, as an MLflow model with no pickle."""
 
 import hashlib
-import re
 import shutil
 import tempfile
 from importlib import metadata
@@ -13,6 +12,7 @@ from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from packaging.requirements import Requirement
 
 from parasure.common.console import say
 from parasure.common.errors import ModelError
@@ -25,7 +25,10 @@ from parasure.runtime.manifest import MANIFEST_FILE, read_manifest
 from parasure.runtime.model_uri import BUNDLE_FOLDER
 
 _BUNDLE_TAG = "manifest_sha256"  # identifies a bundle, as the manifest hashes its other files
-_FOR_TRAINING = {"datasets", "dvc", "inflect", "matplotlib", "onnx", "prefect", "rouge-score"}
+_NOT_FOR_SCORING = {
+    *("datasets", "dvc", "inflect", "matplotlib", "onnx", "peft", "prefect", "rouge-score"),
+    *("beautifulsoup4", "mammoth", "markdownify", "pdfplumber", "sentence-transformers", "voyager"),
+}
 _FOR_A_GPU = {"torch", "transformers"}
 _EXAMPLE = "The ferry leaves at noon.", "The ferry departs at midday."
 
@@ -104,12 +107,13 @@ def _save_wrapper(scratch: Path, on_gpu: bool) -> Path:
         code_paths=[str(code)],
         signature=ModelSignature(inputs, params=ParamSchema(params)),
         input_example=dict(zip(pyfunc.COLUMNS, _EXAMPLE, strict=True)),
-        pip_requirements=_requirements(_FOR_TRAINING | (set() if on_gpu else _FOR_A_GPU)),
+        pip_requirements=_requirements(_NOT_FOR_SCORING | (set() if on_gpu else _FOR_A_GPU)),
     )
     return model
 
 
 def _requirements(left_out: set[str]) -> list[str]:
-    needed = (line for line in metadata.requires("parasure") or () if "extra ==" not in line)
-    names = sorted({re.split(r"[^\w.-]", line)[0] for line in needed} - left_out)
+    declared = map(Requirement, metadata.requires("parasure") or ())
+    needed = {each.name for each in declared if not each.marker or each.marker.evaluate()}
+    names = sorted(needed - left_out)
     return [f"{name}=={metadata.version(name).partition('+')[0]}" for name in names]

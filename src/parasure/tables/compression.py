@@ -24,7 +24,7 @@ _READERS: dict[bytes, Callable[[IO[bytes]], Any]] = {  # by the pattern of a fil
     rb"\xfd7zXZ": lzma.open,
     rb"\x28\xb5\x2f\xfd": zstd.open,
 }
-_WRITERS: dict[str, Callable[[IO[bytes]], Any]] = {
+_WRITERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[Any]]] = {
     # With no name and no time in the gzip header, the same rows give the same bytes.
     "gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
     "bz2": lambda file: bz2.open(file, "wb"),  # noqa: SIM115
@@ -55,6 +55,5 @@ def unpacked(location: Location) -> Iterator[tuple[IO[bytes], IO[bytes] | None]]
 
 def packing(file: IO[bytes], name: str) -> AbstractContextManager[IO[bytes]]:
     """Return a stream that writes to `file`, compressed if the name ends as `.gz` does."""
-    stream: AbstractContextManager[IO[bytes]]
-    stream = _WRITERS.get(name.lower().rpartition(".")[2], nullcontext)(file)
-    return stream
+    writer = _WRITERS.get(name.lower().rpartition(".")[2])
+    return writer(file) if writer else nullcontext(file)

@@ -13,9 +13,11 @@ from parasure.common.console import say
 from parasure.common.files import write_json
 from parasure.common.params import PARAMS_FILE, read_params
 from parasure.corpus.sources.general import read_general
+from parasure.text.sentences import is_passage
 
 ROOT = Path(__file__).resolve().parent.parent
 ANNOTATIONS = Path("data/annotations")
+SHORT = 200  # characters
 
 
 def write_workspace(full_size: bool) -> None:
@@ -23,6 +25,9 @@ def write_workspace(full_size: bool) -> None:
     for folder in (ANNOTATIONS, Path("data/samples")):
         shutil.copytree(ROOT / folder, folder)
     rows = read_general(ANNOTATIONS).select("sentence1", "sentence2", "label")
+    # Passages would need the embedder, which can't be downloaded without a network.
+    is_short = [all(len(t) <= SHORT and not is_passage(t) for t in row[:2]) for row in rows.rows()]
+    rows = rows.filter(is_short)
     # Paraphrases are then the fewer, so a verifier that learns little accepts irrelevant pairs.
     balanced = rows.group_by("label", maintain_order=True).head(1200 if full_size else 80)
     balanced.write_csv("corpus.csv")

@@ -1,6 +1,7 @@
 """Parasure beside sentence-transformers' CrossEncoder, on the same weights and pairs."""
 
 import argparse
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,7 +33,21 @@ _SECONDS_TO_SETTLE = 0.3  # the last contender's threads spin for a while
 _GPU_TIMES = 16  # as many pairs, since a GPU is through the test split in a moment
 
 
-def workloads(pairs: list[Pair], rounds: int, times: int) -> dict[str, list[list[Pair]]]:
+def one_long_pair(group: list[Pair], encoder: PairEncoder) -> Pair:
+    """Join some pairs into one that is read whole: each text is one sentence, and both fit."""
+    sides = [
+        re.sub(r"[.!?]+(?=\W*(\s|$))", ";", " ".join(side)).split()
+        for side in zip(*group, strict=True)
+    ]
+    # There must be room for the number that a copy gets.
+    while encoder.encode([(" ".join(sides[0]), " ".join([*sides[1], "0 0"]))])[0].truncated:
+        max(sides, key=len).pop()
+    return " ".join(sides[0]), " ".join(sides[1])
+
+
+def workloads(
+    pairs: list[Pair], encoder: PairEncoder, rounds: int, times: int
+) -> dict[str, list[list[Pair]]]:
     """For each length, the pairs of each round. Normalised in advance, which spares the peer."""
 
     def opening(sentence: str) -> str:
@@ -42,7 +57,7 @@ def workloads(pairs: list[Pair], rounds: int, times: int) -> dict[str, list[list
     kinds = {
         "short": [(opening(a), opening(b)) for a, b in pairs[: 128 * rounds]],
         "corpus": pairs,
-        "long": [tuple(map(" ".join, zip(*group, strict=True))) for group in groups[: 32 * rounds]],
+        "long": [one_long_pair(group, encoder) for group in groups[: 32 * rounds]],
     }
     found = {}
     for kind, own in kinds.items():
@@ -105,7 +120,8 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
     test = test.with_columns(truth=pl.Series(rows.labels).gather(rows.truth))
     samples = [canonical_pair(*pair) for pair in pairs_of(train)[:: max(1, train.height // 300)]]
     is_cpu = device.endswith("cpu")
-    work = workloads(rows.pairs, rounds, 1 if is_cpu else _GPU_TIMES)
+    encoder = PairEncoder(folder, manifest.max_length)
+    work = workloads(rows.pairs, encoder, rounds, 1 if is_cpu else _GPU_TIMES)
 
     contenders = line_up(bundle, device)
     if device == "cpu" and arguments.peer_python.exists():
@@ -126,7 +142,6 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
         contenders = [each for each in contenders if each.name not in failed]
         answers, rates = race(contenders, work, rounds)
 
-    encoder = PairEncoder(folder, manifest.max_length)
     whole = {kind: [pair for part in parts for pair in part] for kind, parts in work.items()}
     result = {
         "device": device,

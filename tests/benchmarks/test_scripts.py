@@ -69,7 +69,8 @@ def test_mining_is_measured_on_a_file_with_binary_labels(small_bundle, tmp_path,
 
 def test_the_gpu_checks_pass_on_the_cpu_with_no_network(tmp_path):
     command = sys.executable, ROOT / "benchmarks/gpu.py", "--device", "torch-cpu"
-    Workspace(tmp_path).run(*command, "--skip", "race", HF_HUB_OFFLINE=1)  # the race is above
+    offline = {"HF_HUB_OFFLINE": 1, "HF_HOME": tmp_path / "empty"}
+    Workspace(tmp_path).run(*command, "--skip", "race", **offline)  # the race is above
     checks = json.loads((tmp_path / "reports/benchmarks/gpu.json").read_text())["checks"]
     assert {"pipeline", "resuming", "agreement", "batching", "general"} < set(checks)
     assert all(check["passed"] for check in checks.values())

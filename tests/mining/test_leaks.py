@@ -82,11 +82,13 @@ def test_a_long_item_and_a_contained_one_have_leaked(leaks, name, verdict):
     assert found["verdict"].to_list() == [verdict]
 
 
-def test_a_folder_of_documents_is_searched(leaks):
+def test_all_the_documents_and_tables_of_a_folder_are_searched(leaks):
     Path("docs").mkdir()
     Path("docs/a.md").write_text(FILLER)
     write_pdf("docs/quiz.pdf", "Round one.", CLEAN)
-    assert leaks("docs")[1].select("verdict", "train_file").row(1) == ("contained", "quiz.pdf")
+    Path("docs/chat.jsonl").write_text(json.dumps({"messages": CHAT}))
+    found = leaks("docs")[1].select("verdict", "train_file")[:2]
+    assert found.rows() == [("copy", "chat.jsonl"), ("contained", "quiz.pdf")]
 
 
 def test_an_interrupted_search_goes_on_where_it_was(leaks, monkeypatch):

@@ -47,7 +47,7 @@ def deduplicate_file(
         texts, other = Texts.read_both(sources, against, options, other_options, outputs, scratch)
         files: list[_PairsFile] = []
         for number, name in enumerate(pairs):
-            inputs = find_inputs_apart([name], None, outputs, scratch / f"pairs-{number}", False)
+            inputs = find_inputs_apart([name], None, outputs, scratch / f"pairs-{number}", "tables")
             with suppress(EmptyFileError):  # JSON Lines with no pair
                 if (scored := ScoredFile.among(inputs)) is None or not scored.is_mined:
                     raise DataError(f"{name} holds no mined pairs. Give a file from `mine`.")

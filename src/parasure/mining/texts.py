@@ -19,7 +19,7 @@ from parasure.mining.documents import PLACES, is_document, read_sentences
 from parasure.tables.columns import list_columns
 from parasure.tables.fields import field_texts
 from parasure.tables.formats import READABLE, binary_format, extension_of
-from parasure.tables.inputs import InputFile, check_apart, find_inputs
+from parasure.tables.inputs import InputFile, Wanted, check_apart, find_inputs
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.options import ListOptions
 from parasure.tables.pairs import is_blank, text_faults, texts_in
@@ -57,8 +57,8 @@ class Texts:
         scratch: Path,
     ) -> Self:
         """Read a list. No source may be among the `outputs` that the command will write."""
-        documents = options.documents or None
-        files = find_inputs_apart(sources, options.split, outputs, scratch, documents)
+        wanted: Wanted = "documents" if options.documents else "either"
+        files = find_inputs_apart(sources, options.split, outputs, scratch, wanted)
         name = printable(str(sources[0]))
         versions = [file.location.version() for file in files]
         if any(is_document(file, options) for file in files):
@@ -166,11 +166,11 @@ def find_inputs_apart(
     split: str | None,
     outputs: Sequence[Location],
     scratch: Path,
-    documents: bool | None,
+    wanted: Wanted,
 ) -> list[InputFile]:
     """List the input files, and refuse any that one of the `outputs` would replace."""
     scratch.mkdir()
-    files = find_inputs(sources, split, outputs[0], scratch, documents)
+    files = find_inputs(sources, split, outputs[0], scratch, wanted)
     for output in outputs:
         check_apart(files, output)
     return files

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 import xxhash
 from fsspec.utils import glob_translate
@@ -19,6 +19,9 @@ from parasure.tables.records import LONGEST_RECORD, too_long
 
 _HUB_NAME = re.compile(r"hf://(?:datasets/)?([\w.-]+/[\w.-]+)(?:@([^/]+))?(?:/([^/*]+))?/?")
 _ABOUT_OR_HIDDEN = re.compile(r"(?i)(^|/)([._]|readme|licen[cs]e|changelog|notice|contributing)")
+
+# What to take from a folder. With `either`, it is whichever kind the folder has more of.
+Wanted = Literal["tables", "documents", "either", "both"]
 
 
 def _is_hub_data_set(location: object) -> bool:
@@ -62,12 +65,12 @@ def find_inputs(
     split: str | None,
     output: Location,
     scratch: Path,
-    documents: bool | None = False,
+    wanted: Wanted = "tables",
 ) -> list[InputFile]:
     """Return the files that the `locations` name, in order.
 
     A pipe can be read only once, so it is copied into `scratch`. Raises `ParameterError` if
-    `output` is an input, or would become one in a second run. `documents` is as in `files_in`.
+    `output` is an input, or would become one in a second run.
     """
     files: list[InputFile] = []
     for number, location in enumerate(locations):
@@ -85,7 +88,7 @@ def find_inputs(
             raise ParameterError(f"{location} is no Hub data set, so leave out --split.")
         else:
             copy = scratch / f"input-{number}"
-            named = _files_at(Location.at(location), output, copy, documents)
+            named = _files_at(Location.at(location), output, copy, wanted)
         files += [
             replace(file, label=str(file.location)) if len(locations) > 1 else file
             for file in named
@@ -102,20 +105,21 @@ def check_apart(files: Sequence[InputFile], output: Location) -> None:
             _check_is_not(output, file.location.local)
 
 
-def files_in(folder: Location, documents: bool | None = False) -> list[InputFile]:
-    """Return the tables in or below a folder, or else its `documents`, sorted by name.
+def files_in(folder: Location, wanted: Wanted = "tables") -> list[InputFile]:
+    """Return the wanted files in or below a folder, sorted by name.
 
-    With None, it is whichever the folder has more of. Text files go with either, and a file such
-    as a README doesn't count.
+    Text files go with either kind, and a file such as a README doesn't count as a document.
     """
     files = [InputFile(folder / name, name) for name in folder.files()]
-    if documents is None:
-        names = [str(file.label) for file in files]
-        kinds = [extension_of(name) for name in names if not _ABOUT_OR_HIDDEN.search(name)]
-        tables = sum(kind in READABLE and kind != ".txt" for kind in kinds)
-        has_lists = any(extension_of(name) in READABLE for name in names)
-        documents = sum(kind in DOCUMENTS for kind in kinds) > tables or not has_lists
-    extensions = (*DOCUMENTS, ".txt") if documents else READABLE
+    names = [str(file.label) for file in files]
+    kinds = [extension_of(name) for name in names if not _ABOUT_OR_HIDDEN.search(name)]
+    tables = sum(kind in READABLE and kind != ".txt" for kind in kinds)
+    documents = sum(kind in DOCUMENTS for kind in kinds)
+    has_lists = any(extension_of(name) in READABLE for name in names)
+    if wanted == "either" or (wanted == "both" and not documents):
+        wanted = "documents" if documents > tables or not has_lists else "tables"
+    by_kind = {"tables": READABLE, "documents": (*DOCUMENTS, ".txt")}
+    extensions = by_kind.get(wanted, (*READABLE, *DOCUMENTS))
     if readable := _without_hidden(folder, files, extensions):
         return readable
     raise DataError(f"{folder} holds no {', '.join(extensions)} file. Name the files, or a glob.")
@@ -135,9 +139,7 @@ def content_hash(files: Sequence[InputFile]) -> str:
     return whole.hexdigest()
 
 
-def _files_at(
-    location: Location, output: Location, copy: Path, documents: bool | None
-) -> list[InputFile]:
+def _files_at(location: Location, output: Location, copy: Path, wanted: Wanted) -> list[InputFile]:
     kind = location.kind()
     if kind == "other" and location.local:
         with location.open() as pipe:
@@ -151,7 +153,7 @@ def _files_at(
     if kind is None:
         files = _glob(location)
     else:
-        files = files_in(location, documents) if kind == "directory" else [InputFile(location)]
+        files = files_in(location, wanted) if kind == "directory" else [InputFile(location)]
     check_apart(files, output)
     return files
 

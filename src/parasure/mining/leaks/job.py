@@ -78,9 +78,8 @@ def find_leaks(
     with start_job(scorer.bundle, target, state, None) as job:
         texts = Texts.read(test, options, outputs, job.scratch / "test")
         _check_outputs(texts, target, copy)
-        documents = train_options.documents or None
         files = find_inputs_apart(
-            against, train_options.split, outputs, job.scratch / "train", documents
+            against, train_options.split, outputs, job.scratch / "train", "both"
         )
         embedder.download()  # so that its absence costs no search
         items = without_templates(texts.text.gather(texts.distinct).to_list())

@@ -1,6 +1,6 @@
 # docs/reference.md lists every parameter with its default. A profile holds only what differs.
 
-profile: quick  # or cpu (better figures, in hours), gpu, or smoke (for tests)
+profile: quick  # or cpu (better figures, in an hour or two), gpu, or smoke (for tests)
 
 corpus:
   name: mrpc  # or starter, or your own name for the corpus at `path`
@@ -68,27 +68,32 @@ profiles:
     explainer: {model: google/flan-t5-small, label_rows: 0, rows: 160, validation_rows: 16, test_rows: 16, epochs: 1}
 
   cpu:
-    rows: {paws_train: 2500, paws_test: 2000}
-    binary: {epochs: 2, learning_rate: 6.0e-5, frozen_layers: 4}
-    paws: {learning_rate: 6.0e-5, frozen_layers: 4}
-    augment: {edited: 2500, starter: null, paws: 400}
-    spt:
-      encoder: cross-encoder/nli-deberta-v3-base
-      seed: 0
+    rows: {irrelevant_train: 250, paws_train: 2500, paws_test: 2000}
+    binary:
+      encoder: general
       epochs: 2
-      learning_rate: 4.0e-5
-      nli_head: false
-      frozen_layers: 4
+      learning_rate: 5.0e-5
+      frozen_layers: 6
+      rows_per_class: 1600
+      class_weight_power: 0
+      dropout: false
       marks: true
       last_epoch: true
-      finishing: {other_rows: 800, learning_rate: 2.0e-5}
-    student:
-      encoder: cross-encoder/nli-deberta-v3-xsmall
-      layers: 12
-      frozen_layers: 4
-      extra_pairs: 1500
-      learning_rate: 1.0e-4
-    audit: {encoder: cross-encoder/nli-deberta-v3-xsmall, learning_rate: 6.0e-5}
+    paws: {learning_rate: 6.0e-5, frozen_layers: 4}
+    augment: {edited: 400, general: 1000, binary: 800}
+    spt:
+      encoder: general
+      seed: 0
+      epochs: 3
+      learning_rate: 6.0e-5
+      frozen_layers: 6
+      rows_per_class: 900
+      class_weight_power: 0
+      dropout: false
+      marks: true
+      last_epoch: true
+    student: {encoder: cross-encoder/nli-deberta-v3-xsmall, layers: 12, frozen_layers: 4, extra_pairs: 500, epochs: 1}
+    audit: {encoder: cross-encoder/nli-deberta-v3-xsmall, learning_rate: 1.0e-4}
     explainer: {model: google/flan-t5-small, label_rows: 600}
 
   gpu:
@@ -106,12 +111,7 @@ profiles:
       marks: true
       last_epoch: true
       finishing: {other_rows: 3000, learning_rate: 5.0e-6}
-    student:
-      encoder: cross-encoder/nli-deberta-v3-xsmall
-      layers: 12
-      extra_pairs: 50000
-      epochs: 3
-      learning_rate: 2.0e-4
+    student: {encoder: cross-encoder/nli-deberta-v3-xsmall, layers: 12, extra_pairs: 50000, epochs: 3, learning_rate: 2.0e-4}
     audit: {folds: 5, epochs: 3}
     explainer:
       model: google/flan-t5-large

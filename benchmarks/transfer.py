@@ -15,6 +15,7 @@ from parasure.corpus.sources.transfer import read_transfer
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.evaluation.bundle import behaviour, read_suite
 from parasure.evaluation.transfer import binary_transfer, by_slice, held_out_families, transfer
+from parasure.scoring.passages.routing import model_outputs
 
 ROOT = Path(__file__).parents[1]
 ANNOTATIONS = ROOT / "data/annotations"
@@ -27,7 +28,9 @@ def own_figures(scorer: Scorer, rows: pl.DataFrame) -> dict[str, object]:
     if bundle.manifest.task == "binary":
         return {"backend": bundle.backend, **binary_transfer(bundle, rows)}
     hard = read_suite(ROOT / "tests/text/failing_pairs.tsv")
-    predicted = np.take(scorer.labels, bundle.model.run(pairs_of(hard)).logits.argmax(axis=1))
+    predicted = np.take(
+        scorer.labels, model_outputs(bundle.model, pairs_of(hard)).logits.argmax(axis=1)
+    )
     is_right = hard["allowed"].str.split("|").list.contains(pl.Series(predicted))
     return {
         "backend": bundle.backend,

@@ -64,7 +64,7 @@ def calibrate(
     assert record
     say(f"Calibration rows: {', '.join(f'{n} {label}' for label, n in record.rows.items())}.")
     if record.passages:
-        say(f"{sum(record.passages.values()):,} more are passages, which are calibrated apart.")
+        say(f"Passages, which are calibrated apart: {sum(record.passages.values()):,}.")
     if settings.keep_rows:
         manifest = rows.save(output, manifest)
         say(f"{output} holds the text of these and the validation rows (calibration.keep_rows).")

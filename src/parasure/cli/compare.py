@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from parasure.cli.gate import FAILED, FailOn, listed
-from parasure.cli.options import AsJson, Device, Explainer, Fast, Model, Precision, Significance
+from parasure.cli.gate import FAILED, FailOn
+from parasure.cli.options import (
+    AsJson,
+    Device,
+    Explainer,
+    Fast,
+    Model,
+    Precision,
+    Significance,
+    comma_separated,
+)
 
 if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
@@ -50,11 +59,10 @@ def compare(
 
         check_page_is_new(page := page_at(output), (first, second))
     scorer = _load_for_one_pair(model, fast, device, precision, explain)
-    from parasure.reports.comparison import DocumentComparison
     from parasure.scoring.gate import Gate
     from parasure.scoring.passages.routing import is_passage_pair
 
-    gate = Gate.on(listed(fail_on), scorer.labels)
+    gate = Gate.on(comma_separated(fail_on), scorer.labels)
     bundle, pair = scorer.bundle, (documents[0].text, documents[1].text)
     words = [len(text.split()) for text in pair]
     if sum(words) > _MANY_WORDS:
@@ -68,6 +76,8 @@ def compare(
     is_long = is_passage_pair(bundle.model, pair)
     lists_changes = explain and (is_long or pair != (first, second))
     if lists_changes or output or (explain and as_json):
+        from parasure.reports.comparison import DocumentComparison
+
         comparison = DocumentComparison(documents, result, bundle.manifest.max_length)
     if as_json:
         record = comparison.record() if explain else result

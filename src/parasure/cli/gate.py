@@ -14,11 +14,6 @@ FailOn = Annotated[
 ]
 
 
-def listed(values: list[str] | None) -> list[str]:
-    """Split the values of an option that takes commas, and can be repeated."""
-    return [name.strip() for value in values or () for name in value.split(",")]
-
-
 def exit_if_failed(counts: dict[str, Any]) -> None:
     """Show the first rows at fault and exit, if a command's counts have any."""
     from parasure.common.console import printable, say

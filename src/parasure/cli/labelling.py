@@ -16,6 +16,7 @@ from parasure.cli.options import (
     Significance,
     Sources,
     Verbatim,
+    comma_separated,
     loaded_scorer,
     option_groups,
     pair_options,
@@ -200,7 +201,7 @@ def select(
     counts = select_file(
         scored,
         output,
-        ",".join(label).split(","),
+        comma_separated(label),
         fdr,
         model=model,
         labelled=labelled,

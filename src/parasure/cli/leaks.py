@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from parasure.cli.gate import FailOn, exit_if_failed, listed
+from parasure.cli.gate import FailOn, exit_if_failed
 from parasure.cli.mining import Column, IdColumn
 from parasure.cli.options import (
     AsJson,
     Out,
     StateFolder,
     Verbatim,
+    comma_separated,
     file_options,
     loaded_scorer,
     option_groups,
@@ -70,7 +71,7 @@ def leaks(
         train_options=ListOptions(**of_train),
         verbatim=verbatim,
         state=state,
-        fail_on=listed(fail_on),
+        fail_on=comma_separated(fail_on),
     )
     if as_json:
         typer.echo(json.dumps(counts))

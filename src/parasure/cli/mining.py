@@ -14,6 +14,7 @@ from parasure.cli.options import (
     Significance,
     StateFolder,
     Verbatim,
+    comma_separated,
     file_options,
     loaded_scorer,
     option_groups,
@@ -143,7 +144,7 @@ def mine(
             **{name: value for name, value in search.items() if value is not None}
         ),
         only=only,
-        labels=",".join(label).split(",") if label else None,
+        labels=comma_separated(label) or None,
         groups=groups,
         deduplicated=deduplicated,
         explain=explain,
@@ -182,7 +183,7 @@ def deduplicate(
         pairs,
         output,
         against=against or (),
-        labels=",".join(label).split(",") if label else None,
+        labels=comma_separated(label) or None,
         verbatim=verbatim,
         **reading,
     )

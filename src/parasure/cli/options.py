@@ -93,6 +93,11 @@ Cluster = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
 
 
+def comma_separated(values: list[str] | None) -> list[str]:
+    """Split the values of an option that takes commas, and can be repeated."""
+    return ",".join(values).split(",") if values else []
+
+
 def option_groups(**groups: Command) -> Callable[[Command], Command]:
     """Give a command the options of each group function, in place of the parameter of that name.
 

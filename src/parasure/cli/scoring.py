@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from parasure.cli.gate import FailOn, exit_if_failed, listed
+from parasure.cli.gate import FailOn, exit_if_failed
 from parasure.cli.options import (
     AsJson,
     Cluster,
@@ -17,6 +17,7 @@ from parasure.cli.options import (
     Sources,
     StateFolder,
     Verbatim,
+    comma_separated,
     loaded_scorer,
     option_groups,
     pair_options,
@@ -57,7 +58,7 @@ def score(
         cluster=cluster,
         explain=explain,
         explainer=explainer,
-        fail_on=listed(fail_on),
+        fail_on=comma_separated(fail_on),
     )
     if as_json:
         typer.echo(json.dumps(counts))

@@ -18,7 +18,7 @@ from parasure.mining.copies import copy_key
 from parasure.mining.documents import PLACES, is_document, read_sentences
 from parasure.tables.columns import list_columns
 from parasure.tables.fields import field_texts
-from parasure.tables.formats import READABLE, binary_format, extension_of
+from parasure.tables.formats import binary_format, has_table_extension
 from parasure.tables.inputs import InputFile, Wanted, check_apart, find_inputs
 from parasure.tables.locations import Location, PathOrUrl
 from parasure.tables.options import ListOptions
@@ -90,7 +90,7 @@ class Texts:
         cls, name: str, files: Sequence[InputFile], options: ListOptions, versions: list[str]
     ) -> Self:
         for file in files:
-            is_table = extension_of(file.location.name) in set(READABLE) - {".txt"}
+            is_table = has_table_extension(file.location.name)
             if is_table or options.column:
                 fault = f"{file.location} is a table" if is_table else "--column is for tables"
                 raise DataError(f"{fault}, and {name} is read as documents. Give one kind only.")
@@ -180,7 +180,7 @@ def read_list(source: Location, options: ListOptions) -> Records:
     """Open a list of texts: as a table if anything says that it is one, or else line by line."""
     with source.open() as opened:
         is_binary = binary_format(str(source), opened.read(8))
-    by_name = extension_of(source.name) in set(READABLE) - {".txt"}
+    by_name = has_table_extension(source.name)
     table_options = options.id_column, options.separator, options.header, options.quoting
     if (
         is_binary

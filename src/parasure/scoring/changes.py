@@ -77,7 +77,8 @@ def _differing_parts(pair: Pair) -> list[Offsets]:
     split = [segments(text) for text in pair]
     spans = []
     for text, own, other in zip(pair, split, split[::-1], strict=True):
-        differing = [s for s in own if s.text not in {o.text for o in other}] or own
+        shared = {segment.text for segment in other}
+        differing = [segment for segment in own if segment.text not in shared] or own
         spans.append((differing[0].start, differing[-1].end) if differing else (0, len(text)))
     return spans
 

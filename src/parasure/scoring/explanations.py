@@ -107,8 +107,8 @@ def with_explanations(
     explain_once = cache(explain)  # pairs can repeat
     labels = results.select(pl.when(pl.col("reason").is_null()).then("prediction")).to_series()
     requests: list[Any] = list(zip(first, second, labels, strict=True))
-    short = [request for request in requests if request[2] and passages.of(request[:2]) is None]
-    generated_texts = generated.explain(short, state) if generated else {}
+    short = (request for request in requests if request[2] and passages.of(request[:2]) is None)
+    generated_texts = generated.explain(list(short), state) if generated else {}
     texts: list[str | None] = []
     spans: list[dict[str, object]] = []
     records: dict[str, list[dict[str, object]]] = {"changes": [], "possible_changes": []}

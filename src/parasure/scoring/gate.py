@@ -22,7 +22,8 @@ class Gate:
 
     @classmethod
     def on(cls, failing: Sequence[str], possible: Collection[str]) -> Self:
-        """Raise `ParameterError` for an outcome that can't occur, as that gate would never shut."""
+        """Raise `ParameterError` for an outcome that can't occur, as no build would ever fail."""
+        failing = [name.strip() for name in failing]
         for name in failing:
             if name not in possible:
                 raise ParameterError(f"--fail-on has {name!r}. Choose from {', '.join(possible)}.")

@@ -28,6 +28,11 @@ def extension_of(name: str) -> str:
     return point + extension if point else ""
 
 
+def has_table_extension(name: str) -> bool:
+    """Return whether a file's name says that it is a table. A `.txt` file may be anything."""
+    return extension_of(name) in set(READABLE) - {".txt"}
+
+
 def format_of(name: str) -> str:
     """Return the format in which to write a file of this name, or raise `DataError`."""
     extension = extension_of(name)

@@ -12,7 +12,7 @@ from parasure.mining.texts import read_list
 from parasure.tables.columns import id_column_of, list_columns
 from parasure.tables.documents.reading import read_document
 from parasure.tables.fields import texts_within
-from parasure.tables.formats import READABLE, extension_of
+from parasure.tables.formats import has_table_extension
 from parasure.tables.inputs import InputFile
 from parasure.tables.options import ListOptions
 from parasure.tables.pairs import texts_in
@@ -60,7 +60,7 @@ def training_chunks(files: Sequence[InputFile], options: ListOptions) -> Iterato
     """
     for file in files:
         name = spelt_out(file.label or str(file.location))
-        is_table = extension_of(file.location.name) in set(READABLE) - {".txt"}
+        is_table = has_table_extension(file.location.name)
         if is_document(file, options) and not is_table:
             text = read_document(file.location, options.encoding, LONGEST_RECORD).text
             yield TrainingChunk(name, 0, pl.DataFrame({"text": [text]}), ListOptions())

@@ -188,7 +188,7 @@ stages:
       reports/predictions, reports/audit, reports/stages/ingest.json, reports/stages/resplit.json,
       reports/stages/verify.json, reports/stages/augment.json, reports/stages/assemble.json, reports/stages/audit.json,
       src/parasure/common, src/parasure/conformal, src/parasure/evaluation, src/parasure/reports, src/parasure/runtime,
-      src/parasure/tables, src/parasure/text, src/parasure/training]
+      src/parasure/text, src/parasure/training]
     outs: [reports/figures, reports/index.html]
 
   score:

@@ -1,8 +1,6 @@
 """One flow at a time in a workspace, and one stage at a time on each GPU."""
 
 import hashlib
-import subprocess
-import sys
 import threading
 import uuid
 from collections.abc import Iterator
@@ -18,8 +16,6 @@ from parasure.runtime.engines import hardware
 from parasure.tables.locks import private_folder
 
 _LOCK, _TOKEN = Path(".dvc/tmp/parasure/flow.lock"), Path(".dvc/tmp/parasure/flow")
-
-_PROBE = "import torch; (torch.ones(1, device='cuda') + 1).item()"
 
 
 @contextmanager
@@ -49,22 +45,9 @@ def holds_lock(workspace: Path, token: str) -> bool:
     return (workspace / _TOKEN).exists() and (workspace / _TOKEN).read_text() == token
 
 
-def cuda_fault() -> str | None:
-    """Return why training can't use CUDA here, with the remedy, or None if it can."""
-    if not hardware.cuda_devices():
-        return (
-            "There is no CUDA device. Check `nvidia-smi`, CUDA_VISIBLE_DEVICES and PARASURE_DEVICE."
-        )
-    done = subprocess.run([sys.executable, "-c", _PROBE], capture_output=True, text=True)
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2][:200].rstrip(".")
-        return f"torch can't use the CUDA device ({cause}). Install a CUDA build of torch."
-    return None
-
-
 def check_cuda() -> None:
     """Raise `StageError` unless training can use CUDA here."""
-    if fault := cuda_fault():
+    if fault := hardware.cuda_fault():
         raise StageError(f"This is a GPU run, and it never falls back to the CPU. {fault}")
 
 

@@ -3,12 +3,14 @@
 import gc
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from parasure.cli.gate import FAILED, FailOn
+import parasure
+from parasure.cli.gate import FailOn, fail
 from parasure.cli.options import (
     AsJson,
     Device,
@@ -17,13 +19,10 @@ from parasure.cli.options import (
     Model,
     Precision,
     Significance,
-    comma_separated,
 )
 
 if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
-
-_MANY_WORDS = 2000  # which take some seconds
 
 
 def compare(
@@ -47,54 +46,34 @@ def compare(
     ] = None,
 ) -> None:
     """Say how two texts or documents relate, and what changed in meaning."""
-    from parasure.cli.compared import check_page_is_new, compared_documents
-    from parasure.cli.descriptions import describe_comparison, describe_pair, promise
-    from parasure.common.console import say
-    from parasure.common.errors import DataError
-    from parasure.tables.options import from_flags
+    from parasure.cli.compared import texts_or_paths
+    from parasure.common.labels import label_list
+    from parasure.tables.documents.compared import compared_documents
+    from parasure.tables.pages import page_at
 
-    documents = compared_documents((first, second), from_flags(encoding=encoding).encoding)
+    # The model's first use takes minutes, so the arguments are checked before it is loaded.
+    documents = compared_documents(texts_or_paths((first, second)), encoding)
     if output:
-        from parasure.reports.html import page_at
-
-        check_page_is_new(page := page_at(output), (first, second))
+        page_at(output, (document.path for document in documents))
     scorer = _load_for_one_pair(model, fast, device, precision, explain)
     from parasure.scoring.gate import Gate
-    from parasure.scoring.passages.routing import is_passage_pair
 
-    gate = Gate.on(comma_separated(fail_on), scorer.labels)
-    bundle, pair = scorer.bundle, (documents[0].text, documents[1].text)
-    words = [len(text.split()) for text in pair]
-    if sum(words) > _MANY_WORDS:
-        say(f"Comparing {words[0]:,} words with {words[1]:,}, sentence by sentence.")
-    explainer = explainer if explain else None
-    explain = explain or bool(output)
-    results = scorer.score([pair], significance, explain=explain, explainer=explainer)
-    result = results.row(0, named=True)
-    if result["status"] == "rejected":
-        raise DataError(f"There is {result['reason']}. Give two texts.")
-    is_long = is_passage_pair(bundle.model, pair)
-    lists_changes = explain and (is_long or pair != (first, second))
-    if lists_changes or output or (explain and as_json):
-        from parasure.reports.comparison import DocumentComparison
-
-        comparison = DocumentComparison(documents, result, bundle.manifest.max_length)
+    gate = Gate.on(label_list(fail_on), scorer.labels)
+    comparison = parasure.compare(
+        documents[0],
+        documents[1],
+        output,
+        significance=significance,
+        model=scorer,
+        explain=explain,
+        explainer=explainer,
+    )
     if as_json:
-        record = comparison.record() if explain else result
-        given = {"sentence1": first, "sentence2": second, "model": bundle.name}
-        typer.echo(json.dumps(record | given))
-    elif lists_changes:
-        typer.echo(describe_comparison(comparison, bundle, significance, is_long))
+        typer.echo(json.dumps(comparison.to_dict() | {"sentence1": first, "sentence2": second}))
     else:
-        typer.echo(describe_pair(result, bundle, significance, is_long))
-    if output:
-        from parasure.reports.comparison_page import write_comparison
-
-        write_comparison(comparison, promise(bundle, is_long), page)
-        say(f"{page} has the two side by side.")
-    if result["prediction"] in gate.failing:
-        say(f"Failed: the prediction is {result['prediction']}, by --fail-on.")
-        raise typer.Exit(FAILED)
+        typer.echo(comparison.describe(partial(typer.style, bold=True)))
+    if comparison.prediction in gate.failing:
+        fail(f"the prediction is {comparison.prediction}")
 
 
 def _load_for_one_pair(
@@ -103,10 +82,13 @@ def _load_for_one_pair(
     """Load a scorer that is never freed, since freeing it takes a tenth of the command's time."""
     from parasure.runtime.backends import BackendOptions
     from parasure.runtime.bundle import Bundle
+    from parasure.runtime.engines.hardware import cores
     from parasure.runtime.general import default_model
 
     with ThreadPoolExecutor(1) as meanwhile:  # ONNX Runtime loads without the GIL
         scoring = meanwhile.submit(import_module, "parasure.scoring.scorer")
+        meanwhile.submit(import_module, "parasure.reports.api")
+        meanwhile.submit(cores)
         if explain:
             meanwhile.submit(import_module, "parasure.explain.grounded")
         bundle = Bundle.load(

@@ -28,7 +28,6 @@ from parasure.corpus.sources.public import (
 )
 from parasure.corpus.sources.settings import HubSettings
 from parasure.corpus.splits.finished import limit_rows
-from parasure.flows.locks import cuda_fault
 from parasure.release import tracking
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.engines import hardware
@@ -114,7 +113,7 @@ def device(profile: str | None) -> Iterator[Diagnosis]:
     yield Diagnosis(
         "device", f"{hardware.cores()} cores of {hardware.processor()}; {memory:.0f} GB."
     )
-    count, fault = len(hardware.cuda_devices()), cuda_fault()
+    count, fault = len(hardware.cuda_devices()), hardware.cuda_fault()
     if fault is None:
         yield Diagnosis("device", f"CUDA devices: {count}.")
     elif count or profile == "gpu":

@@ -1,6 +1,7 @@
 """`--fail-on`, which lets a command fail a build."""
 
-from typing import Annotated, Any
+import json
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -14,15 +15,25 @@ FailOn = Annotated[
 ]
 
 
-def exit_if_failed(counts: dict[str, Any]) -> None:
-    """Show the first rows at fault and exit, if a command's counts have any."""
-    from parasure.common.console import printable, say
+def finish(counts: dict[str, Any], as_json: bool) -> None:
+    """Print a command's counts if they are wanted, and fail if they have rows at fault."""
+    from parasure.common.console import printable
 
-    failed = counts.get("failed")
-    if not (failed and failed["rows"]):
-        return
-    say(f"Failed: {failed['rows']:,} of {counts['rows']:,} rows, by --fail-on.")
-    for row in failed["first"]:
-        first, second = map(printable, row["texts"])
-        say(f"row {row['row']}: {row['outcome']}\n  1: {first}\n  2: {second}")
+    if as_json:
+        typer.echo(json.dumps(counts))
+    if (failed := counts.get("failed")) and failed["rows"]:
+        shown = [
+            "row {}: {}\n  1: {}\n  2: {}".format(
+                row["row"], row["outcome"], *map(printable, row["texts"])
+            )
+            for row in failed["first"]
+        ]
+        fail(f"{failed['rows']:,} of {counts['rows']:,} rows", *shown)
+
+
+def fail(cause: str, *details: str) -> NoReturn:
+    """Say why the build fails, and exit."""
+    from parasure.common.console import say
+
+    say("\n".join([f"Failed: {cause}, by --fail-on.", *details]))
     raise typer.Exit(FAILED)

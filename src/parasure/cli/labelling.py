@@ -6,17 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import parasure
+from parasure.cli.gate import finish
 from parasure.cli.options import (
     DEFAULT_MODEL,
     AsJson,
     Columns,
     Device,
+    Keywords,
     Out,
     Precision,
     Significance,
     Sources,
     Verbatim,
-    comma_separated,
+    files,
     loaded_scorer,
     option_groups,
     pair_options,
@@ -24,7 +27,6 @@ from parasure.cli.options import (
 
 if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
-    from parasure.tables.options import ReadOptions
 
 
 Labelled = Annotated[str, typer.Argument(metavar="LABELLED", help="Pairs with a label each.")]
@@ -46,16 +48,18 @@ def sample(
     model: Annotated[
         str | None, typer.Option(metavar="DIR", help="A bundle, to name its labels.")
     ] = None,
-    options: "ReadOptions",
+    options: Keywords,
 ) -> None:
     """Draw a random sheet to label, from pairs or from a scored file."""
-    from parasure.labelling.sample import draw_sheet
-    from parasure.runtime.bundle import manifest_at
-    from parasure.runtime.general import SHIPPED
-    from parasure.runtime.model_uri import is_general
-
-    labels = manifest_at(SHIPPED if is_general(model) else model).labels if model else None
-    draw_sheet(source, output, rows, significance, labels=labels, seed=seed, options=options)
+    parasure.sample(
+        files(source),
+        output,
+        rows=rows,
+        seed=seed,
+        significance=significance,
+        model=model,
+        **options,
+    )
 
 
 @option_groups(options=pair_options)
@@ -93,23 +97,22 @@ def calibrate(
         bool | None, typer.Option(help="Smooth the p-values. Default: as the bundle does.")
     ] = None,
     keep_rows: Annotated[bool, typer.Option(help="Keep the pairs' text in the bundle.")] = False,
-    options: "ReadOptions",
+    options: Keywords,
 ) -> None:
     """Make a new bundle whose error rate holds on pairs like these. Nothing is trained."""
-    from parasure.export.recalibrate import calibrate_on
-    from parasure.runtime.general import default_model
-
-    how = {"predictor": predictor, "measure": measure, "smoothed": smoothed, "keep_rows": keep_rows}
-    calibrate_on(
+    parasure.calibrate(
         labelled,
         output,
-        default_model() if model is None else model,
-        label_map=label_map,
-        label_column=label_column,
-        validation=validation,
-        options=options,
+        model=model,
         significance=significance,
-        changes={name: value for name, value in how.items() if value is not None},
+        label_column=label_column,
+        label_map=label_map,
+        validation=validation,
+        predictor=predictor,
+        measure=measure,
+        smoothed=smoothed,
+        keep_rows=keep_rows,
+        **options,
     )
 
 
@@ -134,11 +137,12 @@ def adapt(
         typer.Option(metavar="FILE", help="Other labelled pairs, to check half precision on."),
     ] = None,
     label_column: LabelColumn = None,
-    options: "ReadOptions",
+    options: Keywords,
 ) -> None:
     """Add a calibration for this machine's GPU or processor to a bundle."""
     from parasure.export.adapt_rows import adapt_bundle
     from parasure.runtime.backends import BackendOptions
+    from parasure.tables.options import from_flags
 
     adapt_bundle(
         model,
@@ -147,7 +151,7 @@ def adapt(
         labelled=labelled,
         validation=validation,
         label_column=label_column,
-        options=options,
+        options=from_flags(**options),
     )
 
 
@@ -159,16 +163,13 @@ def evaluate(
     significance: Significance = "0.1",
     label_column: LabelColumn = None,
     as_json: AsJson = False,
-    options: "ReadOptions",
+    options: Keywords,
 ) -> None:
     """Measure accuracy, each class's error and the set sizes on labelled pairs."""
-    from parasure.cli.descriptions import describe_figures
-    from parasure.evaluation.labelled import measure
-    from parasure.tables.labelled import read_labelled
-
-    rows = read_labelled(labelled, scorer.labels, options, label_column)
-    figures = measure(scorer.bundle, rows, significance)
-    typer.echo(json.dumps(figures) if as_json else describe_figures(figures))
+    evaluation = parasure.evaluate(
+        labelled, model=scorer, significance=significance, label_column=label_column, **options
+    )
+    typer.echo(json.dumps(evaluation.figures) if as_json else evaluation)
 
 
 def select(
@@ -195,20 +196,16 @@ def select(
     as_json: AsJson = False,
 ) -> None:
     """Keep the rows with the wanted labels, with a bounded share of mistakes."""
-    from parasure.labelling.select import select_file
-    from parasure.tables.options import from_flags
-
-    counts = select_file(
+    summary = parasure.select(
         scored,
         output,
-        comma_separated(label),
-        fdr,
-        model=model,
+        label=label,
+        fdr=fdr,
         labelled=labelled,
+        model=model,
         label_column=label_column,
         columns=columns,
-        encoding=from_flags(encoding=encoding).encoding,
+        encoding=encoding,
         verbatim=verbatim,
     )
-    if as_json:
-        typer.echo(json.dumps(counts))
+    finish(summary.counts, as_json)

@@ -1,26 +1,26 @@
 """`parasure leaks`."""
 
-import json
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from parasure.cli.gate import FailOn, exit_if_failed
+import parasure
+from parasure.cli.gate import FailOn, finish
 from parasure.cli.mining import Column, IdColumn
 from parasure.cli.options import (
     AsJson,
+    Keywords,
     Out,
     StateFolder,
     Verbatim,
-    comma_separated,
     file_options,
+    files,
     loaded_scorer,
     option_groups,
 )
 
 if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
-    from parasure.tables.options import ReadOptions
 
 
 @option_groups(options=file_options, scorer=loaded_scorer)
@@ -49,30 +49,26 @@ def leaks(
         bool, typer.Option("--documents", help="In TRAIN, read each .txt file as one record.")
     ] = False,
     scorer: "Scorer",
-    options: "ReadOptions",
+    options: Keywords,
     verbatim: Verbatim = False,
     state: StateFolder = None,
 ) -> None:
     """Find the test records that are in a training set. After an interruption, it resumes."""
-    from parasure.mining.leaks.job import find_leaks
-    from parasure.tables.options import ListOptions
-
-    of_test: dict[str, Any] = options.model_dump() | {"column": column, "id_column": id_column}
-    of_train = of_test.copy()
-    of_train |= {"column": against_column, "id_column": against_id_column}
-    of_train |= {"split": against_split, "documents": documents}
-    counts = find_leaks(
-        scorer,
-        test,
-        against,
+    summary = parasure.leaks(
+        files(test),
+        files(against),
         output,
         clean=clean,
-        options=ListOptions(**of_test),
-        train_options=ListOptions(**of_train),
+        model=scorer,
+        fail_on=fail_on,
+        column=column,
+        id_column=id_column,
+        against_column=against_column,
+        against_id_column=against_id_column,
+        against_split=against_split,
+        documents=documents,
         verbatim=verbatim,
         state=state,
-        fail_on=comma_separated(fail_on),
+        **options,
     )
-    if as_json:
-        typer.echo(json.dumps(counts))
-    exit_if_failed(counts)
+    finish(summary.counts, as_json)

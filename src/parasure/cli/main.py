@@ -1,5 +1,6 @@
 """The `parasure` program. Each command imports what it needs when it runs, to start quickly."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from parasure.cli.options import Command
 from parasure.cli.runs import diff, rollback, runs
 from parasure.cli.scoring import report, score
 from parasure.cli.workspace import doctor, init, run, serve
+from parasure.common.calls import as_command
 from parasure.common.errors import short_errors
 
 app = typer.Typer(
@@ -81,14 +83,18 @@ def _print_version(is_wanted: bool) -> None:
 
 @app.callback()
 def _program(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """Say how two texts relate, and how sure that is. Each command's --help has an example."""
+    context.with_resource(as_command())
 
 
 def main() -> None:
+    if os.name == "nt":  # where a wheel that was built elsewhere installs
+        sys.exit("error: Parasure runs on Linux and macOS. On Windows, install it in WSL 2.")
     with short_errors():
         try:
             raise SystemExit(app(sys.argv[1:] or ["--help"], standalone_mode=False))

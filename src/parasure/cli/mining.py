@@ -1,28 +1,30 @@
 """`parasure mine` and `parasure deduplicate`."""
 
-import json
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+import os
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+import parasure
+from parasure.cli.gate import finish
 from parasure.cli.options import (
     AsJson,
     Cluster,
     Explain,
     Explainer,
+    Keywords,
     Out,
     Significance,
     StateFolder,
     Verbatim,
-    comma_separated,
     file_options,
+    files,
     loaded_scorer,
     option_groups,
 )
 
 if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
-    from parasure.tables.options import ListOptions, ReadOptions
 
 
 Texts = Annotated[
@@ -61,19 +63,17 @@ def _list_options(
     column: Column = None,
     id_column: IdColumn = None,
     documents: Documents = False,
-    options: "ReadOptions",
+    options: Keywords,
     against_column: OtherColumns = None,
     against_id_column: OtherColumn = None,
     against_split: OtherColumn = None,
-) -> dict[str, "ListOptions"]:
-    """Say how TEXTS and OTHER are read, as the keyword arguments of the library's functions."""
-    from parasure.tables.options import ListOptions
-
-    texts: dict[str, Any] = options.model_dump() | {"column": column, "id_column": id_column}
-    texts["documents"] = documents
-    against = {"column": against_column, "id_column": against_id_column, "split": against_split}
-    other: dict[str, Any] = texts | {name: value for name, value in against.items() if value}
-    return {"options": ListOptions(**texts), "other_options": ListOptions(**other)}
+) -> Keywords:
+    """Add the options that say how TEXTS and OTHER are read."""
+    return options | {
+        **{"column": column, "id_column": id_column, "documents": documents},
+        **{"against_column": against_column, "against_id_column": against_id_column},
+        "against_split": against_split,
+    }
 
 
 @option_groups(reading=_list_options, scorer=loaded_scorer)
@@ -115,47 +115,39 @@ def mine(
         bool, typer.Option("--dry-run", help="Stop after the estimate of the time.")
     ] = False,
     explainer: Explainer = None,
-    reading: dict[str, Any],
+    reading: Keywords,
     verbatim: Verbatim = False,
     state: StateFolder = None,
     cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the related pairs in a list of texts, or in documents. It resumes if interrupted."""
-    from parasure.common.errors import ParameterError
-    from parasure.mining.job import mine_file
-    from parasure.mining.settings import SearchSettings
-
-    if min_similarity != min_similarity:
-        raise ParameterError("--min-similarity is no number. Give one from -1 to 1.")
-    search: dict[str, Any] = {
-        "embedder": embedder,
-        "neighbours": neighbours,
-        "min_similarity": min_similarity,
-    }
-    counts = mine_file(
-        scorer,
-        texts,
+    # On a CPU, torch keeps kernels for up to 1,024 shapes, which takes about a GB. The embedder's
+    # sorted texts seldom come back to a shape.
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "16")
+    summary = parasure.mine(
+        files(texts),
         output,
-        significance,
-        against=against or (),
-        **reading,
-        search=SearchSettings(
-            **{name: value for name, value in search.items() if value is not None}
-        ),
+        against=files(against) if against else None,
         only=only,
-        labels=comma_separated(label) or None,
-        groups=groups,
-        deduplicated=deduplicated,
+        significance=significance,
+        model=scorer,
         explain=explain,
         explainer=explainer,
+        neighbours=neighbours,
+        min_similarity=min_similarity,
+        embedder=embedder,
+        groups=groups,
+        deduplicated=deduplicated,
+        label=label,
+        dry_run=dry_run,
         verbatim=verbatim,
         state=state,
         cluster=cluster,
-        dry_run=dry_run,
+        **reading,
     )
-    if as_json:
-        typer.echo(json.dumps(counts))
+    finish(summary.counts, as_json)
 
 
 @option_groups(reading=_list_options)
@@ -171,21 +163,18 @@ def deduplicate(
     ],
     against: Against = None,
     label: Label = None,
-    reading: dict[str, Any],
+    reading: Keywords,
     verbatim: Verbatim = False,
     as_json: AsJson = False,
 ) -> None:
     """Write TEXTS without the duplicates that the pairs name. No model runs."""
-    from parasure.mining.deduplicate import deduplicate_file
-
-    counts = deduplicate_file(
-        texts,
-        pairs,
+    summary = parasure.deduplicate(
+        files(texts),
         output,
-        against=against or (),
-        labels=comma_separated(label) or None,
+        pairs=files(pairs),
+        against=files(against) if against else None,
+        label=label,
         verbatim=verbatim,
         **reading,
     )
-    if as_json:
-        typer.echo(json.dumps(counts))
+    finish(summary.counts, as_json)

@@ -10,9 +10,10 @@ import typer
 
 if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
-    from parasure.tables.options import ReadOptions
+    from parasure.tables.staging import FileNames
 
 Command = Callable[..., Any]
+Keywords = dict[str, Any]  # what a group of options passes on to the library
 
 
 def _significance(text: str) -> Any:
@@ -93,9 +94,11 @@ Cluster = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
 
 
-def comma_separated(values: list[str] | None) -> list[str]:
-    """Split the values of an option that takes commas, and can be repeated."""
-    return ",".join(values).split(",") if values else []
+def files(names: list[str]) -> "FileNames":
+    """Mark arguments as the names of files, which the library would otherwise take as texts."""
+    from parasure.tables.staging import FileNames
+
+    return FileNames(names)
 
 
 def option_groups(**groups: Command) -> Callable[[Command], Command]:
@@ -150,22 +153,24 @@ def file_options(
     encoding: Annotated[str | None, _text_option("NAME", "Such as cp1251.")] = None,
     sheet: Annotated[str | None, _text_option("NAME", "A workbook's sheet.")] = None,
     split: Annotated[str | None, _text_option("NAME", "A data set's split.")] = None,
-) -> "ReadOptions":
+) -> Keywords:
     """Check the options that say how any table is read."""
     from parasure.tables.options import from_flags
 
-    dialect = {"header": header, "separator": separator, "quoting": quoting}
-    return from_flags(**dialect, encoding=encoding, sheet=sheet, split=split)
+    options = {"header": header, "separator": separator, "quoting": quoting}
+    options |= {"encoding": encoding, "sheet": sheet, "split": split}
+    from_flags(**options)  # before a model is loaded
+    return options
 
 
 @option_groups(options=file_options)
 def pair_options(
     *,
     columns: Columns = None,
-    options: "ReadOptions",
+    options: Keywords,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Go on although most first records are bad.")
     ] = False,
-) -> "ReadOptions":
+) -> Keywords:
     """Add the options that only a table of pairs has."""
-    return options.model_copy(update={"columns": columns or None, "keep_going": keep_going})
+    return options | {"columns": columns or None, "keep_going": keep_going}

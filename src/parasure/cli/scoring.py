@@ -1,23 +1,24 @@
 """`parasure score` and `parasure report`."""
 
-import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from parasure.cli.gate import FailOn, exit_if_failed
+import parasure
+from parasure.cli.gate import FailOn, finish
 from parasure.cli.options import (
     AsJson,
     Cluster,
     Columns,
     Explain,
     Explainer,
+    Keywords,
     Out,
     Significance,
     Sources,
     StateFolder,
     Verbatim,
-    comma_separated,
+    files,
     loaded_scorer,
     option_groups,
     pair_options,
@@ -25,7 +26,6 @@ from parasure.cli.options import (
 
 if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
-    from parasure.tables.options import ReadOptions
 
 
 @option_groups(options=pair_options, scorer=loaded_scorer)
@@ -39,30 +39,26 @@ def score(
     fail_on: FailOn = None,
     as_json: AsJson = False,
     explainer: Explainer = None,
-    options: "ReadOptions",
+    options: Keywords,
     verbatim: Verbatim = False,
     state: StateFolder = None,
     cluster: Cluster = None,
 ) -> None:
     """Score every pair. After an interruption, the same command resumes."""
-    from parasure.scoring.job import score_file
-
-    counts = score_file(
-        scorer,
-        source,
+    summary = parasure.score(
+        files(source),
         output,
-        significance,
-        verbatim=verbatim,
-        options=options,
-        state=state,
-        cluster=cluster,
+        significance=significance,
+        model=scorer,
         explain=explain,
         explainer=explainer,
-        fail_on=comma_separated(fail_on),
+        fail_on=fail_on,
+        verbatim=verbatim,
+        state=state,
+        cluster=cluster,
+        **options,
     )
-    if as_json:
-        typer.echo(json.dumps(counts))
-    exit_if_failed(counts)
+    finish(summary.counts, as_json)
 
 
 def report(
@@ -82,6 +78,6 @@ def report(
     columns: Columns = None,
 ) -> None:
     """Write a page about a scored file, with the rows that are most worth a look."""
-    from parasure.reports.scored_page import write_review
+    from parasure.reports.scored_page import page_beside
 
-    write_review(scored, output, rows, model=model, columns=columns)
+    parasure.report(scored, output or page_beside(scored), rows=rows, model=model, columns=columns)

@@ -1,24 +1,36 @@
 """Progress and notices, on standard error."""
 
+import logging
 import sys
 from typing import Any
 
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
-# A log file keeps every redraw of a bar, so bars redraw seldom when there is no terminal.
+from parasure.common.calls import is_python_call, warn
+
+# A log file keeps every redraw of a bar, so bars redraw seldom when nobody watches.
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
-def say(message: str) -> None:
-    """Print a notice on standard error, above any progress bar."""
-    tqdm.write(message, file=sys.stderr)
+def say(message: str, warning: type[Warning] | None = None) -> None:
+    """Print a notice on standard error, above any progress bar.
+
+    In a Python call of a public function it is logged instead, or given as this kind of `warning`.
+    """
+    if not is_python_call():
+        tqdm.write(message, file=sys.stderr)
+    elif warning:
+        warn(message, warning)
+    else:
+        logging.getLogger("parasure").info(message)
 
 
 def progress(
     title: str | None, total: int | None, unit: str = "pair", done: int = 0, delay: float = 0
 ) -> "tqdm[Any]":
     """Show a bar with the rate and the time left after `delay` seconds, unless `title` is None."""
-    interval = 0.2 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES
+    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    interval = 0.2 if is_watched else _SECONDS_BETWEEN_LOG_LINES
     return tqdm(
         desc=title,
         total=total,

@@ -63,6 +63,10 @@ class CalibrationWarning(UserWarning):
     """The calibration rows are too few for what was asked."""
 
 
+class DataWarning(UserWarning):
+    """Some of the input was left out."""
+
+
 def first_line(error: BaseException) -> str:
     """Shorten another library's error message, to quote it in ours."""
     lines = str(error).strip().splitlines()

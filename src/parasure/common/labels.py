@@ -73,3 +73,9 @@ class Examples:
     def truth_among(self, labels: tuple[str, ...]) -> NDArray[np.int64]:
         """Return `truth` as positions in `labels`, such as a model's outputs."""
         return np.array([labels.index(label) for label in self.labels], dtype=np.int64)[self.truth]
+
+
+def label_list(labels: str | Sequence[str] | None) -> list[str]:
+    """List labels that are given as `"a,b"`, as `["a", "b"]`, or as a mix of the two."""
+    entries = [labels] if isinstance(labels, str) else labels or []
+    return [label for entry in entries for label in entry.split(",")]

@@ -76,6 +76,19 @@ def validate(content: Any, kind: type[S], where: str = "") -> S:
         raise ParameterError(f"{PARAMS_FILE}: {_describe(error, kind, where)}") from error
 
 
+def from_options(kind: type[S], /, **options: object) -> S:
+    """Check a command's options or a function's arguments. Those that are None get the default."""
+    try:
+        return kind.model_validate({name: v for name, v in options.items() if v is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            raise ParameterError(f"There is no argument {name!r}. Check its spelling.") from None
+        cause = problem["msg"].removeprefix("Value error, ").replace("Input", "It", 1)
+        raise ParameterError(f"--{name.replace('_', '-')}: {cause}.") from None
+
+
 def _describe(error: ValidationError, kind: Any, where: str) -> str:
     problems = error.errors()
     # A misspelt name is reported twice, as unknown and as missing. The first says more.

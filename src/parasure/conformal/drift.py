@@ -35,6 +35,11 @@ class Drift:
     mix: Floats | None = None  # the estimated class shares, if the mix alone has changed
     feature: int | None = None  # the trait that differs most, if the text has; None for a logit
 
+    @property
+    def is_found(self) -> bool:
+        """Whether the text or the class mix has changed."""
+        return self.finding in ("text", "class_mix")
+
 
 @dataclass(frozen=True)
 class Rows:

@@ -1,12 +1,12 @@
 """Measuring a bundle on a user's labelled pairs."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from parasure.common.calls import warn
 from parasure.common.console import progress
 from parasure.common.errors import CalibrationWarning
 from parasure.common.labels import Examples
@@ -96,4 +96,4 @@ def _warn_of_calibration_rows(bundle: Bundle, rows: Examples) -> None:
             f"{shared:,} of these {len(rows.pairs):,} pairs look like the bundle's own calibration "
             "rows, which meet the error rate by construction. Evaluate on other rows."
         )
-        warnings.warn(message, CalibrationWarning, stacklevel=3)
+        warn(message, CalibrationWarning)

@@ -7,25 +7,24 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from parasure.common.errors import ModelError, first_line
 from parasure.common.files import digest, read_json
 from parasure.common.labels import Pair
 from parasure.explain.prompts import ABOUT_FILE, FORMAT_VERSION, output, parsed, prompt
+from parasure.runtime.engines.quiet import quiet_transformers
 
 _BATCH_SIZE = 32
 _MAX_NEW_TOKENS = 128
 
 
+@quiet_transformers()
 def load_seq2seq(folder: Path, remedy: str) -> tuple[Any, Any]:
     """Load a text-to-text model in float32, and a tokenizer that reads "</s>" as plain text.
 
     Raises `ModelError`, ending with `remedy`, if the folder doesn't hold both.
     """
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     problem = f"Can't load {folder} as a text-to-text model"
     try:
         model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float32)

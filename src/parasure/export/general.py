@@ -76,14 +76,15 @@ def export_adapter(shipped: Path, training: dict[str, Any], probes: Probes, outp
     with suppress(ModelError):  # only long texts need it, and they report that it is missing
         embedder.download()
     say("Merging the adapter into the encoder.")
-    # Only now, as they are slow to import, and they switch the download's progress bar off.
+    # Only now, as they are slow to import.
     from parasure.export.int8 import write_int8
     from parasure.export.onnx_export import export
+    from parasure.runtime.engines.quiet import quiet_transformers
     from parasure.training.adapter import ADAPTER_FOLDER, merge_adapter
     from parasure.training.model import copy_tokenizer, prepare_classifier
 
     recipe = Recipe(**training["recipe"])
-    with tempfile.TemporaryDirectory(dir=output) as merged:
+    with tempfile.TemporaryDirectory(dir=output) as merged, quiet_transformers():
         copy_tokenizer(encoder, recipe.max_length, Path(merged))
         classifier = prepare_classifier(encoder, with_directions(LABELS["spt"]), recipe)
         merge_adapter(classifier, shipped / ADAPTER_FOLDER).save_pretrained(merged)

@@ -15,6 +15,7 @@ from parasure.common.errors import (
     ModelError,
     NotFiniteError,
     ParameterError,
+    SpeedWarning,
 )
 from parasure.common.files import emptied, swap_in
 from parasure.common.labels import LABELS, PARAPHRASE_TYPES, Examples
@@ -38,7 +39,7 @@ from parasure.runtime.model_uri import is_general, is_registered
 from parasure.runtime.served import ServedModel
 from parasure.scoring.results import warn_of_small_classes
 from parasure.tables.labelled import read_labelled_by_any
-from parasure.tables.locations import Location, is_url
+from parasure.tables.locations import Location, Source, is_url
 from parasure.tables.locks import locked
 from parasure.tables.options import ReadOptions
 from parasure.text.normalise import canonical_pair
@@ -47,18 +48,18 @@ _MODEL_FOLDERS = ("onnx", TRANSFORMERS_FOLDER, FAST_FOLDER, FOLDS_FOLDER)
 
 
 def calibrate_on(
-    labelled: str,
+    labelled: Source,
     output: str,
     model: str,
     *,
     label_map: str | None,
     label_column: str | None,
-    validation: str | None,
+    validation: Source | None,
     options: ReadOptions,
     significance: Significance,
     changes: dict[str, Any],
-) -> None:
-    """Write to `output` a copy of `model` that is calibrated on the file `labelled`.
+) -> Bundle:
+    """Write to `output` a copy of `model` that is calibrated on the file `labelled`, and load it.
 
     `model` is a bundle or a Hugging Face classifier. `changes` are the calibration settings that
     the user has named. With `validation`, the temperatures are fitted again.
@@ -116,8 +117,8 @@ def calibrate_on(
     elif not classifier and rows.labels == labels and (folder / ROWS_FILE).exists():
         validation_rows = HeldOutRows.read(folder, manifest).validation
     held_out = HeldOutRows(validation_rows, rows)
-    name = "standard input" if labelled == "-" else labelled.rstrip("/").rpartition("/")[2]
-    calibrated_on = {"name": name.partition("?")[0], "rows": len(rows.pairs)}
+    name = "standard input" if labelled == "-" else str(labelled).rstrip("/").rpartition("/")[2]
+    calibrated_on = {"name": name.partition("?")[0].strip("`"), "rows": len(rows.pairs)}
 
     # The bundle is built beside the output, and replaces it only once it is whole.
     resolved = target.resolve()
@@ -134,7 +135,7 @@ def calibrate_on(
         provenance = new.provenance | {"calibrated_on": calibrated_on}
         new.model_copy(update={"provenance": provenance}).save(draft)
         swap_in(draft, resolved)
-    bundle = Bundle.load_backend(target, new.portable)
+    bundle = Bundle.load(target)
     warn_of_small_classes(bundle, significance)
     say(f"{target} is calibrated on {len(rows.pairs):,} pairs, for {', '.join(new.backends)}.")
     if passages := int(bundle.stored.passage_rows.sum()):
@@ -142,6 +143,7 @@ def calibrate_on(
     say(f"It was made from the model {model}.")
     if settings.keep_rows:
         say("It holds their text, as --keep-rows asked.")
+    return bundle
 
 
 def _as_binary(manifest: Manifest) -> Manifest:
@@ -223,7 +225,10 @@ def _calibrate_backends(
             if old_name == old.portable:
                 raise
             cause = str(error).partition(". ")[0]
-            say(f"Dropped {old_name}, which can't run here: {cause}. `parasure adapt` restores it.")
+            say(
+                f"Dropped {old_name}, which can't run here: {cause}. `parasure adapt` restores it.",
+                SpeedWarning,
+            )
             continue
         if old_name in old.checks:
             new = new.with_check(name, old.checks[old_name])

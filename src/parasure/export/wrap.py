@@ -14,6 +14,7 @@ from parasure.common.labels import LABELS, NOT_PARAPHRASE, PARAPHRASE, Examples
 from parasure.conformal.significance import OTHERS
 from parasure.export.int8 import add_int8
 from parasure.export.onnx_export import export
+from parasure.runtime.engines.quiet import quiet_transformers
 from parasure.runtime.manifest import Manifest, read_manifest
 from parasure.runtime.served import PAIRS
 from parasure.training.model import copy_tokenizer, label_names, load_classifier
@@ -50,6 +51,7 @@ class Classifier:
         """Return the bundle's labels, in the order of its logits."""
         return tuple(self.outputs)
 
+    @quiet_transformers()
     def write(self, folder: Path, validation: Examples | None = None) -> Manifest:
         """Export the classifier into `folder`, as a bundle that is not yet calibrated.
 

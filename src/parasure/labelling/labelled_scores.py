@@ -1,7 +1,6 @@
 """The labelled scores that a selection rests on, from a sheet or a bundle's calibration rows."""
 
 import shlex
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from parasure.common.calls import is_python_call, warn
 from parasure.common.console import say
 from parasure.common.errors import CalibrationWarning, DataError, HardwareError
 from parasure.common.labels import LABELS, NOT_PARAPHRASE
@@ -225,7 +225,7 @@ def warn_if_few_selected(labelled: LabelledScores, fdr: float, selected: int) ->
         )
     else:
         return
-    warnings.warn(message, CalibrationWarning, stacklevel=3)
+    warn(message, CalibrationWarning)
 
 
 def _is_inverted(scores: Floats, yes: NDArray[np.bool_], is_likely: bool) -> bool:
@@ -243,10 +243,13 @@ def _is_inverted(scores: Floats, yes: NDArray[np.bool_], is_likely: bool) -> boo
 
 def _needs_a_sheet(scored: ScoredFile, cause: str) -> DataError:
     file = scored.files[0].location
-    return DataError(
-        f"{file} {cause}, so the false discovery rate would not hold. Run `parasure sample "
-        f"{shlex.quote(str(file))} -o sheet.xlsx`, label its rows, and add --labelled sheet.xlsx."
+    remedy = (
+        "Draw a sheet from it with `parasure sample`, label its rows, and pass that as --labelled."
+        if is_python_call()
+        else f"Run `parasure sample {shlex.quote(str(file))} -o sheet.xlsx`, label its rows, and "
+        "add --labelled sheet.xlsx."
     )
+    return DataError(f"{file} {cause}, so the false discovery rate would not hold. {remedy}")
 
 
 def _loadable_backends(model: PathOrUrl, names: list[str]) -> Iterator[Bundle]:

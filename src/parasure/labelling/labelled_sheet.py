@@ -11,7 +11,7 @@ from parasure.common.errors import DataError
 from parasure.conformal.measures import Floats
 from parasure.scoring.scored_files import ScoredFile
 from parasure.tables.labelled import YES_OR_NO, label_column, read_answers, vocabulary
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, Source
 from parasure.tables.options import ReadOptions
 from parasure.tables.pairs import texts_in
 from parasure.tables.reading import read_records
@@ -34,7 +34,7 @@ class LabelledSheet:
 
     def __init__(
         self,
-        sheet: PathOrUrl,
+        sheet: Source,
         column: str | None,
         scored: ScoredFile,
         wanted: Sequence[str],

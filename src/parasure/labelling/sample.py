@@ -24,7 +24,7 @@ from parasure.scoring.scored_files import ScoredFile
 from parasure.tables.columns import beside_results
 from parasure.tables.inputs import InputFile, find_inputs
 from parasure.tables.labelled import LABEL_COLUMN
-from parasure.tables.locations import PathOrUrl
+from parasure.tables.locations import PathOrUrl, Source
 from parasure.tables.options import ReadOptions
 from parasure.tables.outputs import Output
 from parasure.tables.pairs import read_pairs
@@ -34,7 +34,7 @@ FORMAT_VERSION = 1
 
 
 def draw_sheet(
-    sources: Sequence[PathOrUrl],
+    sources: Sequence[Source],
     output: PathOrUrl,
     rows: int = 500,
     significance: Significance = DEFAULT,

@@ -24,7 +24,7 @@ from parasure.scoring.overwriting import check_no_labels_lost
 from parasure.scoring.scored_files import FORMAT_VERSION, ScoredFile
 from parasure.tables.inputs import find_inputs
 from parasure.tables.labelled import named_label
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, PathOrUrl, Source
 from parasure.tables.outputs import Output
 from parasure.tables.schemas import CommonSchema, Reservoir, conformed
 
@@ -32,13 +32,13 @@ _SCORES_AT_ONCE = 1 << 18
 
 
 def select_file(
-    source: PathOrUrl,
+    source: Source,
     output: PathOrUrl,
     labels: Sequence[str],
     fdr: float,
     *,
     model: PathOrUrl | None = None,
-    labelled: PathOrUrl | None = None,
+    labelled: Source | None = None,
     label_column: str | None = None,
     columns: Sequence[str | int] | None = None,
     encoding: str | None = None,

@@ -14,7 +14,7 @@ from parasure.mining.output_files import DeduplicationFiles
 from parasure.mining.removal_plan import choose_removals, merge_removals
 from parasure.mining.texts import Texts, find_inputs_apart
 from parasure.scoring.scored_files import ScoredFile
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, PathOrUrl, Source
 from parasure.tables.options import ListOptions
 from parasure.tables.pairs import texts_in
 from parasure.tables.records import EmptyFileError
@@ -23,11 +23,11 @@ from parasure.text.normalise import normalise
 
 
 def deduplicate_file(
-    sources: Sequence[PathOrUrl],
-    pairs: Sequence[PathOrUrl],
+    sources: Sequence[Source],
+    pairs: Sequence[Source],
     output: PathOrUrl,
     *,
-    against: Sequence[PathOrUrl] = (),
+    against: Sequence[Source] = (),
     options: ListOptions | None = None,
     other_options: ListOptions | None = None,
     labels: Sequence[str] | None = None,
@@ -80,7 +80,7 @@ def deduplicate_file(
 class _PairsFile:
     """A file of mined pairs, with the two lists that its positions refer to."""
 
-    name: PathOrUrl
+    name: Source
     scored: ScoredFile
     sides: tuple[Texts, Texts]
 

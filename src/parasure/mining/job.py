@@ -40,7 +40,7 @@ from parasure.scoring.passages.routing import model_outputs
 from parasure.scoring.scorer import Scorer
 from parasure.scoring.state import JobPlan
 from parasure.tables.inputs import InputFile
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, PathOrUrl, Source
 from parasure.tables.options import ListOptions, ReadOptions
 from parasure.tables.outputs import Output
 from parasure.tables.records import CHUNK_ROWS
@@ -52,11 +52,11 @@ _UNITS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 def mine_file(
     scorer: Scorer,
-    sources: Sequence[PathOrUrl],
+    sources: Sequence[Source],
     output: PathOrUrl,
     significance: Significance = 0.1,
     *,
-    against: Sequence[PathOrUrl] = (),
+    against: Sequence[Source] = (),
     options: ListOptions | None = None,
     other_options: ListOptions | None = None,
     search: SearchSettings | None = None,

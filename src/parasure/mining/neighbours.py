@@ -5,7 +5,6 @@ each bring an OpenMP runtime, and a second one beside torch's can crash.
 """
 
 import math
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
@@ -24,9 +23,6 @@ Embed = Callable[[Sequence[str]], Vectors]
 _TEXTS_AT_ONCE = 2048
 _TOKENS_A_BATCH = 2048
 _CHARACTERS_A_PART = 1000  # about the 256 tokens that the default embedder reads
-# On a CPU, torch keeps kernels for up to 1,024 shapes, which takes about a GB. Sorted texts
-# seldom come back to a shape.
-_KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 
 MOST_EXACT_COMPARISONS = 4 * 10**8
 _COSINES_AT_ONCE = 10**7
@@ -40,23 +36,21 @@ def load_embedder(name: str, device: str = "auto") -> Embed:
 
     A model in the local cache is used as it is, so this works offline.
     """
-    for variable in _KERNEL_CACHES:
-        os.environ.setdefault(variable, "16")
     import torch
     from sentence_transformers import SentenceTransformer
-    from transformers.utils import logging
 
+    from parasure.runtime.engines.quiet import quiet_transformers
     from parasure.training.device import choose_compute
 
-    logging.disable_progress_bar()
     if device == "auto":
         device = choose_compute().device
     device = device.removeprefix("torch-")
     try:
-        try:
-            model = SentenceTransformer(name, device=device, local_files_only=True)
-        except (OSError, ValueError):
-            model = SentenceTransformer(name, device=device)
+        with quiet_transformers():
+            try:
+                model = SentenceTransformer(name, device=device, local_files_only=True)
+            except (OSError, ValueError):
+                model = SentenceTransformer(name, device=device)
     except Exception as error:  # the Hub's errors share no base class with its client's
         if is_full_disk(error):
             raise

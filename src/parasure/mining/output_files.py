@@ -17,7 +17,7 @@ from parasure.mining.texts import Texts
 from parasure.scoring.overwriting import check_is_earlier_result
 from parasure.tables.columns import beside_results
 from parasure.tables.formats import COMPRESSED, extension_of
-from parasure.tables.locations import Location, PathOrUrl, is_url
+from parasure.tables.locations import Location, PathOrUrl, Source, is_url
 from parasure.tables.outputs import Output
 from parasure.tables.results import is_result_column
 
@@ -97,7 +97,7 @@ class DeduplicationFiles:
     def advise(
         self,
         doubtful: int,
-        sources: Sequence[PathOrUrl],
+        sources: Sequence[Source],
         texts: Texts,
         pairs: Location | None,
         labels: Sequence[str],

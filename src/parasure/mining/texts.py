@@ -12,7 +12,7 @@ import polars as pl
 import xxhash
 
 from parasure.common.console import printable, say
-from parasure.common.errors import DataError
+from parasure.common.errors import DataError, DataWarning
 from parasure.conformal.measures import Integers
 from parasure.mining.copies import copy_key
 from parasure.mining.documents import PLACES, is_document, read_sentences
@@ -20,7 +20,7 @@ from parasure.tables.columns import list_columns
 from parasure.tables.fields import field_texts
 from parasure.tables.formats import binary_format, has_table_extension
 from parasure.tables.inputs import InputFile, Wanted, check_apart, find_inputs
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, Source
 from parasure.tables.options import ListOptions
 from parasure.tables.pairs import is_blank, text_faults, texts_in
 from parasure.tables.partitions import with_source
@@ -51,7 +51,7 @@ class Texts:
     @classmethod
     def read(
         cls,
-        sources: Sequence[PathOrUrl],
+        sources: Sequence[Source],
         options: ListOptions,
         outputs: Sequence[Location],
         scratch: Path,
@@ -81,7 +81,10 @@ class Texts:
         say(f"{name}: {usable:,} texts, {len(seen):,} distinct; {how_read}.")
         if usable < whole.height:
             bad = f", and {len(faults):,} bad, such as: {faults[0]}" if faults else ""
-            say(f"Not compared: {whole.height - usable - len(faults):,} blank records{bad}.")
+            say(
+                f"Not compared: {whole.height - usable - len(faults):,} blank records{bad}.",
+                DataWarning,
+            )
         ids = whole.get_column("id", default=None)
         return cls(files, options, versions, common.schema, whole["text"], ids, np.array(first))
 
@@ -107,8 +110,8 @@ class Texts:
     @classmethod
     def read_both(
         cls,
-        sources: Sequence[PathOrUrl],
-        against: Sequence[PathOrUrl],
+        sources: Sequence[Source],
+        against: Sequence[Source],
         options: ListOptions | None,
         other_options: ListOptions | None,
         outputs: Sequence[Location],
@@ -162,7 +165,7 @@ class Texts:
 
 
 def find_inputs_apart(
-    sources: Sequence[PathOrUrl],
+    sources: Sequence[Source],
     split: str | None,
     outputs: Sequence[Location],
     scratch: Path,

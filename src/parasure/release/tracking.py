@@ -18,7 +18,7 @@ from mlflow.exceptions import MlflowException
 from parasure.common.console import say
 from parasure.common.errors import ParasureError, first_line, without_credentials
 from parasure.common.files import read_json, write_json
-from parasure.runtime.registry import ARTIFACTS, home, open_store, server
+from parasure.runtime.registry import ARTIFACTS, client_settings, home, open_store, server
 
 _UNSENT_VERSION = 1
 UNSENT_FOLDER = Path("mlruns/unsent")
@@ -47,6 +47,7 @@ class RunRecord:
         return replace(self, root=folder)
 
 
+@client_settings()
 def record(run: RunRecord, experiment: str, run_id: str | None = None) -> str:
     """Log a new run, or add to the one with `run_id`, and return its id.
 

@@ -1,101 +1,191 @@
-"""The changes between two documents, each with its place and its telling words."""
+"""The result of `compare`, for a program, a terminal and a notebook."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from parasure.explain.passages import evidence_in
-from parasure.scoring.passages.reading import segments_for
+import polars as pl
+
+from parasure.common.console import printable
+from parasure.conformal.groups import GROUP_CAVEAT
+from parasure.conformal.predictors import is_cross
+from parasure.conformal.significance import Significance, format_significance
+from parasure.runtime.bundle import Bundle
 from parasure.tables.documents.document import Document
-from parasure.text.changes import Change, Kind, Offsets, Pieces, pieces
-from parasure.text.sentences import Segment
+from parasure.text.changes import Change, Pieces, pieces
 
-_COLUMNS = ("changes", "possible_changes")
-_POSSIBLE = {
-    "contradiction": "possible contradiction",
-    "removed": "possibly removed",
-    "added": "possibly added",
+if TYPE_CHECKING:
+    from parasure.reports.placed_changes import DocumentComparison
+
+Style = Callable[[str, str], str]  # puts a text into a colour
+
+_COLOURS = {"contradiction": "yellow", "removed": "red", "added": "green"}
+_SIDES = {"first": "the first text", "second": "the second text", "both": "each text"}
+_NOTES: dict[str | None, list[str]] = {
+    "generated": ["(A model wrote this, and may be wrong about which sentence says what.)"],
+    "grounded": ["(The generated text failed its checks, so this is the grounded one.)"],
 }
 
 
-class Quote(NamedTuple):
-    """One side of a change."""
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """How two texts relate. It prints as `parasure compare` does, and has a notebook view.
 
-    offsets: Offsets
-    place: str  # such as "line 12"
-    heading: str
-    pieces: Pieces
+    Attributes:
+        row: The result row, with the columns of docs/scoring.md.
+    """
 
-
-class PlacedChange(NamedTuple):
-    """A change, with a quote from each document that has a part in it."""
-
-    kind: Kind
-    quotes: list[Quote | None]
-    is_sure: bool
+    row: dict[str, Any]
+    _documents: Sequence[Document]
+    _bundle: Bundle
+    _significance: Significance
+    _is_long: bool
+    _has_file: bool
 
     @property
-    def title(self) -> str:
-        """Its kind, with a word of doubt if it is only possible."""
-        return self.kind if self.is_sure else _POSSIBLE[self.kind]
+    def prediction(self) -> str:
+        """The most probable label."""
+        return str(self.row["prediction"])
 
+    @property
+    def prediction_set(self) -> list[str]:
+        """The labels that can't be ruled out at the significance."""
+        return list(self.row["prediction_set"])
 
-@dataclass(frozen=True)
-class SplitDocument:
-    """A document with the segments that were judged."""
+    @property
+    def status(self) -> str:
+        """`decided`, `ambiguous` or `outlier`."""
+        return str(self.row["status"])
 
-    document: Document
-    segments: list[Segment]
+    @property
+    def explanation(self) -> str | None:
+        """Why the texts relate in this way, or None without `explain`."""
+        return self.row.get("explanation")
 
-    def shown(self, offsets: Offsets) -> str:
-        """Return a part of the text on one line, and a table's row with its columns' names."""
-        segment = self.segment_at(offsets[0])
-        if segment.kind == "row" and offsets == (segment.start, segment.end):
-            return segment.text
-        return " ".join(self.document.text[slice(*offsets)].split())
+    @property
+    def labels(self) -> pl.DataFrame:
+        """Each label's probability and p-value, the likeliest first."""
+        rows = [
+            (n, self.row[f"prob_{n}"], self.row[f"p_{n}"]) for n in self._bundle.manifest.labels
+        ]
+        rows.sort(key=lambda row: -row[1])
+        return pl.DataFrame(rows, ["label", "probability", "p_value"], orient="row")
 
-    def segment_at(self, offset: int) -> Segment:
-        """Return the segment that has this offset, or else the one before it."""
-        return self.segments[max(0, bisect_right(self.segments, offset, key=lambda s: s.start) - 1)]
+    @property
+    def changes(self) -> list[dict[str, Any]]:
+        """What changed in meaning, the gravest first, each with its texts and their places."""
+        return list(self.to_dict().get("changes", []))
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result row, with each change's places and the model's name."""
+        row = self.placed.record() if "changes" in self.row else self.row
+        return row | {"model": self._bundle.name}
 
-class DocumentComparison:
-    """Two documents and their result row, which must be explained."""
+    @cached_property
+    def placed(self) -> "DocumentComparison":
+        """The changes with their places in the two documents."""
+        from parasure.reports.placed_changes import DocumentComparison  # a short pair needs none
 
-    def __init__(self, documents: Sequence[Document], result: dict[str, Any], tokens: int) -> None:
-        self.result = result
-        self.sides = [SplitDocument(d, segments_for(d.text, tokens)) for d in documents]
-        self.changes = [
-            self._placed(Change.of(record), column == "changes")
-            for column in _COLUMNS
-            for record in result[column]
+        return DocumentComparison(self._documents, self.row, self._bundle.manifest.max_length)
+
+    @property
+    def promise(self) -> str:
+        """What the error rate covers."""
+        bundle = self._bundle
+        if self._is_long and not bundle.knows_passages:
+            return "It has no calibration for passages, and claims no error rate for them."
+        if self._is_long:
+            return (
+                "The error rate is for the prediction set, and not for each change. It holds on "
+                "passages like those that the model was calibrated on."
+            )
+        like = f"pairs like the calibration pairs (corpus: {bundle.manifest.calibrated_on})"
+        if is_cross(bundle.record.predictor):
+            return f"Cross-conformal sets guarantee twice the significance, for {like}."
+        return GROUP_CAVEAT if bundle.record.groups else f"The error rate holds for {like}."
+
+    def describe(self, style: Style = lambda text, _: text) -> str:
+        """Lay out the answer, and then the changes between documents or each label's figures."""
+        body = self._listed_changes(style) if self._lists_changes else self._figures(style)
+        return "\n".join([*self._answer(), "", *body, *self._small_print()])
+
+    def __repr__(self) -> str:
+        return self.describe()
+
+    def _repr_html_(self) -> str:
+        from parasure.reports.html import render
+
+        is_pair = "explanation" in self.row and not self._lists_changes
+        return render(
+            "comparison_cell.html",
+            answer=self._answer(),
+            sides=self._evidence() if is_pair else [],
+            explanation=self._explained() if "explanation" in self.row else [],
+            changes=self.placed.changes if self._lists_changes else [],
+            labels=[] if self._lists_changes else self.labels.rows(),
+            small_print=self._small_print(),
+        )
+
+    @property
+    def _lists_changes(self) -> bool:
+        return "changes" in self.row and (self._is_long or self._has_file)
+
+    def _answer(self) -> list[str]:
+        side = self.row.get("more_detail")
+        return [
+            f"{self.prediction} ({self.status})",
+            f"Prediction set at significance {format_significance(self._significance)}: "
+            + (", ".join(self.prediction_set) or "empty"),
+            *([f"Says more: {_SIDES[side]}"] if side else ()),
         ]
 
-    def record(self) -> dict[str, Any]:
-        """Return the result row, in which each change also has its places and its headings."""
-        placed = iter(self.changes)
+    def _figures(self, style: Style) -> Iterator[str]:
+        if "explanation" in self.row:
+            for number, runs in enumerate(self._evidence(), 1):
+                yield f"{number}: {_highlighted(runs, style)}"
+            yield from ("", *self._explained(), "")
+        yield f"{'label':<16}{'probability':>11}{'p-value':>10}"
+        for label, probability, p_value in self.labels.rows():
+            yield f"{label:<16}{probability:>11.3f}{p_value:>10.3f}"
+        yield ""
 
-        def with_places(entry: dict[str, Any]) -> dict[str, Any]:
-            return entry | {
-                f"{name}{side}": quote and getattr(quote, name)
-                for side, quote in enumerate(next(placed).quotes, 1)
-                for name in ("place", "heading")
-            }
+    def _listed_changes(self, style: Style) -> Iterator[str]:
+        from parasure.explain.passages import count_changes
 
-        return self.result | {name: [*map(with_places, self.result[name])] for name in _COLUMNS}
+        for number, change in enumerate(self.placed.changes, 1):
+            yield style(f"{number}. {change.title}", _COLOURS[change.kind])
+            for sign, document, quote in zip("-+", self._documents, change.quotes, strict=True):
+                if quote:
+                    heading = f", under “{quote.heading}”" if quote.heading else ""
+                    yield "   " + printable(f"{document.name}, {quote.place}{heading}")
+                    yield f"   {sign} {_highlighted(quote.pieces, style)}"
+            yield ""
+        counts = count_changes([Change.of(record) for record in self.row["changes"]])
+        doubt = " The prediction set leaves more possible." * bool(self.row["possible_changes"])
+        yield f"Found {counts}.{doubt}"
 
-    def _placed(self, change: Change, is_sure: bool) -> PlacedChange:
-        first, second = (
-            side.shown(span) if span else "" for side, span in zip(self.sides, change, strict=True)
-        )
-        whole = Change((0, len(first)), (0, len(second)))
-        evidence = evidence_in((first, second), whole) if first and second else []
-        quotes: list[Quote | None] = [None, None]
-        for number, (side, span) in enumerate(zip(self.sides, change, strict=True)):
-            if span:
-                spans = [(e["start"], e["end"]) for e in evidence if e["sentence"] == number + 1]
-                place = f"{side.document.unit} {side.document.number_at(span[0]):,}"
-                heading = "".join(side.segment_at(span[0]).headings[-1:])
-                quotes[number] = Quote(span, place, heading, pieces((first, second)[number], spans))
-        return PlacedChange(change.kind, quotes, is_sure)
+    def _evidence(self) -> list[Pieces]:
+        """Cut each text into runs, which say whether they are where the two differ."""
+        differing = [span for span in self.row["evidence"] if span["kind"] != "shared"]
+        return [
+            pieces(text.text, [(s["start"], s["end"]) for s in differing if s["sentence"] == side])
+            for side, text in enumerate(self._documents, 1)
+        ]
+
+    def _explained(self) -> list[str]:
+        return [self.row["explanation"], *_NOTES.get(self.row.get("explained_by"), ())]
+
+    def _small_print(self) -> Iterator[str]:
+        if self.row["reason"]:
+            yield f"The set has every label, because {self.row['reason']}."
+        if self.row["truncated"]:
+            part = "some sentences" if self._is_long else "this pair"
+            yield f"The model saw only {self._bundle.manifest.max_length} tokens of {part}."
+        yield f"Model: {printable(self._bundle.name)}. {self.promise}"
+
+
+def _highlighted(runs: Pieces, style: Style) -> str:
+    """Put the evidence in brackets, and in colour."""
+    safe = (("".join(printable(char) or " " for char in run), is_in) for run, is_in in runs)
+    return "".join(style(f"[{run}]", "yellow") if is_in else run for run, is_in in safe)

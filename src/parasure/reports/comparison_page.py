@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from parasure.reports.comparison import DocumentComparison
 from parasure.reports.html import render, script_values
+from parasure.reports.placed_changes import DocumentComparison
 from parasure.tables.locations import Location
 
 

@@ -7,9 +7,6 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from parasure.common.errors import ParameterError
-from parasure.tables.locations import Location, PathOrUrl
-
 
 def render(template: str, **values: Any) -> str:
     """Fill in one of the templates in `templates/`."""
@@ -29,14 +26,6 @@ def script_values(name: str) -> dict[str, str]:
     script = (files("parasure.reports") / "templates" / name).read_text("utf-8")
     digest = hashlib.sha256(script.encode()).digest()
     return {"script": script, "script_hash": base64.b64encode(digest).decode()}
-
-
-def page_at(output: PathOrUrl) -> Location:
-    """Return the location of a page that the user named, or raise `ParameterError`."""
-    target = Location.at(output)
-    if not target.name.lower().endswith((".html", ".htm")) or target.kind() == "directory":
-        raise ParameterError(f"{target} can't be a page. Give -o a file that ends in .html.")
-    return target
 
 
 def embedded(png: bytes) -> str:

@@ -17,17 +17,19 @@ from parasure.conformal.significance import DEFAULT, OTHERS
 from parasure.labelling.labelled_scores import drift_in, find_calibration, likely_model
 from parasure.mining.settings import CAVEAT
 from parasure.reports.figures import COLOURS, plot
-from parasure.reports.html import embedded, page_at, render, script_values
+from parasure.reports.html import embedded, render, script_values
 from parasure.reports.shortlist import Shortlist
 from parasure.reports.survey import LEVELS, SignificanceCounts
 from parasure.scoring.drift import SAMPLE_PAIRS, drift_record
 from parasure.scoring.scored_files import ScoredFile
 from parasure.tables.formats import COMPRESSED
 from parasure.tables.inputs import find_inputs
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, PathOrUrl, Source
+from parasure.tables.pages import page_at
 from parasure.tables.readers.text_files import spelt_out
 from parasure.tables.schemas import Reservoir
 
+MOST_ROWS = 5000
 _NEEDED = ("credibility", "truncated", "reason")
 # For each finding of the drift test, the notice's CSS class and its text.
 _DRIFT_NOTICES = {
@@ -55,19 +57,21 @@ _DRIFT_UNKNOWN = (
 
 
 def write_review(
-    source: PathOrUrl,
-    output: PathOrUrl | None = None,
+    source: Source,
+    output: PathOrUrl | Location,
     rows: int = 300,
     *,
     model: PathOrUrl | None = None,
     columns: Sequence[str | int] | None = None,
-) -> Location:
-    """Write a self-contained HTML page about a scored file, and return its location.
+) -> str:
+    """Write a self-contained HTML page about a scored file, and return it.
 
-    The page lists at most `rows` rows with their text. Without `output` it goes beside the file.
-    `model` is needed only to test for drift, if the file doesn't record that test.
+    The page lists at most `rows` rows with their text. `model` is needed only to test for drift, if
+    the file doesn't record that test.
     """
-    target = _page_location(source, output)
+    if not 0 <= rows <= MOST_ROWS:
+        raise ParameterError(f"--rows is {rows:,}. Give a number from 0 to {MOST_ROWS:,}.")
+    target = page_at(output)
     with tempfile.TemporaryDirectory() as scratch:
         files = find_inputs([source], None, target, Path(scratch))
         if (scored := ScoredFile.among(files)) is None:
@@ -91,7 +95,7 @@ def write_review(
     listed = shortlist.rows()
     page = render(
         "scored.html",
-        name=spelt_out(Location.at(source).name),
+        name=spelt_out(Location.at(source).name).strip("`"),
         labels=scored.labels,
         survey=survey,
         drift=_drift_notice(scored, reservoir.sample, texts, model),
@@ -106,26 +110,21 @@ def write_review(
     )
     target.write(page.encode() + _checksum(page.encode()))
     say(f"{target}: {survey.rows:,} rows, of which it lists {len(listed):,} with their text.")
-    return target
+    return page
 
 
-def _page_location(source: PathOrUrl, output: PathOrUrl | None) -> Location:
-    if output is None:
-        if source == "-" or (re.search(r"[*?\[]", str(source)) and not Location.at(source).kind()):
-            raise ParameterError(
-                "The page can't be named after this input. Give it a name with -o."
-            )
-        location = Location.at(source)
-        page = location.beside(
-            re.sub(rf"(\.\w+({COMPRESSED})?)?$", ".html", location.name, count=1)
+def page_beside(source: PathOrUrl) -> Location:
+    """Name a page after a scored file. Raises `ParameterError` if that would replace a user's."""
+    if source == "-" or (re.search(r"[*?\[]", str(source)) and not Location.at(source).kind()):
+        raise ParameterError("The page can't be named after this input. Give it a name with -o.")
+    location = Location.at(source)
+    page = location.beside(re.sub(rf"(\.\w+({COMPRESSED})?)?$", ".html", location.name, count=1))
+    if page.kind() and not _is_unedited(page):
+        raise ParameterError(
+            f"{page} exists, and is not a page that this command wrote. "
+            "Give -o another name, or that name to replace it."
         )
-        if page.kind() and not _is_unedited(page):
-            raise ParameterError(
-                f"{page} exists, and is not a page that this command wrote. "
-                "Give -o another name, or that name to replace it."
-            )
-        return page
-    return page_at(output)
+    return page
 
 
 def _checksum(page: bytes) -> bytes:

@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 import tempfile
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from parasure.common.calls import warn
 from parasure.common.errors import (
     HardwareError,
     MismatchError,
@@ -81,7 +81,7 @@ class Bundle:
                     f"The {requested.kind} GPU goes unused, as {folder} isn't calibrated for that. "
                     + remedy(requested, str(folder))
                 )
-                warnings.warn(message, SpeedWarning, stacklevel=3)
+                warn(message, SpeedWarning)
             failures = []
             for name in names:
                 try:
@@ -94,7 +94,7 @@ class Bundle:
         # Another calibration at the same device and precision is just as fast.
         if manifest.backends[name].standard_name != best.standard_name:
             message = f"Scoring with {name} instead of {names[0]}. {failures[0]}"
-            warnings.warn(message, SpeedWarning, stacklevel=3)
+            warn(message, SpeedWarning)
         alias = str(folder) if is_registered(folder) and folder != location else None
         return replace(bundle._at(location, folder), requested=requested, alias=alias)
 
@@ -248,7 +248,7 @@ def _general_bundle(requested: BackendOptions) -> Iterator[Path]:
     except HardwareError as error:
         if requested.device != "auto" or device == "cpu":
             raise
-        warnings.warn(f"Scoring on the CPU. {error}", SpeedWarning, stacklevel=2)
+        warn(f"Scoring on the CPU. {error}", SpeedWarning)
         path = general.prepared_bundle()
     try:
         yield path

@@ -29,6 +29,10 @@ from parasure.runtime.model_uri import BUNDLE_FOLDER, parse, version_uri
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlruns"
 _NOT_FOUND_CODES = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+_VARIABLES = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # its own seven take four minutes if a server is down
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+}
 _ADDRESS_COLUMNS = {
     "experiments": ("artifact_location",),
     "runs": ("artifact_uri",),
@@ -57,13 +61,26 @@ def store_uri() -> str:
     return server() or f"sqlite:///{home() / DATABASE}"
 
 
+@contextmanager
+def client_settings() -> Iterator[None]:
+    """Make MLflow quiet and quick to give up, until the block ends. A user's variables stay."""
+    loggers = {logger: logger.level for logger in map(logging.getLogger, ("mlflow", "alembic"))}
+    added = {name: value for name, value in _VARIABLES.items() if name not in os.environ}
+    os.environ.update(added)
+    for logger in loggers:
+        logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
+        for logger, level in loggers.items():
+            logger.setLevel(level)
+
+
+@client_settings()
 def open_store(create: bool = False) -> MlflowClient:
     """Return a client for the store. A missing local store is an error unless `create` is set."""
-    for name in ("mlflow", "alembic"):
-        logging.getLogger(name).setLevel(logging.WARNING)
-    # MLflow's own seven retries take four minutes to find that a server is down.
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     if server():
         return MlflowClient(server())
     if not create and not (home() / DATABASE).exists():
@@ -82,7 +99,8 @@ def open_store(create: bool = False) -> MlflowClient:
 def mlflow_client() -> Iterator[MlflowClient]:
     """Yield a client for an existing store, and turn MLflow's errors into `ParasureError`."""
     try:
-        yield open_store()
+        with client_settings():
+            yield open_store()
     except MlflowException as error:
         cause = without_credentials(first_line(error))
         raise ParasureError(f"MLflow failed ({cause}). Check MLFLOW_TRACKING_URI.") from error

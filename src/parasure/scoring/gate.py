@@ -40,3 +40,9 @@ class Gate:
     def report(self) -> dict[str, Any]:
         """Return what a command's counts say of the gate, which is nothing if there is none."""
         return {"failed": {"rows": self.rows, "first": self.first}} if self.failing else {}
+
+
+def check_has_summary(fail_on: Sequence[str] | None, output: object) -> None:
+    """Raise `ParameterError` if a call has a gate, and will return no summary to report it in."""
+    if fail_on and output is None:
+        raise ParameterError("--fail-on needs an output. Without one, filter the returned rows.")

@@ -1,7 +1,6 @@
 """Scoring an input of any size into an output: read it, run the model, write the results."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from parasure.common.calls import warn
 from parasure.common.console import say
 from parasure.common.errors import HardwareError, SpeedWarning
 from parasure.conformal.groups import GROUP_CAVEAT
@@ -21,7 +21,7 @@ from parasure.runtime.bundle import Bundle
 from parasure.runtime.general import GENERAL
 from parasure.runtime.model_uri import is_registered
 from parasure.scoring.assembly import scored_tables
-from parasure.scoring.drift import describe_drift, drift_of_job, drift_record
+from parasure.scoring.drift import DriftWarning, describe_drift, drift_of_job, drift_record
 from parasure.scoring.explanations import Explainer
 from parasure.scoring.gate import Gate
 from parasure.scoring.intake import read_input
@@ -32,7 +32,7 @@ from parasure.scoring.scorer import Scorer
 from parasure.scoring.shards import Runner, run_locally, score_missing
 from parasure.scoring.state import JobPlan, JobState
 from parasure.tables.inputs import find_inputs
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, PathOrUrl, Source
 from parasure.tables.locks import locked
 from parasure.tables.options import ReadOptions
 from parasure.tables.outputs import Output
@@ -42,7 +42,7 @@ from parasure.text.tokens import MARKS_VERSION
 
 def score_file(
     scorer: Scorer,
-    source: PathOrUrl | Location | Sequence[PathOrUrl],
+    source: Source | Sequence[Source],
     output: PathOrUrl | Location,
     significance: Significance,
     *,
@@ -83,7 +83,8 @@ def score_file(
         job.state.remove()
     bundle = job.state.bundle
     say(f"{target.location}: {tally(statuses)}; {tally(predictions)}. {scored_by(bundle)}")
-    say(describe_drift(drift, scorer.labels, bundle.record.kind))
+    finding = describe_drift(drift, scorer.labels, bundle.record.kind)
+    say(finding, DriftWarning if drift.is_found else None)
     if is_cross(bundle.record.predictor):
         say("Cross-conformal sets guarantee only an error of twice the significance.")
     if bundle.record.groups:
@@ -199,6 +200,6 @@ def _next_backend(bundle: Bundle, error: HardwareError) -> Bundle:
         with suppress(HardwareError):
             fallback = Bundle.load_backend(bundle.location, name)
             message = f"Scoring all pairs with {name} instead of {bundle.backend}. {error}"
-            warnings.warn(message, SpeedWarning, stacklevel=4)
+            warn(message, SpeedWarning)
             return replace(fallback, requested=bundle.requested, name=bundle.name)
     raise HardwareError(f"{error} Leave out --device and --precision.") from error

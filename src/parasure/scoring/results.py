@@ -1,6 +1,5 @@
 """Turning a model's outputs into the result columns."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from parasure.common.calls import warn
 from parasure.common.errors import CalibrationWarning
 from parasure.common.labels import IMPRECISE, Pair, task_of
 from parasure.conformal.measures import Floats, probabilities
@@ -159,7 +159,7 @@ def warn_of_small_classes(
     record = bundle.record
     passages = record.is_mostly_passages if passages is None else passages
     if passages and not bundle.knows_passages:
-        warnings.warn(NO_PASSAGE_CALIBRATION, CalibrationWarning, stacklevel=3)
+        warn(NO_PASSAGE_CALIBRATION, CalibrationWarning)
         return
     levels = by_label(significance, labels)
     lowest = (bundle.passage_calibration if passages else bundle.calibration).lowest_p_values()
@@ -188,4 +188,4 @@ def warn_of_small_classes(
             f"error. {instead}"
         )
     for message in messages:
-        warnings.warn(message, CalibrationWarning, stacklevel=3)
+        warn(message, CalibrationWarning)

@@ -1,7 +1,6 @@
 """The public way to score pairs from Python."""
 
 import os
-import warnings
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, Self
@@ -10,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from parasure.common import console
+from parasure.common.calls import warn
 from parasure.common.labels import Pair
 from parasure.conformal.measures import Floats
 from parasure.conformal.significance import Significance, by_label
@@ -46,6 +46,10 @@ class Scorer:
         self.bundle = bundle
         self.drift: dict[str, Any] | None = None
         self._explainers: dict[Explainer, GeneratedExplainer] = {}
+
+    def __repr__(self) -> str:
+        bundle = self.bundle
+        return f"<Scorer: {bundle.name}, {bundle.backend}; labels: {', '.join(self.labels)}>"
 
     @classmethod
     def load(
@@ -161,6 +165,6 @@ class Scorer:
         drawn = sample_positions(len(pairs))
         drift = drift_of(self.bundle.stored, logits[drawn], [pairs[row] for row in drawn])
         self.drift = drift_record(drift, self.labels)
-        if drift.finding in ("text", "class_mix"):
+        if drift.is_found:
             message = describe_drift(drift, self.labels, self.bundle.record.kind)
-            warnings.warn(message, DriftWarning, stacklevel=3)
+            warn(message, DriftWarning)

@@ -11,9 +11,9 @@ import xxhash
 from fsspec.utils import glob_translate
 
 from parasure.common.console import say
-from parasure.common.errors import DataError, ParameterError, first_line, is_full_disk
+from parasure.common.errors import DataError, DataWarning, ParameterError, first_line, is_full_disk
 from parasure.tables.formats import DOCUMENTS, READABLE, extension_of
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, Source
 from parasure.tables.readers.text_files import BLOCK
 from parasure.tables.records import LONGEST_RECORD, too_long
 
@@ -61,7 +61,7 @@ class InputFile:
 
 
 def find_inputs(
-    locations: Sequence[PathOrUrl | Location],
+    locations: Sequence[Source],
     split: str | None,
     output: Location,
     scratch: Path,
@@ -182,7 +182,10 @@ def _without_hidden(
             else:
                 others.append(name)
     if chosen and others:
-        say(f"{source}: leaving out {others[0]} and {len(others) - 1:,} more. Name any to read it.")
+        say(
+            f"{source}: leaving out {others[0]} and {len(others) - 1:,} more. Name any to read it.",
+            DataWarning,
+        )
     return chosen
 
 

@@ -23,7 +23,7 @@ from parasure.common.labels import (
 from parasure.tables.columns import listed
 from parasure.tables.formats import SEPARATORS, extension_of
 from parasure.tables.inputs import find_inputs
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, Source
 from parasure.tables.options import ReadOptions
 from parasure.tables.pairs import ReadSummary, read_pairs
 from parasure.tables.results import result_schema
@@ -146,7 +146,7 @@ def _words(column: pl.Series) -> list[str]:
 
 
 def read_labelled(
-    source: PathOrUrl,
+    source: Source,
     labels: tuple[str, ...],
     options: ReadOptions | None = None,
     column: str | None = None,
@@ -160,7 +160,7 @@ def read_labelled(
 
 
 def read_labelled_by_any(
-    source: PathOrUrl,
+    source: Source,
     label_sets: Sequence[tuple[str, ...]],
     options: ReadOptions | None = None,
     column: str | None = None,
@@ -207,7 +207,7 @@ def read_labelled_by_any(
     return Examples([pair for pair, _ in kept], truth, labels)
 
 
-def shown(source: PathOrUrl) -> str:
+def shown(source: Source) -> str:
     """Return the name of an input for messages, without any credentials."""
     if source == "-":
         return "standard input"

@@ -23,7 +23,7 @@ _CREDENTIALS = re.compile(r"(?<=://)[^/@]*:[^/@]*@|(?<=\w)\?\S*=\S*")
 _BUGS = (AssertionError, AttributeError, LookupError, NameError, TypeError)
 
 
-def is_url(location: PathOrUrl) -> bool:
+def is_url(location: object) -> bool:
     """Tell whether a location is an fsspec URL rather than a local path."""
     return isinstance(location, str) and _URL.match(location) is not None
 
@@ -219,3 +219,6 @@ class Location:
             raise StorageError(
                 f"Can't use {self} ({cause}). Check the URL, the connection and your credentials."
             ) from error
+
+
+Source = PathOrUrl | Location  # of input, as a user names it or as `Staging` has saved it

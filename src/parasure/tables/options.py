@@ -1,14 +1,15 @@
 """The options with which a user overrides what is detected from a file's content."""
 
 import io
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self, TypedDict
 
-from pydantic import ValidationError, field_validator
+from pydantic import field_validator
 
-from parasure.common.errors import ParameterError
-from parasure.common.params import Settings
+from parasure.common.params import Settings, from_options
 
 SEPARATOR_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+ColumnChoice = str | int | Sequence[str | int] | None  # of a list's texts
 
 
 class ReadOptions(Settings):
@@ -71,12 +72,29 @@ class ListOptions(ReadOptions):
     def _one_or_several(cls, column: object) -> object:
         return (column,) if isinstance(column, str | int) else column or ()
 
+    @classmethod
+    def of(cls, **options: object) -> Self:
+        """Check a user's options. A bad one raises `ParameterError`."""
+        return from_options(cls, **options)
+
+    def changed(self, **options: object) -> Self:
+        """Return these options with others in their place, apart from those that are None."""
+        given = {name: value for name, value in options.items() if value is not None}
+        return self.of(**self.model_dump() | given)
+
+
+class Reading(TypedDict, total=False):
+    """The keyword arguments with which a public function is told how to read a file."""
+
+    header: int | str | None
+    separator: str | None
+    quoting: str | None
+    encoding: str | None
+    sheet: str | None
+    split: str | None
+    keep_going: bool
+
 
 def from_flags(**flags: object) -> ReadOptions:
-    """Build the options from command-line flags. A bad one raises `ParameterError`."""
-    try:
-        return ReadOptions.model_validate(flags)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        cause = problem["msg"].removeprefix("Value error, ").replace("Input", "It", 1)
-        raise ParameterError(f"--{problem['loc'][0]}: {cause}.") from error
+    """Build the options for a file of pairs. A bad one raises `ParameterError`."""
+    return from_options(ReadOptions, **flags)

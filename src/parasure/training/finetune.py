@@ -16,6 +16,7 @@ from parasure.common.files import digest, sha256
 from parasure.common.labels import Examples
 from parasure.runtime.engines.batching import Logits
 from parasure.runtime.engines.fast_encoder import FastEncoder
+from parasure.runtime.engines.quiet import quiet_transformers
 from parasure.training.checkpoint import Checkpoint, run_fingerprint
 from parasure.training.device import choose_compute
 from parasure.training.model import (
@@ -180,7 +181,8 @@ def _train(
     model.load_state_dict(state["best_weights"], strict=False)
     if recipe.adapter_rank:
         model = lora.save_and_merge(adapted, output / lora.ADAPTER_FOLDER, recipe.encoder)
-    model.save_pretrained(output)
+    with quiet_transformers():
+        model.save_pretrained(output)
     best = _best_epoch(state["history"], recipe)
     return {
         "recipe": recipe.model_dump(),

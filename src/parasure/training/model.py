@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 from torch import nn
 from transformers import (
@@ -21,6 +20,7 @@ from parasure.common.errors import ModelError, ParameterError, first_line
 from parasure.common.labels import DIRECTIONS, label_of
 from parasure.runtime.engines.batching import Logits, compute_logits
 from parasure.runtime.engines.fast_encoder import FastEncoder, input_names
+from parasure.runtime.engines.quiet import quiet_transformers
 from parasure.text.tokens import (
     LONGER_FIRST_KEY,
     MARKS_KEY,
@@ -46,10 +46,7 @@ _RELATIVES = {
 }
 
 
-transformers.logging.set_verbosity_error()
-transformers.logging.disable_progress_bar()
-
-
+@quiet_transformers()
 def load_classifier(folder: Path, **config: Any) -> PreTrainedModel:
     """Load a sequence classifier in float32. `config` goes to `from_pretrained`."""
     try:
@@ -64,6 +61,7 @@ def load_classifier(folder: Path, **config: Any) -> PreTrainedModel:
     return model
 
 
+@quiet_transformers()
 def copy_tokenizer(
     source: Path, max_length: int, folder: Path, changes: Mapping[str, Any] | None = None
 ) -> PairEncoder:

@@ -13,6 +13,7 @@ from parasure.common.errors import ModelError
 from parasure.common.files import read_json
 from parasure.common.labels import PARAPHRASE, Examples, Pair
 from parasure.runtime.engines.batching import Logits
+from parasure.runtime.engines.quiet import quiet_transformers
 from parasure.text.tokens import PairEncoder
 from parasure.training.device import choose_compute
 from parasure.training.model import copy_tokenizer, label_names, load_classifier, predict
@@ -82,4 +83,5 @@ def adopt_nli_model(pretrained: Path, max_length: int, output: Path) -> None:
             "Name an NLI model as the profile's nli_encoder in params.yaml."
         )
     copy_tokenizer(pretrained, max_length, output)
-    model.save_pretrained(output)
+    with quiet_transformers():
+        model.save_pretrained(output)

@@ -29,7 +29,7 @@ from parasure.scoring.scorer import Scorer
 from parasure.scoring.state import JobState, read_checked, write_checked
 from parasure.tables.columns import beside_results
 from parasure.tables.inputs import InputFile
-from parasure.tables.locations import Location, PathOrUrl
+from parasure.tables.locations import Location, PathOrUrl, Source
 from parasure.tables.options import ListOptions
 from parasure.tables.outputs import Output
 
@@ -49,8 +49,8 @@ _Row = dict[str, Any]
 
 def find_leaks(
     scorer: Scorer,
-    test: Sequence[PathOrUrl],
-    against: Sequence[PathOrUrl],
+    test: Sequence[Source],
+    against: Sequence[Source],
     output: PathOrUrl,
     *,
     clean: PathOrUrl | None = None,

@@ -4,11 +4,13 @@ import ctypes
 import os
 import platform
 import re
+import subprocess
 import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+_PROBE = "import torch; (torch.ones(1, device='cuda') + 1).item()"
 _VECTOR_FLAGS = (
     *("avx2", "avx_vnni", "avx512f", "avx512_vnni", "avx512_bf16", "amx_int8", "amx_bf16"),
     *("asimd", "asimddp", "i8mm", "bf16", "sve"),
@@ -16,10 +18,20 @@ _VECTOR_FLAGS = (
 
 
 def cores() -> int:
-    """Count the cores that this process may use. `OMP_NUM_THREADS` lowers the count."""
-    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Count the cores that this process may use, within any container's quota.
+
+    `OMP_NUM_THREADS` lowers the count.
+    """
+    usable = _allowed_cores()
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return min(usable, int(limit) or usable) if limit.isdecimal() else usable
+
+
+@cache
+def _allowed_cores() -> int:
+    from joblib import cpu_count  # slow to import
+
+    return int(cpu_count())
 
 
 @cache
@@ -56,11 +68,27 @@ def cuda_devices() -> list[str]:
     return visible.split(",")[:count] if visible else [str(number) for number in range(count)]
 
 
+def cuda_fault() -> str | None:
+    """Return why training can't use CUDA here, with the remedy, or None if it can."""
+    if not cuda_devices():
+        return (
+            "There is no CUDA device. Check `nvidia-smi`, CUDA_VISIBLE_DEVICES and PARASURE_DEVICE."
+        )
+    done = subprocess.run([sys.executable, "-c", _PROBE], capture_output=True, text=True)
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2][:200].rstrip(".")
+        return (
+            f"torch can't use the CUDA device ({cause}). Install a CUDA build of torch that "
+            "fits the card and its driver, as `make install` does."
+        )
+    return None
+
+
 @cache
 def _cuda_count() -> int:
     count = ctypes.c_int(0)
     with suppress(OSError, AttributeError):
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        driver = ctypes.CDLL("libcuda.so.1")
         if driver.cuInit(0) == 0:
             driver.cuDeviceGetCount(ctypes.byref(count))  # which heeds CUDA_VISIBLE_DEVICES
     return count.value

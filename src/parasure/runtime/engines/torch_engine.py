@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import transformers
 from transformers import AutoModelForSequenceClassification
 
 from parasure.common.console import say
@@ -13,6 +12,7 @@ from parasure.common.errors import HardwareError, damaged, first_line
 from parasure.runtime.engines.batching import EngineJob, Logits, finite, padded_batch
 from parasure.runtime.engines.fast_encoder import FastEncoder, input_names
 from parasure.runtime.engines.hardware import processor
+from parasure.runtime.engines.quiet import quiet_transformers
 from parasure.text.tokens import Batch
 
 _TOKENS = {"cuda": 65_536, "mps": 8192, "cpu": 2048}
@@ -25,11 +25,11 @@ class TorchEngine:
     block_bytes = 1_048_576
     same_in_any_batch = False
 
+    @quiet_transformers()
     def __init__(self, folder: Path, device: str, precision: str, max_length: int) -> None:
         self._device = _find_device(device)
         self.tokens = _TOKENS[self._device.type]  # the most in a batch
         self._lock = threading.Lock()
-        transformers.logging.disable_progress_bar()
         try:
             model = AutoModelForSequenceClassification.from_pretrained(
                 folder, dtype=getattr(torch, precision)

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Self
 
 from parasure.common.errors import DataError
@@ -21,6 +22,7 @@ class Document:
     unit: Unit
     starts: list[int]  # the offset of each part
     numbers: list[int]
+    path: Path | None = None  # of a file that is compared
 
     @classmethod
     def of(cls, name: str, unit: Unit, parts: Iterable[Part], longest: int = LONGEST_TEXT) -> Self:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import threading
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from parasure.tables.records import CHUNK_CHARACTERS, LONGEST_RECORD, Records
 
 _QUOTED_TSV = re.compile(r'(?:(?:"(?:[^"]|"")*+"|[^"\t\r\n]*+)(?:\t|[\r\n]*\Z))++')
 _QUOTES_TO_WEIGH = 1000
+_FIELD_LIMIT_LOCK = threading.Lock()
 _NO_SEPARATOR = "\uffff"  # a noncharacter, so it never splits a line
 
 
@@ -50,7 +52,6 @@ class Dialect:
 
         `width`, the number of fields to expect, helps to tell a stray quote from a real one.
         """
-        csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_RECORD))
         unread = iter(lines)
         number = 1
         # A quote that opens before this line would fail as an earlier one did, so don't look again.
@@ -91,10 +92,14 @@ class Dialect:
         reader = csv.reader(
             lines, delimiter=self.separator, skipinitialspace=self.spaced, strict=True
         )
-        try:
-            return next(reader)
-        except csv.Error:
-            return None
+        with _FIELD_LIMIT_LOCK:  # the limit is the whole process's, so it is put back
+            limit = csv.field_size_limit(2 * LONGEST_RECORD)
+            try:
+                return next(reader)
+            except csv.Error:
+                return None
+            finally:
+                csv.field_size_limit(limit)
 
     def _fits(self, cells: list[str], lines: list[str], width: int | None) -> bool:
         """Accept a quoted row, unless its width is wrong and it has swallowed a whole record."""

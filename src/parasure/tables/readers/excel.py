@@ -6,7 +6,9 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import openpyxl
@@ -21,6 +23,7 @@ from parasure.tables.records import Chunk, EmptyFileError, Records, check_unpack
 
 # A workbook keeps its texts in one table, which has to be in memory.
 _MOST_TEXT_BYTES = 400_000_000
+_ROWS_AT_ONCE = 16
 _EXPECTED = "a valid Excel workbook"
 _REMEDY = "Unpack it if it is a ZIP archive, or save it again as .xlsx."
 
@@ -53,7 +56,6 @@ def sheet_titles(location: Location) -> list[str]:
 
 @contextmanager
 def _opened(location: Location) -> Iterator[Any]:
-    warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it doesn't know
     with location.open() as file:
         with parsing(location, _EXPECTED, _REMEDY):
             members = zipfile.ZipFile(file).infolist()
@@ -65,7 +67,7 @@ def _opened(location: Location) -> Iterator[Any]:
                 )
         unpacked = sum(member.file_size for member in members)
         check_unpacked_size(location, file.seek(0, io.SEEK_END), unpacked)
-        with parsing(location, _EXPECTED, _REMEDY):
+        with parsing(location, _EXPECTED, _REMEDY), _without_warnings():
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         yield book
 
@@ -102,11 +104,22 @@ def _sheet_of_pairs(location: Location, book: Any, options: ReadOptions) -> tupl
 def _rows(location: Location, sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state too few rows
     with parsing(location, _EXPECTED, _REMEDY):
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        rows = sheet.iter_rows(values_only=True)
+        for number, values in enumerate(chain.from_iterable(iter(partial(_next, rows), [])), 1):
             cells = [_unescaped(value) if isinstance(value, str) else value for value in values]
             while cells and cells[-1] is None:
                 cells.pop()
             yield Row(number, cells, "\t".join(map(str, cells)))
+
+
+def _next(rows: Iterator[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    with _without_warnings():
+        return list(islice(rows, _ROWS_AT_ONCE))
+
+
+def _without_warnings() -> AbstractContextManager[object]:
+    """Hide what openpyxl says about the styles and extensions that it doesn't know."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)
 
 
 def _unescaped(text: str) -> str:

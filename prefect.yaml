@@ -27,6 +27,8 @@ deployments:
       name: parasure
     schedules:
       - interval: 300
+    # Without this, the runs that were missed while no worker was up would all start at once.
+    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
     parameters:
       folder: inbox
       output: scored

@@ -6,7 +6,7 @@ import polars as pl
 
 from parasure.common.console import say
 from parasure.common.files import write_json
-from parasure.common.stage_settings import stage_settings
+from parasure.common.stage_settings import optional, stage_settings
 from parasure.corpus.splits import schemas
 from parasure.corpus.splits.finished import read_split
 from parasure.evaluation.explainer import WRITTEN, evaluate_explainer
@@ -19,11 +19,12 @@ EXPLAINER = Path("models/explainer")
 TEXTS, FIGURES = Path("reports/explainer.parquet"), Path("reports/stages/explainer.json")
 
 
+@optional("evaluate_explainer", FIGURES)
 def main() -> None:
+    schemas.write(pl.DataFrame(schema=WRITTEN), TEXTS, WRITTEN)
     is_trained = (EXPLAINER / ABOUT_FILE).exists()
     most = stage_settings("explainer_test")["test_rows"]
     if not is_trained or (rows := explained(read_split("test", "spt"), most)).is_empty():
-        schemas.write(pl.DataFrame(schema=WRITTEN), TEXTS, WRITTEN)
         write_json(FIGURES, {"rows": 0})
         return
     generator = Generator(EXPLAINER, choose_compute().device)

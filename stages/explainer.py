@@ -7,7 +7,7 @@ import polars as pl
 from parasure.common.console import say
 from parasure.common.files import read_json, write_json
 from parasure.common.labels import LABELS, NONE_FILE
-from parasure.common.stage_settings import skips_task, stage_settings
+from parasure.common.stage_settings import optional, skips_task, stage_settings
 from parasure.corpus.splits.finished import limit_rows, read_split
 from parasure.explain.prompts import ABOUT_FILE, FORMAT_VERSION
 from parasure.training.explainer import explained, text_examples, train_explainer
@@ -17,6 +17,7 @@ from parasure.training.settings import ExplainerSettings
 OUTPUT, CHECKPOINT = Path("models/explainer"), Path(".checkpoints/explainer.pt")
 
 
+@optional("explainer", OUTPUT / NONE_FILE)
 def main() -> None:
     if skips_task("spt", OUTPUT):
         return

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from parasure.common.errors import DataError, ParameterError
+from parasure.common.errors import DataError, HardwareError, ParameterError
 from parasure.common.files import read_json
 from parasure.common.params import PARAMS_FILE, Settings, chosen_profile, read_params, validate
 from parasure.common.stage_settings import SETTINGS_FOLDER
@@ -73,6 +73,13 @@ def check_params() -> tuple[Params, Profile]:
         except DataError as error:
             raise ParameterError(f"{PARAMS_FILE}: score.corpora.{name}: {error}") from error
     return params, validate(params.profiles[chosen], Profile, f"profiles.{chosen}")
+
+
+def check_device(params: Params) -> None:
+    """Refuse the `gpu` profile on a card that torch can't use, as the CPU would take days."""
+    trains_here = params.profile == "gpu" and not os.environ.get(GPU_POOL)
+    if trains_here and hardware.gpu() == "cuda" and (fault := hardware.cuda_fault()):
+        raise HardwareError(f"{fault} Or choose the cpu profile.")
 
 
 def check_experiment(params: Params) -> None:

@@ -4,7 +4,7 @@ from parasure.common.console import say
 from parasure.common.params import section
 from parasure.release.pipeline_run import collect_run, complete_run, start_run
 from parasure.release.settings import ReleaseSettings
-from parasure.reports.run_page import notices, summarise
+from parasure.reports.run_summary import notices, optional_failures, summarise
 
 
 def main(when: str = "at_the_end") -> None:
@@ -15,4 +15,4 @@ def main(when: str = "at_the_end") -> None:
     run = collect_run()
     status = complete_run(run, section("release", ReleaseSettings))
     summary = [summarise(run.metrics), "Report: reports/index.html.", *status.lines]
-    say("\n".join(summary + notices(run.tags)))
+    say("\n".join(summary + notices(run.tags) + optional_failures()))

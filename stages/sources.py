@@ -12,7 +12,13 @@ from parasure.corpus.sources.ingest import choose_corpus
 from parasure.corpus.sources.own import refresh_own
 from parasure.corpus.sources.public import STORE, kept_source, refresh
 from parasure.release.status import STATUS_FILE
-from parasure.stages.params import Profile, check_experiment, check_params, settings_by_stage
+from parasure.stages.params import (
+    Profile,
+    check_device,
+    check_experiment,
+    check_params,
+    settings_by_stage,
+)
 from parasure.training.pretrained import check_fit, resolve
 
 
@@ -22,6 +28,7 @@ def main() -> None:
     STATUS_FILE.unlink(missing_ok=True)  # a new run begins
     params, profile = check_params()
     check_experiment(params)
+    check_device(params)
     refresh_own(params.corpus, params.split, profile.rows.corpus, STORE)
     if params.corpus.name == "mrpc" or params.corpus.with_mrpc:
         refresh("mrpc", params.corpus.hub, STORE)

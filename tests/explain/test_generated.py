@@ -8,7 +8,7 @@ import pytest
 from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from parasure import Scorer
+from parasure import ParasureError, Scorer
 from parasure.common.errors import ModelError, ParameterError
 from parasure.common.labels import LABELS
 from parasure.evaluation.explainer import evaluate_explainer
@@ -66,6 +66,13 @@ def explainer(small_t5, tmp_path_factory):
 def test_it_explains_the_label_that_it_is_given(explainer):
     result = Generator(explainer).write([BUS] * 5, LABELS["spt"])
     assert result == [(label, f"The bus is {label}.") for label in LABELS["spt"]]
+
+
+def test_too_little_memory_is_an_error_before_training(small_t5, tmp_path, monkeypatch):
+    monkeypatch.setattr("parasure.training.device.ComputeSettings.free_bytes", lambda _: 10**7)
+    with pytest.raises(ParasureError, match=r"takes 0.1 GB beside its weights, and 0.0 GB are"):
+        train(small_t5, tmp_path, 1)
+    assert not list(tmp_path.iterdir())
 
 
 def test_its_figures_are_of_its_own_labels_and_texts(explainer):

@@ -152,6 +152,13 @@ def test_the_inbox_deployment_scores_a_file_and_sets_one_aside(served):
     assert served.server.of_run("artifacts", run)[0]["data"].startswith("    Set aside: <b>.csv")
 
 
+def test_runs_of_the_inbox_that_pile_up_are_cancelled(served):
+    server = served.server
+    runs = [server.start(INBOX, model="models/spt", folder="empty") for _ in range(4)]
+    ends = [server.end_of(run)["type"] for run in runs]
+    assert set(ends) == {"COMPLETED", "CANCELLED"}
+
+
 def test_training_survives_a_kill_a_cancellation_and_a_dead_worker(served, other_pools, workspace):
     server, checkpoint = served.server, workspace.path / ".checkpoints/binary.pt"
     workspace.set(SLOW)

@@ -86,6 +86,16 @@ def test_a_wheel_trains_and_answers(trained):
     assert "models/spt scores here" in trained.run("parasure", "doctor").stdout
 
 
+def answer_outside_the_workspace(installed):
+    texts = "The lake is 3 km long.", "The lake is 5 miles long."
+    done = Installed(installed.venv, installed.venv).run("parasure", "compare", *texts, "--json")
+    return [json.loads(done.stdout)[key] for key in ("model", "prediction")]
+
+
+def test_a_wheel_answers_with_the_general_model(trained, with_general):
+    assert answer_outside_the_workspace(trained) == ["general", "contradiction"]
+
+
 def test_an_experiment_runs_in_a_copy_that_has_no_link_to_the_code(trained):
     trained.run("git", "add", ".")
     trained.run("git", "commit", "--message", "The first run")
@@ -94,7 +104,7 @@ def test_an_experiment_runs_in_a_copy_that_has_no_link_to_the_code(trained):
     assert "Running stage 'resplit'" in done.stdout
 
 
-def test_an_upgrade_from_git_makes_the_affected_stages_stale(trained, source):
+def test_an_upgrade_from_git_makes_the_affected_stages_stale(trained, source, with_general):
     with (source.path / "stages/resplit.py").open("a") as module:
         module.write("# changed\n")
     source.run("git", "add", ".")
@@ -105,3 +115,5 @@ def test_an_upgrade_from_git_makes_the_affected_stages_stale(trained, source):
     assert trained.repro("assemble") == {"sources", "resplit"}
     trained.run("parasure", "init", "../from git")
     assert (trained.path / "../from git/data/annotations/starter_pairs.jsonl").exists()
+    assert answer_outside_the_workspace(trained) == ["general", "contradiction"]
+    trained.run("parasure", "run")

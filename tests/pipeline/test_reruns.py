@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from parasure import Scorer
 from support import corpora
-from support.workspace import error_of, stages_run
+from support.workspace import SMALL_BERT, error_of, stages_run
 
 pytestmark = pytest.mark.slow
 
@@ -87,6 +87,16 @@ def test_a_correction_reaches_the_splits_and_retrains_only_what_it_bears_on(fini
     assert own.repro("resplit") == {"sources", "corrections", "resplit"}
     pairs = pl.read_parquet(own.path / "data/resplit/pairs.parquet")
     assert pairs.filter(pair_id=pair)["is_paraphrase"].to_list() == [False]
+
+
+def test_a_failed_explainer_blocks_no_release(finished, tmp_path):
+    own = finished[0].copy_to(tmp_path)
+    own.set({"profiles.smoke.explainer.model": SMALL_BERT})  # which is no T5
+    done = own.run("dvc", "repro")
+    assert stages_run(done) - {"evaluate"} == ALWAYS | {"explainer", "evaluate_explainer"}
+    assert "models:/parasure/1 is" in done.stderr
+    last_line = done.stderr.strip().splitlines()[-1]
+    assert last_line.startswith("warning: The optional stage explainer failed. Can't load")
 
 
 def test_parameters_without_the_optional_ones_still_run(workspace):

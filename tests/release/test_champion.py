@@ -19,7 +19,7 @@ from parasure.export.calibrate import calibrate
 from parasure.export.onnx_export import export
 from parasure.flows.dvc_commands import environment
 from parasure.release.champion import promote
-from parasure.release.package import register, sentence_hashes
+from parasure.release.package import register
 from parasure.release.settings import ReleaseSettings
 from parasure.release.tracking import RunRecord, record
 from parasure.runtime.registry import fetch_bundle, open_store, store_uri
@@ -78,7 +78,7 @@ def _store(empty_store, tmp_path, monkeypatch):
 
 def offer(bundle, trained_on=TRAIN, **settings):
     run_id, client = record(RunRecord("a run", {}, {}, {}, {}, []), "parasure"), open_store()
-    version = register(client, "parasure", bundle, sentence_hashes(table_of(trained_on)), run_id)
+    version = register(client, "parasure", bundle, [table_of(trained_on)], run_id)
     return promote(client, version, bundle, ROWS, ReleaseSettings(**settings))
 
 
@@ -109,7 +109,7 @@ def test_a_worse_model_leaves_the_champion_and_one_as_good_replaces_it(
 
 def test_a_coverage_alarm_blocks_the_champion(small_bundle):
     run_id, client = record(RunRecord("a run", {}, {}, {}, {}, []), "parasure"), open_store()
-    register(client, "parasure", small_bundle, set(), run_id)
+    register(client, "parasure", small_bundle, [], run_id)
     client.set_model_version_tag("parasure", "1", "alarm", "The test error is 0.5.")
     assert "raised the coverage alarm" in offer(small_bundle)
     with pytest.raises(ParasureError, match="MLflow has no"):
@@ -218,6 +218,7 @@ def test_mlflow_loads_and_serves_the_champion(small_bundle, tmp_path, monkeypatc
     params = {"significance": 0.3, "explain": True}
     loaded = mlflow.pyfunc.load_model(CHAMPION)
     assert loaded.predict(pairs.to_pandas(), params).to_dict("records") == expected
+    assert loaded.metadata.signature.outputs.input_names() == list(expected[0])
     assert not [path for path in tmp_path.glob("mlruns/**/*") if path.suffix in (".pkl", ".pyc")]
     (requirements,) = tmp_path.glob("mlruns/**/requirements.txt")
     assert "onnxruntime==" in requirements.read_text()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import time
 from functools import partial
 
@@ -15,6 +16,7 @@ from parasure.scoring.job import score_file
 from parasure.tables.locations import Location
 from parasure.tables.locks import locked
 from support.bundles import UNSEEN, VALIDATION, edit_manifest, write
+from support.servers import free_port, running
 from support.workspace import ROOT
 
 SCORE = partial(score_file, significance=0.1)
@@ -121,3 +123,13 @@ def test_rounds_do_not_overlap_or_read_their_own_results(folder, empty):
         empty()
     with pytest.raises(ParameterError, match="inside the inbox"):
         Inbox(str(folder), str(folder / "out"), Scorer.load, SCORE, False)
+
+
+def test_an_inbox_on_an_ftp_server_keeps_its_host(folder, small_bundle, tmp_path):
+    write(UNSEEN, folder / "a.csv")
+    port = free_port()
+    command = [sys.executable, "-m", "pyftpdlib", "-i", "127.0.0.1", "-p", port, "-d", tmp_path]
+    with running(command, tmp_path / "log", "starting FTP server"):
+        url, load = f"ftp://127.0.0.1:{port}/in", partial(Scorer.load, small_bundle)
+        assert Inbox(url, str(tmp_path / "out"), load, SCORE, False).empty(0).scored == ["a.csv"]
+    assert pl.read_parquet(tmp_path / "out/a.csv.parquet").height == 60

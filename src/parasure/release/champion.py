@@ -17,7 +17,7 @@ from parasure.corpus.splits.finished import COMPANION_FILE, examples, read_split
 from parasure.corpus.splits.keys import sentence_groups
 from parasure.evaluation.classification import paired_difference
 from parasure.evaluation.guarantee import coverage_alarms
-from parasure.release.package import SEEN_FILE, read_seen, register, sentence_hashes, unseen_rows
+from parasure.release.package import SEEN_FILE, read_seen, register, unseen_rows
 from parasure.release.settings import ReleaseSettings
 from parasure.runtime.backends import BackendOptions, candidates
 from parasure.runtime.bundle import Bundle
@@ -44,14 +44,13 @@ def release(
     """Register the workspace's bundle, promote it if it passes, and return the lines to print."""
     bundle = Path(f"models/{task}")
     name = settings.model_name(task)
-    seen = sentence_hashes(read_split("train", task))
-    seen |= sentence_hashes(schemas.read(COMPANION_FILE, schemas.RAW))
+    trained_on = read_split("train", task), schemas.read(COMPANION_FILE, schemas.RAW)
     calibration = read_manifest(bundle).backends[metrics["backend"]].calibration
     assert calibration
     actual = pl.read_parquet(f"reports/predictions/{task}.parquet")["actual"]
     alarms = coverage_alarms(metrics["conformal"], calibration.usual_rows, actual)
     with mlflow_client() as client:
-        version = register(client, name, bundle, seen, run_id)
+        version = register(client, name, bundle, trained_on, run_id)
         client.set_tag(run_id, f"{task}.registered", version_uri(name, version.version))
         if alarms:
             client.set_model_version_tag(name, version.version, _ALARM, " ".join(alarms))

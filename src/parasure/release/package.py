@@ -3,8 +3,10 @@
 import hashlib
 import shutil
 import tempfile
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import mlflow.pyfunc
 import polars as pl
@@ -12,6 +14,7 @@ from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import Array, Object, Property
 from packaging.requirements import Requirement
 
 from parasure.common.console import say
@@ -23,6 +26,7 @@ from parasure.corpus.splits.schemas import pairs_of
 from parasure.release import pyfunc
 from parasure.runtime.manifest import MANIFEST_FILE, read_manifest
 from parasure.runtime.model_uri import BUNDLE_FOLDER
+from parasure.tables.results import EXPLANATION_SCHEMA, result_schema
 
 _BUNDLE_TAG = "manifest_sha256"  # identifies a bundle, as the manifest hashes its other files
 _NOT_FOR_SCORING = {
@@ -30,6 +34,7 @@ _NOT_FOR_SCORING = {
     *("beautifulsoup4", "mammoth", "markdownify", "pdfplumber", "sentence-transformers", "voyager"),
 }
 _FOR_A_GPU = {"torch", "transformers"}
+_PLAIN_TYPES = {pl.String: "string", pl.Int64: "long", pl.Float64: "double", pl.Boolean: "boolean"}
 _EXAMPLE = "The ferry leaves at noon.", "The ferry departs at midday."
 
 _SEEN_VERSION = 1
@@ -37,11 +42,11 @@ SEEN_FILE = "trained_on.json"
 
 
 def register(
-    client: MlflowClient, name: str, bundle: Path, seen: set[str], run_id: str
+    client: MlflowClient, name: str, bundle: Path, trained_on: Iterable[pl.DataFrame], run_id: str
 ) -> ModelVersion:
     """Register a bundle as a version of `name`, or return the version that it already has.
 
-    `seen` holds the hashes of the sentences that it trained on, for later comparisons.
+    It keeps the hashes of the sentences in `trained_on`, for later comparisons.
     """
     identity = sha256(bundle / MANIFEST_FILE)
     query = f"name = '{name}' and tag.{_BUNDLE_TAG} = '{identity}'"
@@ -51,8 +56,11 @@ def register(
     manifest = read_manifest(bundle)
     artifact_path = f"registered/{name}"
     on_gpu = any(backend.device != "cpu" for backend in manifest.backends.values())
+    seen = {
+        _hashed(sentence) for rows in trained_on for pair in pairs_of(rows) for sentence in pair
+    }
     with tempfile.TemporaryDirectory() as scratch:
-        model = _save_wrapper(Path(scratch), on_gpu)
+        model = _save_wrapper(Path(scratch), manifest.labels, on_gpu)
         write_json(model / SEEN_FILE, {"format_version": _SEEN_VERSION, "sentences": sorted(seen)})
         client.log_artifacts(run_id, str(model), artifact_path)
     client.log_artifacts(run_id, str(bundle), f"{artifact_path}/{BUNDLE_FOLDER}")
@@ -62,11 +70,6 @@ def register(
     tags = {_BUNDLE_TAG: identity, "corpus": corpus["name"], "terms": corpus.get("terms", "")}
     source = f"{client.get_run(run_id).info.artifact_uri}/{artifact_path}"
     return client.create_model_version(name, source, run_id, tags)
-
-
-def sentence_hashes(rows: pl.DataFrame) -> set[str]:
-    """Hash the rows' sentences, so that a model can record them without their text."""
-    return {_hashed(sentence) for pair in pairs_of(rows) for sentence in pair}
 
 
 def unseen_rows(rows: pl.DataFrame, seen: set[str]) -> pl.DataFrame:
@@ -87,7 +90,7 @@ def _hashed(sentence: str) -> str:
     return hashlib.sha256(sentence_key(sentence).encode()).hexdigest()[:16]
 
 
-def _save_wrapper(scratch: Path, on_gpu: bool) -> Path:
+def _save_wrapper(scratch: Path, labels: Sequence[str], on_gpu: bool) -> Path:
     """Save the MLflow model without its bundle, which is too large to copy twice.
 
     It carries Parasure's code, since a requirement of that name could install someone else's.
@@ -105,11 +108,31 @@ def _save_wrapper(scratch: Path, on_gpu: bool) -> Path:
         loader_module=pyfunc.__name__,
         data_path=str(data),
         code_paths=[str(code)],
-        signature=ModelSignature(inputs, params=ParamSchema(params)),
+        signature=ModelSignature(inputs, _outputs(labels), ParamSchema(params)),
         input_example=dict(zip(pyfunc.COLUMNS, _EXAMPLE, strict=True)),
         pip_requirements=_requirements(_NOT_FOR_SCORING | (set() if on_gpu else _FOR_A_GPU)),
     )
     return model
+
+
+def _outputs(labels: Sequence[str]) -> Schema:
+    """Describe the result columns. All but `row` can be null or absent."""
+    columns = (
+        dict.fromkeys(pyfunc.COLUMNS, pl.String()) | result_schema(labels) | EXPLANATION_SCHEMA
+    )
+    return Schema(
+        [ColSpec(_mlflow_type(kind), name, name == "row") for name, kind in columns.items()]
+    )
+
+
+def _mlflow_type(kind: Any) -> Any:
+    if isinstance(kind, pl.List):
+        return Array(_mlflow_type(kind.inner))
+    if isinstance(kind, pl.Struct):
+        return Object(
+            [Property(f.name, _mlflow_type(f.dtype), required=False) for f in kind.fields]
+        )
+    return _PLAIN_TYPES[kind.base_type()]
 
 
 def _requirements(left_out: set[str]) -> list[str]:

@@ -19,12 +19,13 @@ from parasure.release.champion import release
 from parasure.release.settings import ReleaseSettings
 from parasure.release.status import RunStatus
 from parasure.release.tracking import RunRecord, git_tags, record
-from parasure.reports.run_page import write_report
 from parasure.runtime.registry import open_store
 
 
 def start_run() -> RunStatus:
     """Log the outputs up to `evaluate`, so that a run which stops there is recorded too."""
+    from parasure.reports.run_page import write_report  # which imports Matplotlib
+
     with tempfile.TemporaryDirectory() as folder:
         run = collect_run(so_far=True).copied_to(Path(folder))
         written = write_report(Path(folder), so_far=True)

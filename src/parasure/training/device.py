@@ -1,11 +1,14 @@
 """Where a model trains and in which precision, with cheaper dropout for a CPU."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
+import psutil
 import torch
 from torch import Tensor, nn
 
+from parasure.common.console import say
+from parasure.common.errors import first_line
 from parasure.runtime.engines import hardware
 from parasure.training.settings import Precision
 
@@ -26,6 +29,12 @@ class ComputeSettings:
         if self.device == "cpu":
             cheapen_dropout(model)
 
+    def free_bytes(self) -> int:
+        """Return how much of the device's memory is free."""
+        if self.device == "cuda":
+            return torch.cuda.mem_get_info()[0]
+        return int(psutil.virtual_memory().available)
+
     def autocast(self) -> torch.autocast:
         """Return the context in which a forward pass uses this precision."""
         dtype = getattr(torch, self.precision)
@@ -37,7 +46,7 @@ def choose_compute(precision: Precision = "auto") -> ComputeSettings:
 
     `auto` selects half precision only where the hardware supports it.
     """
-    device = "cuda" if hardware.gpu() == "cuda" and torch.cuda.is_available() else "cpu"
+    device = "cuda" if hardware.gpu() == "cuda" and _cuda_works() else "cpu"
     if precision != "auto":
         return ComputeSettings(device, precision)
     if device == "cuda":
@@ -46,6 +55,17 @@ def choose_compute(precision: Precision = "auto") -> ComputeSettings:
     features = torch.cpu.get_capabilities()
     has_bfloat16 = any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
     return ComputeSettings(device, "bfloat16" if has_bfloat16 else "float32")
+
+
+@cache
+def _cuda_works() -> bool:
+    """Run one kernel, since torch calls a card available that its build has no kernels for."""
+    try:
+        torch.ones(2, device="cuda").sum().item()
+    except (AssertionError, RuntimeError) as error:  # the first is from a build without CUDA
+        say(f"warning: torch can't use the GPU ({first_line(error)}), so this runs on the CPU.")
+        return False
+    return True
 
 
 def cheapen_dropout(model: nn.Module) -> None:

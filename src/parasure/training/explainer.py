@@ -10,12 +10,13 @@ import polars as pl
 import torch
 
 from parasure.common.console import say
-from parasure.common.errors import DataError
+from parasure.common.errors import DataError, HardwareError
 from parasure.corpus.sources.ingest import annotation_key, read_annotations
 from parasure.corpus.splits.finished import limit_rows
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.explain.generator import load_seq2seq
 from parasure.explain.prompts import output, prompt
+from parasure.runtime.engines.quiet import quiet_transformers
 from parasure.training.checkpoint import Checkpoint, run_fingerprint
 from parasure.training.device import ComputeSettings, choose_compute
 from parasure.training.optimiser import Optimiser
@@ -24,6 +25,7 @@ from parasure.training.settings import ExplainerSettings
 
 _WARMUP = 0.05
 _VALIDATION_BATCH = 16
+_BYTES_TO_TRAIN_A_WEIGHT = 12  # its gradient and Adam's two moments, in float32
 _IGNORED_TOKEN = -100  # the label that `transformers` leaves out of the loss
 
 _ANNOTATIONS = Path("data/annotations")
@@ -46,6 +48,7 @@ def text_examples(rows: pl.DataFrame) -> list[TextExample]:
     ]
 
 
+@quiet_transformers()
 def train_explainer(
     pretrained: Path,
     labelled: Sequence[TextExample],
@@ -69,6 +72,8 @@ def train_explainer(
     # The input and output embeddings are half of a small T5's weights.
     model.get_input_embeddings().requires_grad_(False)
     model.get_output_embeddings().requires_grad_(False)
+
+    _check_memory(model, compute)
 
     generator = np.random.default_rng(settings.seed)
     batches: list[list[TextExample]] = []
@@ -103,6 +108,17 @@ def train_explainer(
     tokenizer.save_pretrained(folder)
     counts = {"label_rows": len(labelled), "explained_rows": len(explained)}
     return {**asdict(compute), **counts, "history": state["history"]}
+
+
+def _check_memory(model: Any, compute: ComputeSettings) -> None:
+    """Raise `HardwareError` now, as the system would later kill the stage without a word."""
+    trained = sum(weights.numel() for weights in model.parameters() if weights.requires_grad)
+    needed, free = _BYTES_TO_TRAIN_A_WEIGHT * trained, compute.free_bytes()
+    if needed > free:
+        raise HardwareError(
+            f"Training it takes {needed / 1e9:.1f} GB beside its weights, and {free / 1e9:.1f} GB "
+            "are free. Name a smaller explainer.model."
+        )
 
 
 @torch.no_grad()

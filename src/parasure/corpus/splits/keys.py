@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import regex
-from scipy.cluster.hierarchy import DisjointSet
 
 from parasure.text.normalise import composed
 
@@ -67,6 +66,8 @@ def sentence_groups(pairs: Iterable[tuple[str, str]]) -> list[str]:
 
     Pairs that share a sentence, directly or through other pairs, are in one group.
     """
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
     keyed = [(sentence_key(first), sentence_key(second)) for first, second in pairs]
     groups = DisjointSet(key for pair in keyed for key in pair)
     for first, second in keyed:

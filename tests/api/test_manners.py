@@ -89,5 +89,6 @@ def test_the_notebook_removes_more_with_a_sheet_and_few_wrongly(with_general, tm
     assert kept + removed == texts
     assert removed > by_default > 0
     assert wrong <= 0.1 * removed
+    assert "Warning" not in str([cell.get("outputs") for cell in notebook.cells])
     assert "<mark>" in notebook.cells[1].outputs[-1].data["text/html"]
     assert not list((tmp_path / "docs").iterdir())

@@ -4,6 +4,7 @@ import sys
 import polars as pl
 import pytest
 
+from parasure import ParasureError
 from parasure.tables.reading import read_table
 from support.commands import invoke
 from support.workspace import error_of
@@ -91,3 +92,17 @@ def test_a_mistake_gets_one_line_and_no_traceback(trained, arguments, message):
     done = trained.run("parasure", *arguments, check=False)
     assert message in error_of(done)
     assert len([line for line in done.stderr.splitlines() if not line.startswith("warning")]) == 1
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "score typo.csv -o out.csv",
+        "mine - --against typo.csv -o out.csv",
+        "leaks typo.csv --against - -o out.csv",
+        "evaluate typo.csv",
+    ],
+)
+def test_a_mistyped_path_is_refused_before_the_model_is_loaded(command):
+    with pytest.raises(ParasureError, match=r"no file at typo\.csv"):
+        invoke(*command.split(), "--model", "no such model")

@@ -19,6 +19,7 @@ from parasure.cli.options import (
     Significance,
     Sources,
     Verbatim,
+    existing,
     files,
     loaded_scorer,
     option_groups,
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
     from parasure.scoring.scorer import Scorer
 
 
-Labelled = Annotated[str, typer.Argument(metavar="LABELLED", help="Pairs with a label each.")]
+Labelled = Annotated[
+    str, typer.Argument(metavar="LABELLED", callback=existing, help="Pairs with a label each.")
+]
 LabelColumn = Annotated[
     str | None, typer.Option(metavar="NAME", help="The labels' column, by name or position.")
 ]

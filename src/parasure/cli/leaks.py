@@ -13,6 +13,7 @@ from parasure.cli.options import (
     Out,
     StateFolder,
     Verbatim,
+    existing,
     file_options,
     files,
     loaded_scorer,
@@ -26,9 +27,15 @@ if TYPE_CHECKING:
 @option_groups(options=file_options, scorer=loaded_scorer)
 def leaks(
     *,
-    test: Annotated[list[str], typer.Argument(metavar="TEST", help="A table, or one text a line.")],
+    test: Annotated[
+        list[str],
+        typer.Argument(metavar="TEST", callback=existing, help="A table, or one text a line."),
+    ],
     against: Annotated[
-        list[str], typer.Option(metavar="TRAIN", help="Tables, lists or documents, of any size.")
+        list[str],
+        typer.Option(
+            metavar="TRAIN", callback=existing, help="Tables, lists or documents, of any size."
+        ),
     ],
     output: Out,
     clean: Annotated[

@@ -17,6 +17,7 @@ from parasure.cli.options import (
     Significance,
     StateFolder,
     Verbatim,
+    existing,
     file_options,
     files,
     loaded_scorer,
@@ -29,11 +30,17 @@ if TYPE_CHECKING:
 
 Texts = Annotated[
     list[str],
-    typer.Argument(metavar="TEXTS", help="One text a line, documents, or whatever `score` takes."),
+    typer.Argument(
+        metavar="TEXTS",
+        callback=existing,
+        help="One text a line, documents, or whatever `score` takes.",
+    ),
 ]
 Against = Annotated[
     list[str] | None,
-    typer.Option(metavar="OTHER", help="Compare with this list, such as a training set."),
+    typer.Option(
+        metavar="OTHER", callback=existing, help="Compare with this list, such as a training set."
+    ),
 ]
 Column = Annotated[
     list[str] | None,

@@ -22,6 +22,14 @@ def _significance(text: str) -> Any:
     return parse_significance(text)
 
 
+def existing(given: str | list[str] | None) -> str | list[str] | None:
+    """Check an argument's paths as it is parsed, before any model is loaded."""
+    from parasure.tables.inputs import check_exist
+
+    check_exist([given] if isinstance(given, str) else given or [])
+    return given
+
+
 def _quieten_dask(address: str | None) -> str | None:
     if address:
         logging.disable(logging.ERROR)  # Dask logs a traceback for each fault that we report
@@ -64,6 +72,7 @@ Sources = Annotated[
     list[str],
     typer.Argument(
         metavar="INPUT",
+        callback=existing,
         help="Files, folders, globs or URLs, hf://OWNER/NAME, or - for standard input.",
     ),
 ]

@@ -29,7 +29,10 @@ def init(
         with chdir(folder.expanduser()):
             set_profile(profile)
     state = "a new workspace" if is_new else "up to date"
-    say(f"{folder} is {state}. To train: cd {shlex.quote(str(folder))} && parasure run")
+    if folder == Path():
+        say(f"This folder is {state}. To train: parasure run")
+    else:
+        say(f"{folder} is {state}. To train: cd {shlex.quote(str(folder))} && parasure run")
 
 
 def run(

@@ -2,11 +2,13 @@
 
 import logging
 import sys
+import warnings
 from typing import Any
 
-from tqdm.auto import tqdm
-
 from parasure.common.calls import is_python_call, warn
+
+with warnings.catch_warnings(action="ignore"):  # that a notebook without widgets gets text bars
+    from tqdm.auto import tqdm
 
 # A log file keeps every redraw of a bar, so bars redraw seldom when nobody watches.
 _SECONDS_BETWEEN_LOG_LINES = 30

@@ -118,8 +118,9 @@ def _advice(
     names = list(labels or _possible_labels(significance))
     answers = ", ".join(labels) if labels else "the model's labels"
     lines = [
-        f"Fill in `{LABEL_COLUMN}` from the top, and skip no hard row: {answers} for `parasure "
-        "calibrate`, or those or yes/no for `parasure select`."
+        f"Fill in `{LABEL_COLUMN}` from the top, and skip no hard row: {answers}, or just yes "
+        "and no. For `parasure calibrate`, yes means a paraphrase. For `parasure select`, it means "
+        "a row that you want."
     ]
     levels = by_label(significance, names)
     for level in sorted(set(levels.tolist())):

@@ -13,7 +13,7 @@ from fsspec.utils import glob_translate
 from parasure.common.console import say
 from parasure.common.errors import DataError, DataWarning, ParameterError, first_line, is_full_disk
 from parasure.tables.formats import DOCUMENTS, READABLE, extension_of
-from parasure.tables.locations import Location, Source
+from parasure.tables.locations import Location, PathOrUrl, Source, is_url
 from parasure.tables.readers.text_files import BLOCK
 from parasure.tables.records import LONGEST_RECORD, too_long
 
@@ -96,6 +96,13 @@ def find_inputs(
     return files
 
 
+def check_exist(sources: Sequence[PathOrUrl]) -> None:
+    """Refuse a mistyped path before a model is loaded, which can take minutes."""
+    for source in sources:
+        if source != "-" and not is_url(source):
+            _check_is_there(location := Location.at(source), location.kind())
+
+
 def check_apart(files: Sequence[InputFile], output: Location) -> None:
     """Raise `ParameterError` if writing `output` would replace one of the files."""
     for file in files:
@@ -144,8 +151,7 @@ def _files_at(location: Location, output: Location, copy: Path, wanted: Wanted) 
     if kind == "other" and location.local:
         with location.open() as pipe:
             return [_copied(pipe, copy, str(location))]
-    if kind is None and not re.search(r"[*?\[]", location.path):
-        raise DataError(f"There is no file at {location}. Check the path.")
+    _check_is_there(location, kind)
     # The first run would work, and the second would score the first one's results.
     inside = kind == "directory" and output.is_within(location)
     if inside or (kind is None and re.fullmatch(glob_translate(location.url), output.url)):
@@ -156,6 +162,11 @@ def _files_at(location: Location, output: Location, copy: Path, wanted: Wanted) 
         files = files_in(location, wanted) if kind == "directory" else [InputFile(location)]
     check_apart(files, output)
     return files
+
+
+def _check_is_there(location: Location, kind: str | None) -> None:
+    if kind is None and not re.search(r"[*?\[]", location.path):
+        raise DataError(f"There is no file at {location}. Check the path.")
 
 
 def _glob(pattern: Location) -> list[InputFile]:

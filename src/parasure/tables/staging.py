@@ -12,6 +12,7 @@ import polars as pl
 
 from parasure.common.errors import DataError
 from parasure.tables.frames import as_frame
+from parasure.tables.inputs import check_exist
 from parasure.tables.locations import Location, PathOrUrl, Source
 from parasure.tables.writing import write_tables
 
@@ -46,10 +47,9 @@ class Staging:
         self, data: Data, name: str, items: Literal["pairs", "texts"] = "pairs"
     ) -> list[Source]:
         """Return the files that `data` names, or else one that holds it and is shown as `name`."""
-        if isinstance(data, str | os.PathLike):
-            return [data]
-        if isinstance(data, FileNames) or _are_paths(data):
-            return list(data)  # type: ignore[arg-type]
+        if (paths := _paths_in(data)) is not None:
+            check_exist(paths)
+            return [*paths]
         try:
             table = as_frame(data, items)
         except DataError as error:
@@ -85,6 +85,11 @@ def staging() -> Iterator[Staging]:
         yield Staging(Path(folder))
 
 
-def _are_paths(data: Data) -> bool:
-    is_list = isinstance(data, Sequence) and len(data) > 0
-    return is_list and all(isinstance(item, os.PathLike) for item in data)  # type: ignore[union-attr]
+def _paths_in(data: Data) -> Sequence[PathOrUrl] | None:
+    """Return the paths that `data` names, or None if it is itself the data."""
+    if isinstance(data, str | os.PathLike):
+        return [data]
+    if isinstance(data, list | tuple) and data:
+        are_paths = isinstance(data, FileNames) or all(isinstance(p, os.PathLike) for p in data)
+        return data if are_paths else None
+    return None

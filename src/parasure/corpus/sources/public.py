@@ -12,7 +12,6 @@ import polars as pl
 
 from parasure.common.errors import DataError
 from parasure.common.files import read_json, write_json
-from parasure.corpus.sources.hub import read_hub
 from parasure.corpus.sources.settings import HubSettings
 from parasure.corpus.splits import schemas
 from parasure.tables.reading import read_text
@@ -43,6 +42,8 @@ def refresh(name: str, hub: HubSettings, store: Path) -> None:
         loaded = _read_mrpc(folder) if name == "mrpc" else _read_paws(folder)
         hub_path = None
     elif hub_path and (not has_copy or read_json(record)["hub"] not in (None, hub_path)):
+        from parasure.corpus.sources.hub import read_hub  # slow to import
+
         loaded = read_hub(hub_path, _HUB_CONFIGS[name])
     if loaded:
         table, source = loaded

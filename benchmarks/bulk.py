@@ -22,6 +22,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from parasure.common.files import read_json, sha256, write_json
 from parasure.runtime.manifest import MANIFEST_FILE, TRANSFORMERS_FOLDER, read_manifest
+from parasure.runtime.served import ServedModel, reference_logits
 from parasure.tables.columns import text_columns
 from parasure.tables.reading import read_table
 
@@ -32,8 +33,8 @@ EVERY_NTH_REPEATS = 20
 def without_model(bundle: Path, copy: Path) -> Path:
     shutil.copytree(bundle, copy, ignore=shutil.ignore_patterns("model*"))
     manifest = read_json(copy / MANIFEST_FILE)
-    tokens = read_json(copy / TRANSFORMERS_FOLDER / "config.json")["vocab_size"]
-    table = np.random.default_rng(0).normal(0, 10, (tokens, len(manifest["labels"])))
+    config = read_json(copy / TRANSFORMERS_FOLDER / "config.json")
+    table = np.random.default_rng(0).normal(0, 10, (config["vocab_size"], len(config["id2label"])))
     graph = helper.make_graph(
         [
             helper.make_node("Gather", ["table", "input_ids"], ["rows"]),
@@ -48,13 +49,15 @@ def without_model(bundle: Path, copy: Path) -> Path:
     backend = manifest["backends"][name]
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
     onnx.save(model, copy / backend["file"])
-    backend.update(sha256=sha256(copy / backend["file"]), reference=None)
+    backend.update(sha256=sha256(copy / backend["file"]))
+    write_json(copy / MANIFEST_FILE, manifest)
+    backend["reference"] = reference_logits(ServedModel(copy, read_manifest(copy), name))
     write_json(copy / MANIFEST_FILE, manifest)
     return copy
 
 
 def write_pairs(text: Path, rows: int, path: Path, most_distinct: int | None) -> None:
-    """The pairs of `text`, made distinct by a number. Some rows repeat a random earlier one."""
+    """The pairs of `text`, with a word and a number that make each text new. Some rows repeat."""
     table = read_table(text)
     first, second = (table[name] for name in text_columns(table, None))
     random = np.random.default_rng(0)
@@ -63,9 +66,11 @@ def write_pairs(text: Path, rows: int, path: Path, most_distinct: int | None) ->
             ids = np.arange(start, min(rows, start + ROWS_AT_ONCE))
             earlier = random.integers(0, ids // EVERY_NTH_REPEATS + 1) * EVERY_NTH_REPEATS
             numbers = np.where(ids % EVERY_NTH_REPEATS == 1, earlier, ids) % (most_distinct or rows)
+            digits = pl.Series(numbers // table.height).cast(pl.String)
+            rounds = digits.str.replace_many(list("0123456789"), list("bcdfgjnqvz"))
             columns = {
                 "id": ids,
-                "sentence1": first.gather(numbers % table.height),
+                "sentence1": first.gather(numbers % table.height) + " " + rounds,
                 "sentence2": second.gather(numbers % table.height)
                 + " "
                 + pl.Series(numbers).cast(pl.String),

@@ -20,7 +20,7 @@ from support.corpora import starter_pairs
 PAIRS = [(pair["sentence1"], pair["sentence2"]) for pair in starter_pairs()[:100]]
 
 
-def test_deberta_in_int8_is_close_and_the_same_in_any_batch(small_deberta, tmp_path):
+def test_deberta_in_int8_is_close_and_the_same_in_any_batch(small_deberta, tmp_path, monkeypatch):
     trained, bundle = tmp_path / "trained", tmp_path / "bundle"
     copy_tokenizer(small_deberta, 48, trained)
     prepare_classifier(small_deberta, ["entailment", "neutral"], bundles.RECIPE).save_pretrained(
@@ -38,10 +38,14 @@ def test_deberta_in_int8_is_close_and_the_same_in_any_batch(small_deberta, tmp_p
     together, full = model.run(unseen).logits, ServedModel(bundle, manifest).run(unseen).logits
     assert 0 < np.abs(together - full).mean() < 0.02
     assert np.corrcoef(together[:, 0], full[:, 0])[0, 1] > 0.95
-    options = model.engine._session.get_session_options()
-    assert options.get_session_config_entry("session.x64quantprecision") == "1"  # without VNNI
     alone = np.concatenate([model.run([pair]).logits for pair in unseen])
     np.testing.assert_array_equal(alone, together)
+    # Without VNNI, a kernel that can't overflow must be asked for. It gives the same logits.
+    monkeypatch.setattr("parasure.runtime.engines.onnx_engine.processor", lambda: "x86 (avx2)")
+    careful = ServedModel(bundle, manifest, "int8")
+    options = careful.engine._session.get_session_options()
+    assert options.get_session_config_entry("session.x64quantprecision") == "1"
+    np.testing.assert_array_equal(careful.run(unseen).logits, together)
     assert (bundle / "int8.onnx").stat().st_size < (bundle / "onnx/model.onnx").stat().st_size / 3
 
 

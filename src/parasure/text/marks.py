@@ -6,9 +6,15 @@ new `MARKS_VERSION`, which tells a bundle that it must be calibrated again.
 """
 
 import re
+from functools import lru_cache
 
 from parasure.text.quantities.dates import MONTHS
-from parasure.text.quantities.matching import Match, match_quantities
+from parasure.text.quantities.matching import (
+    RECENT_SENTENCES,
+    Match,
+    has_quantity,
+    match_quantities,
+)
 from parasure.text.quantities.quantity import RANK, TIMES, Quantity
 from parasure.text.words import Sentence
 
@@ -17,6 +23,7 @@ SAME, NEAR, CONFLICT, OTHER_TIME = "[same]", "[near]", "[conflict]", "[time]"
 _PERIODS = frozenset((*MONTHS, "day", "week", "month", "quarter", "half", "year", "season", "term"))
 _MAX_CHARACTERS = 4000  # of each sentence, which is more than 512 tokens hold
 _LIKE_A_MARK = re.compile(r"\[(same|near|conflict|time)\]", re.IGNORECASE)
+_sentence = lru_cache(maxsize=RECENT_SENTENCES)(Sentence)
 
 
 def marked(first: str, second: str) -> tuple[str, str]:
@@ -29,7 +36,9 @@ def marked(first: str, second: str) -> tuple[str, str]:
         ('It took twelve days [same].', 'It took 12 days [same].')
     """
     first, second = (_LIKE_A_MARK.sub(r"(\1)", text) for text in (first, second))
-    one, other = Sentence(first[:_MAX_CHARACTERS]), Sentence(second[:_MAX_CHARACTERS])
+    if not has_quantity(one := _sentence(first[:_MAX_CHARACTERS])):
+        return first, second
+    other = _sentence(second[:_MAX_CHARACTERS])
     marks = [(m, mark) for m in match_quantities(one, other) if (mark := _mark(m, one, other))]
     return (
         _with_marks(first, one, [(match.one, mark) for match, mark in marks]),

@@ -131,19 +131,19 @@ class Sentence:
     """
 
     def __init__(self, text: str) -> None:
-        matches = list(_TOKEN.finditer(text))
         self.text = text
-        self.offsets = [match.span() for match in matches]
-        self.words = [_analyse_word(match[0]) for match in matches]
+        self.offsets = [match.span() for match in _TOKEN.finditer(text)]
+        self.words = [_analyse_word(text[start:end]) for start, end in self.offsets]
         self.plain = [word.plain for word in self.words]
         self.stems = [word.stem for word in self.words]
+        self._length = len(self.words)
 
     def __len__(self) -> int:
-        return len(self.words)
+        return self._length
 
     def at(self, place: int) -> str:
         """Return the word at this place in lower case, or "" outside the sentence."""
-        return self.plain[place] if 0 <= place < len(self.plain) else ""
+        return self.plain[place] if 0 <= place < self._length else ""
 
     def characters(self, span: Span) -> tuple[int, int]:
         """Return the character offsets at which the span starts and ends."""
@@ -165,11 +165,11 @@ class Sentence:
 
     def touches_previous(self, place: int) -> bool:
         """Return whether this word follows the one before it without a space."""
-        return 0 < place < len(self) and self.offsets[place - 1][1] == self.offsets[place][0]
+        return 0 < place < self._length and self.offsets[place - 1][1] == self.offsets[place][0]
 
     def is_content(self, place: int) -> bool:
         """Return whether this place holds a word other than punctuation or a function word."""
-        return 0 <= place < len(self) and self.words[place].is_content
+        return 0 <= place < self._length and self.words[place].is_content
 
     def is_plural(self, place: int) -> bool:
         """Return whether the word at this place looks like a plural noun."""

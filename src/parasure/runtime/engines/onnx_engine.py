@@ -25,7 +25,9 @@ class OnnxEngine:
         options.log_severity_level = 3
         options.intra_op_num_threads = 1
         # Without VNNI, the quickest x86 kernel adds two products in 16 bits, which can overflow.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        # The kernel that this asks for gives the same results as VNNI, at half its speed.
+        if "vnni" not in processor():
+            options.add_session_config_entry("session.x64quantprecision", "1")
         try:
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no base class of their own

@@ -1,7 +1,6 @@
 """Whether two quantities can both be true of one thing."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import product
 from math import inf, isclose, log10
 from typing import Literal
@@ -164,7 +163,7 @@ def _relate_bounds(one: Quantity, other: Quantity) -> Relation:
 
     Two reports of a rising toll can both hold. Two limits in a rule are two different rules.
     """
-    as_values = _relate_values(*(replace(q, hedge="exact", is_limit=True) for q in (one, other)))
+    as_values = _relate_values(*(q._replace(hedge="exact", is_limit=True) for q in (one, other)))
     if as_values == "unclear" and _is_inexact(one.unit, other.unit):
         return as_values
     is_same_value = as_values in ("equal", "converted")
@@ -195,7 +194,7 @@ def _relate_ranges(one: Quantity, other: Quantity) -> Relation:
         is_an_end = single.value in (one.top, other.top) or one.value == other.value
         is_open = is_an_end or (one.is_limit and other.is_limit)
         return "bounded" if single.hedge in ("exact", "about") and not is_open else "unclear"
-    tops = replace(one, value=one.top), replace(other, value=other.top)
+    tops = one._replace(value=one.top), other._replace(value=other.top)
     ends = {_relate_values(one, other), _relate_values(*tops)}
     if ends <= {"equal", "converted"}:
         return "converted" if "converted" in ends else "equal"

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import replace
 
 from parasure.text.quantities.dates import spoken_day, year_at
 from parasure.text.quantities.hedges import hedge_after
@@ -78,9 +77,9 @@ def amount_at(sentence: Sentence, start: int, last_stop: int) -> Quantity | None
     units, stop = per_unit(units, sentence, stop)
     quantity = _with_all_readings(sentence, Span(start, stop), number, units)
     if _may_be_negative(sentence, quantity, last_stop):
-        opposite = replace(quantity, value=-quantity.value, alternatives=())
-        quantity = replace(quantity, alternatives=(*quantity.alternatives, opposite))
-    return replace(quantity, hedge=hedge)
+        opposite = quantity._replace(value=-quantity.value, alternatives=())
+        quantity = quantity._replace(alternatives=(*quantity.alternatives, opposite))
+    return quantity._replace(hedge=hedge)
 
 
 def _may_be_negative(sentence: Sentence, amount: Quantity, last_stop: int) -> bool:
@@ -120,7 +119,7 @@ def _with_all_readings(
         readings.append(Quantity(span, digits.value, digits.step, unit_named(_OTHER_UNITS[letter])))
         if letter == "m" and sentence.at(span.stop).isalpha():  # "5m users"
             readings.append(Quantity(span, millions.value, millions.step))
-    return replace(readings[0], alternatives=tuple(readings[1:]))
+    return readings[0]._replace(alternatives=tuple(readings[1:]))
 
 
 def _is_a_lettered_label(sentence: Sentence, start: int, number: Number) -> bool:
@@ -162,7 +161,7 @@ def _without_a_unit(sentence: Sentence, start: int, number: Number) -> Quantity:
     is_named_after = around[0] in ARTICLES and not around[1].endswith("s")  # "a 504 error"
     may_be_code = is_ungrouped and (follows_a_noun or is_named_after or not is_counting)
     quantity = _with_all_readings(sentence, span, number, (unit,))
-    return replace(quantity, is_doubtful=is_doubtful, may_be_code=may_be_code)
+    return quantity._replace(is_doubtful=is_doubtful, may_be_code=may_be_code)
 
 
 def _ordinal(sentence: Sentence, span: Span, value: float, is_doubtful: bool) -> Quantity:
@@ -189,4 +188,4 @@ def _without_a_number(sentence: Sentence, start: int, last_stop: int) -> Quantit
         return None
     number = and_a_half(sentence, Number(1, 1, stop))
     quantity = _with_all_readings(sentence, Span(start, number.stop), number, units)
-    return replace(quantity, is_doubtful=number.stop == stop)
+    return quantity._replace(is_doubtful=number.stop == stop)

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 
@@ -80,7 +79,7 @@ def year_at(sentence: Sentence, span: Span, year: float) -> Quantity | None:
         top = int(str(int(year))[: 4 - len(end)] + end)
         top += 100 * (end == "00")
         if top > year:
-            return replace(quantity, span=Span(span.start, span.stop + 2), top=top)
+            return quantity._replace(span=Span(span.start, span.stop + 2), top=top)
     return quantity
 
 
@@ -91,7 +90,7 @@ def spoken_day(sentence: Sentence, span: Span, day: float) -> Quantity | None:
         return None
     if (month := date_at(sentence, place)) is None or month.date[2]:
         return None
-    return replace(month, span=Span(span.start, month.span.stop), date=(*month.date[:2], int(day)))
+    return month._replace(span=Span(span.start, month.span.stop), date=(*month.date[:2], int(day)))
 
 
 def _written_date(sentence: Sentence, start: int) -> Quantity | None:
@@ -105,7 +104,7 @@ def _written_date(sentence: Sentence, start: int) -> Quantity | None:
     if stop is None or not readings:
         return None
     first, *others = (Quantity(Span(start, stop), 0, unit=DATE, date=parts) for parts in readings)
-    return replace(first, alternatives=tuple(others))
+    return first._replace(alternatives=tuple(others))
 
 
 @lru_cache(maxsize=10_000)

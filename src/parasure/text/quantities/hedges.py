@@ -1,7 +1,5 @@
 """The words around an amount that make it approximate, a bound, or the limit in a rule."""
 
-from dataclasses import replace
-
 from parasure.text.quantities.quantity import CLOCK, POINTS, Hedge, Quantity
 from parasure.text.quantities.units import PLAIN
 from parasure.text.words import Sentence, Span, is_negation, is_past
@@ -57,9 +55,10 @@ def hedged(sentence: Sentence, quantity: Quantity, last_stop: int) -> Quantity:
         return quantity
     span, hedge = _hedge(sentence, quantity, last_stop)
     if dimension == CLOCK.dimension:
-        return replace(quantity, span=span, hedge=hedge) if hedge == "about" else quantity
+        return quantity._replace(span=span, hedge=hedge) if hedge == "about" else quantity
     clause = _clause_around(sentence, quantity.span)
-    stems = {sentence.stems[at] for at in clause.places if at not in quantity.span.places}
+    start, stop = quantity.span
+    stems = {*sentence.stems[clause.start : start], *sentence.stems[stop : clause.stop]}
     is_bound = hedge not in ("exact", "about")
     before = sentence.plain[max(0, clause.start - 1) : span.start]
     is_negated = is_bound and any(map(is_negation, before))
@@ -68,8 +67,7 @@ def hedged(sentence: Sentence, quantity: Quantity, last_stop: int) -> Quantity:
     lean = _LEANS.get(sentence.at(quantity.span.start - 1), 0) if hedge == "about" else 0
 
     def with_hedge(reading: Quantity) -> Quantity:
-        return replace(
-            reading,
+        return reading._replace(
             span=span,
             hedge=hedge if reading.top is None else "exact",
             is_doubtful=reading.is_doubtful and hedge == "exact",
@@ -110,18 +108,21 @@ def _hedge(sentence: Sentence, quantity: Quantity, last_stop: int) -> tuple[Span
         if hedge != "exact" and sentence.at(end) != "than":
             return span, hedge
     for first in range(max(last_stop, start - _LONGEST_HEDGE), start):
-        hedge = _HEDGES_BEFORE.get(tuple(sentence.plain[first:start]))
+        if (hedge := _HEDGES_BEFORE.get(tuple(sentence.plain[first:start]))) is None:
+            continue
         is_a_move = sentence.at(first) == "up" and first and sentence.stems[first - 1] in _MOVES
         is_an_arrow = ">" in sentence.plain[first:start] and sentence.at(start - 2) in ("-", "=")
-        if hedge and not is_a_move and not is_an_arrow:
+        if not is_a_move and not is_an_arrow:
             return Span(first, stop), hedge
     return span, "exact"
 
 
 def _clause_around(sentence: Sentence, span: Span) -> Span:
     start, stop = span
-    while start > max(0, span.start - _CLAUSE_REACH) and sentence.at(start - 1) not in ".;!?":
+    words = sentence.plain
+    first, last = max(0, start - _CLAUSE_REACH), min(len(words), stop + _CLAUSE_REACH)
+    while start > first and words[start - 1] not in ".;!?":
         start -= 1
-    while stop < min(len(sentence), span.stop + _CLAUSE_REACH) and sentence.at(stop) not in ".;!?":
+    while stop < last and words[stop] not in ".;!?":
         stop += 1
     return Span(start, stop)

@@ -1,8 +1,11 @@
 """Which quantity of one sentence goes with which of the other, and how the two agree."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations, product
 from math import isclose
 from typing import NamedTuple
@@ -14,6 +17,7 @@ from parasure.text.quantities.quantity import CODE, DATE, POINTS, Quantity
 from parasure.text.quantities.units import PLAIN, WHOLE
 from parasure.text.words import FALLING, Sentence, Span, stem
 
+RECENT_SENTENCES = 2048  # whose quantities are kept, as a text is often in several pairs
 _REACH = 3  # content words on each side
 _MAX_QUANTITIES = 30  # of each sentence, since comparing them takes quadratic time
 # Equal values match unless much speaks against it. Other values need similar words around them.
@@ -62,6 +66,8 @@ def match_quantities(one: Sentence, other: Sentence) -> list[Match]:
     """
     left = _mentions(one)
     right = _mentions(other) if left else []
+    if right is left:  # they are told apart by identity
+        right = list(map(copy, left))
     candidates: list[_Candidate] = []
     for a, b in product(left, right):
         is_alike = one.written(a.quantity.span) == other.written(b.quantity.span)
@@ -94,6 +100,11 @@ def match_quantities(one: Sentence, other: Sentence) -> list[Match]:
     return sorted(matches, key=lambda match: match.one.span)
 
 
+def has_quantity(sentence: Sentence) -> bool:
+    """Tell whether a sentence has a quantity, without which nothing in another can match."""
+    return bool(_mentions(sentence))
+
+
 def _relation_in_context(a: _Mention, b: _Mention) -> Relation | None:
     """Return how two quantities agree, or `unclear` if the words around them cast doubt on it."""
     one, other = a.quantity, b.quantity
@@ -112,16 +123,18 @@ def _relation_in_context(a: _Mention, b: _Mention) -> Relation | None:
     return "unclear" if is_told_in_words or is_the_rest else agreement
 
 
+@lru_cache(maxsize=RECENT_SENTENCES)
 def _mentions(sentence: Sentence) -> list[_Mention]:
-    all_quantities = quantities(sentence)[:_MAX_QUANTITIES]
+    if not (all_quantities := quantities(sentence)[:_MAX_QUANTITIES]):
+        return []
     inside = {place for quantity in all_quantities for place in quantity.span.places}
     content = [at for at in sentence.content(Span(0, len(sentence))) if at not in inside]
     mentions = []
     for quantity in all_quantities:
         start, stop = quantity.span
         stop += sentence.at(stop) == "-"
-        near = [at for at in content if at < start][-_REACH:]
-        near += [at for at in content if at >= stop][:_REACH]
+        near = content[: bisect_left(content, start)][-_REACH:]
+        near += content[bisect_left(content, stop) :][:_REACH]
         after = sentence.stems[stop] if stop in near else ""
         stems = frozenset(sentence.stems[at] for at in near)
         before = sentence.stems[start - 1] if start else ""

@@ -73,8 +73,10 @@ def sign_at(sentence: Sentence, place: int) -> int:
     word, before = sentence.at(place), sentence.at(place - 1)
     if word in ("minus", "negative"):
         return 0 if before[-1:].isdigit() or before in ("or", ",") else -1
+    if word != "+" and word not in DASHES:
+        return 0
     joins = sentence.touches_previous(place) and (before[-1].isalnum() or before in ")%-/")
-    if word not in (*DASHES, "+") or joins or not sentence.touches_previous(place + 1):
+    if joins or not sentence.touches_previous(place + 1):
         return 0
     return 1 if word == "+" else -1
 

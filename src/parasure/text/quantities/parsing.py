@@ -1,6 +1,5 @@
 """Finding a sentence's quantities: amounts and their ranges, dates, times and identifiers."""
 
-from dataclasses import replace
 from functools import lru_cache
 from itertools import compress, product
 
@@ -18,6 +17,7 @@ _CHANGE_STEMS = frozenset(map(stem, (*RISING, *FALLING, "by", "add", "from")))
 _RANGE_STEMS = frozenset(map(stem, ("range", "vary", "take", "last", "cost", "aged", "anywhere")))
 _VAGUE = ("several", "few", "many", "couple")  # as before "thousand"
 _RANGE_JOINTS = (*DASHES, "\u2014", "~", "to", "through")
+_DIGITS = frozenset("0123456789")
 _LARGEST_RATIO = 1000  # of a range's ends
 
 
@@ -49,7 +49,7 @@ def _may_start(word: str) -> bool:
 
 
 def _has_digits(word: str) -> bool:
-    return any(char in "0123456789" for char in word)
+    return not _DIGITS.isdisjoint(word)
 
 
 def _quantity_at(sentence: Sentence, place: int, last_stop: int) -> Quantity | None:
@@ -137,7 +137,7 @@ def _range(sentence: Sentence, low: Quantity, high: Quantity) -> Quantity | None
     elif joint not in _RANGE_JOINTS or (joint == "to" and stem(before) in _CHANGE_STEMS):
         return None
     if low.unit != PLAIN and high.unit == PLAIN and is_currency(sentence.at(low.span.start)):
-        high = replace(high, unit=low.unit, alternatives=())  # "$5-10"
+        high = high._replace(unit=low.unit, alternatives=())  # "$5-10"
     is_rate = low.unit.name and f"({low.unit.name})" in high.unit.name  # "5 mg to 10 mg a day"
     if high.unit.dimension in POINTS or not (low.unit in (PLAIN, high.unit) or is_rate):
         return None
@@ -149,7 +149,7 @@ def _range(sentence: Sentence, low: Quantity, high: Quantity) -> Quantity | None
         return None
     units = dict.fromkeys(reading.unit for reading in high.readings if reading.value == high.value)
     first, *others = (Quantity(Span(start, end), value, step, u, top=high.value) for u in units)
-    return replace(first, alternatives=tuple(others))
+    return first._replace(alternatives=tuple(others))
 
 
 def _scale_of(sentence: Sentence, amount: Quantity) -> float:
@@ -172,4 +172,4 @@ def _with_shared_unit(sentence: Sentence, first: Quantity, second: Quantity) -> 
         first = Quantity(first.span, first.value * scale, first.step * scale, first.unit)
     if first.unit == second.unit or is_currency(sentence.at(second.span.start)):
         return first
-    return replace(first, unit=second.unit, may_be_code=False)
+    return first._replace(unit=second.unit, may_be_code=False)

@@ -1,7 +1,6 @@
 """The record of one quantity in a text, and the units of dates, times and identifiers."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from parasure.text.quantities.units import PLAIN, Unit
 from parasure.text.words import Span
@@ -18,8 +17,7 @@ TIMES = frozenset(unit.dimension for unit in (DATE, WEEKDAY, DECADE, QUARTER, CL
 POINTS = TIMES | {RANK.dimension, CODE.dimension}
 
 
-@dataclass(frozen=True)
-class Quantity:
+class Quantity(NamedTuple):
     """An amount, a date, a time of day or an identifier."""
 
     span: Span  # including its hedge and its unit

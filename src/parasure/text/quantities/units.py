@@ -113,12 +113,14 @@ def per_unit(units: tuple[Unit, ...], sentence: Sentence, start: int) -> Reading
     """Divide the units by any `/kg`, `per mile`, `a day` or `daily` that starts at this word."""
     word = sentence.at(start)
     stop = start + 1
-    below: tuple[Unit, ...] = ()
+    below: tuple[Unit, ...]
     if word in _RATES:
         below = (unit_named(_RATES[word]),)
     elif word in ("/", "per", *_RATE_WORDS):
         below, stop = unit_at(sentence, start + 1)
         below = tuple(u for u in below if word not in _RATE_WORDS or u.dimension == DURATION)
+    else:
+        return units, start
     pairs = list(product(units, below))
     if not pairs or not all(unit.name and not unit.offset for pair in pairs for unit in pair):
         return units, start
@@ -138,11 +140,12 @@ def unit_named(name: str) -> Unit:
 
 def _named_at(sentence: Sentence, start: int) -> Readings:
     """Read the longest name of a unit at this word, as in `fluid ounces` and `kilowatt-hours`."""
-    if not sentence.at(start)[:1].isalpha() and sentence.at(start) not in (*_EVERYDAY, "‰"):
+    word = sentence.at(start)
+    if not (word[:1].isalpha() or word in _EVERYDAY or word == "‰"):
         return (), start
     last = start + 1 + (sentence.at(start + 1) == "-")
     if sentence.at(last).isalpha():
-        both = f"{sentence.at(start)} {sentence.at(last)}"
+        both = f"{word} {sentence.at(last)}"
         if units := _units(both):
             return units, last + 1
     return _units(sentence.written_at(start)), start + 1

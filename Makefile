@@ -28,7 +28,8 @@ lint: $(INSTALLED)
 	.venv/bin/lint-imports
 
 general: $(INSTALLED)
-	cd general && dvc repro && cp -R models/shipped/. ../src/parasure/runtime/general_model
+	cd general && dvc repro && cp -R models/shipped/. ../src/parasure/runtime/general_model \
+		&& cp -R models/shipped_student/. ../src/parasure/runtime/general_model/fast
 
 study: $(INSTALLED)
 	cd studies && dvc repro && python -m study.papers

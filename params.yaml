@@ -63,7 +63,8 @@ profiles:
       dropout: false
       marks: true
       last_epoch: true
-    student: {encoder: cross-encoder/nli-deberta-v3-xsmall, train_rows: 700, extra_pairs: 200, epochs: 1, learning_rate: 2.0e-4}
+    student: {encoder: general-student, layers: null, frozen_layers: 8, train_rows: 1200, extra_pairs: 200, epochs: 1,
+      learning_rate: 1.0e-4, most_changed: 0.04}
     audit: {rows: 100, folds: 0}
     explainer: {model: google/flan-t5-small, label_rows: 0, rows: 160, validation_rows: 16, test_rows: 16, epochs: 1}
 

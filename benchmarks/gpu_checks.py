@@ -27,7 +27,7 @@ from parasure.corpus.splits.schemas import pairs_of
 from parasure.export.adapt import adapt
 from parasure.export.general import Probes, prepare
 from parasure.export.general_release import CoarseRows, write_shipped
-from parasure.mining.neighbours import load_embedder
+from parasure.mining.embedders import load_embedder
 from parasure.runtime.backends import BackendOptions
 from parasure.runtime.calibration import HeldOutRows
 from parasure.runtime.engines.batching import EngineJob
@@ -219,7 +219,7 @@ def race(device: str) -> str:
     """`scoring.py`'s race against `CrossEncoder`."""
     places = {"model": Path("models/spt"), "splits": Path("data/splits")}
     size = {"rounds": 3, "rows": None} if device == "cuda" else {"rounds": 1, "rows": 8}
-    arguments = argparse.Namespace(**places, **size)
+    arguments = argparse.Namespace(**places, **size, mixed=0)
     with tempfile.TemporaryDirectory() as scratch:
         result = scoring.measure(arguments, device, Path(scratch))
     print(scoring.render(result), flush=True)

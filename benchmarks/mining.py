@@ -1,28 +1,29 @@
 """What `parasure mine` finds of a corpus's labelled pairs, when its sentences are one list."""
 
 import argparse
-import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
+from contender import peak_mb
 
 from parasure import Scorer
 from parasure.common.errors import short_errors
 from parasure.common.labels import LABELS, PARAPHRASE
 from parasure.conformal.selection import Selector
 from parasure.labelling.labelled_scores import log_odds, shares_in
-from parasure.mining.candidates import find_candidates, with_texts
+from parasure.mining.candidates import find_candidates
+from parasure.mining.embedders import load_embedder
+from parasure.mining.embeddings import embed_list
 from parasure.mining.job import mine_file
 from parasure.mining.links import duplicate_labels
-from parasure.mining.neighbours import load_embedder
 from parasure.mining.settings import SearchSettings
 from parasure.mining.texts import Texts
 from parasure.tables.labelled import read_labelled
@@ -71,6 +72,13 @@ class Corpus:
         pl.DataFrame({"text": self.texts}).write_parquet(file := folder / "texts.parquet")
         return file
 
+    def recall(self, candidates: pl.DataFrame) -> float:
+        """The share of the known paraphrases whose two positions are among the candidates."""
+        place = {text: at for at, text in enumerate(self.texts)}
+        known = [sorted(map(place.get, pair)) for pair, yes in self.truth.items() if yes]
+        names = ["position1", "position2"]
+        return pl.DataFrame(known, names, orient="row").join(candidates, names).height / len(known)
+
     def measures(self, found: Iterable[Key]) -> tuple[float, float, float]:
         """F1, precision and recall on the labelled pairs. Nobody knows about the others."""
         called = [self.truth[pair] for pair in set(found) if pair in self.truth]
@@ -79,12 +87,15 @@ class Corpus:
 
 
 def candidates_in(file: Path) -> tuple[pl.DataFrame, float]:
-    """With the seconds that they took, once the embedder was loaded."""
+    """Their positions, with the seconds that they took, once the embedder was loaded."""
     embed, began = load_embedder(SearchSettings().embedder), time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
-        texts = Texts.read([file], ListOptions(), [Location.at(folder)], Path(folder, "scratch"))
-    found = find_candidates(texts, None, SearchSettings(), embed)
-    return with_texts(found, texts, None), time.monotonic() - began
+        state = Location.at(Path(folder, "state"))
+        texts = Texts.read([file], ListOptions(), [state], Path(folder, "scratch"))
+        found = find_candidates(
+            texts, None, SearchSettings(), lambda t: embed_list(t, embed, state)
+        )
+    return found, time.monotonic() - began
 
 
 def recall(corpora: list[Corpus], _: argparse.Namespace, folder: Path) -> None:
@@ -92,7 +103,7 @@ def recall(corpora: list[Corpus], _: argparse.Namespace, folder: Path) -> None:
         found = candidates_in(corpus.written(folder))[0]
         print(
             f"{corpus.name}: {len(corpus.texts):,} texts, {found.height:,} candidates, with "
-            f"{corpus.measures(keys(found))[2]:.1%} of {sum(corpus.truth.values()):,} paraphrases"
+            f"{corpus.recall(found):.1%} of {sum(corpus.truth.values()):,} paraphrases"
         )
 
 
@@ -189,21 +200,26 @@ def defaults(corpora: list[Corpus], arguments: argparse.Namespace, folder: Path)
 
 
 def scale(corpora: list[Corpus], arguments: argparse.Namespace, folder: Path) -> None:
-    """Each size in a process of its own. Each text is halves of two of the corpora's."""
-    words, generator = [t.split() for each in corpora for t in each.texts], np.random.default_rng(0)
+    """Each size in a process of its own. The corpus's texts are joined by others made of halves."""
+    (corpus,), generator = corpora, np.random.default_rng(0)
+    words = [text.split() for text in corpus.texts]
     for size in arguments.sizes:
-        drawn = generator.integers(len(words), size=(size, 2))
-        halves = ((words[a], words[b]) for a, b in drawn)
-        texts = [" ".join(a[: len(a) // 2] + b[len(b) // 2 :]) for a, b in halves]
-        file = Corpus("", {}, texts).written(folder)
-        subprocess.run([sys.executable, __file__, "one-size", file], check=True)
+        texts = dict.fromkeys(corpus.texts)
+        while len(texts) < size:
+            a, b = (words[at] for at in generator.integers(len(words), size=2))
+            texts[normalise(" ".join(a[: len(a) // 2] + b[len(b) // 2 :]))] = None
+        listed = replace(corpus, texts=[*texts])
+        generator.shuffle(listed.texts)
+        subprocess.run([sys.executable, __file__, "one-size", listed.written(folder)], check=True)
+        found = pl.read_parquet(folder / "candidates.parquet")
+        print(f"They hold {listed.recall(found):.1%} of the known paraphrases.")
 
 
 def one_size(file: Path) -> None:
     found, seconds = candidates_in(file)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1, 1024)[sys.platform == "linux"]
     texts = pl.read_parquet(file).height
-    print(f"{texts:,} texts: {found.height:,} candidates, {seconds:.1f} s, {peak / 1e6:,.0f} MB")
+    print(f"{texts:,} texts: {found.height:,} candidates, {seconds:.1f} s, {peak_mb():,.0f} MB")
+    found.write_parquet(file.with_name("candidates.parquet"))
 
 
 def main() -> None:
@@ -214,7 +230,7 @@ def main() -> None:
     parser.add_argument("--model", nargs="+", default=["models/spt"])
     parser.add_argument("--rows", type=int, help="take each corpus's first pairs")
     parser.add_argument("--sheet", type=int, default=500, help="rows that are marked")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 30_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
     arguments = parser.parse_args()
     if arguments.part == "one-size":
         one_size(arguments.labelled[0])

@@ -21,6 +21,7 @@ from parasure.common.console import progress, say
 from parasure.common.errors import short_errors
 from parasure.common.files import read_json, write_json
 from parasure.common.labels import IRRELEVANT, Pair, as_task
+from parasure.corpus.sources.transfer import read_transfer
 from parasure.corpus.splits.finished import examples, limit_rows, read_split
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.runtime.engines import hardware
@@ -28,7 +29,8 @@ from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
 from parasure.text.normalise import canonical_pair
 from parasure.text.tokens import PairEncoder, marker
 
-_SHORT_WORDS, _JOINED = 6, 4
+_JOINED = 4
+_MOST_F1_LOST = 0.01
 _SECONDS_TO_SETTLE = 0.3  # the last contender's threads spin for a while
 _GPU_TIMES = 16  # as many pairs, since a GPU is through the test split in a moment
 
@@ -45,19 +47,22 @@ def one_long_pair(group: list[Pair], encoder: PairEncoder) -> Pair:
     return " ".join(sides[0]), " ".join(sides[1])
 
 
+def mixed_pairs(rows: int) -> list[Pair]:
+    """Some of each slice of the transfer benchmark's reporting part, in random order."""
+    if not rows:
+        return []
+    return pairs_of(read_transfer("reporting", rows).sample(fraction=1, shuffle=True, seed=0))
+
+
 def workloads(
-    pairs: list[Pair], encoder: PairEncoder, rounds: int, times: int
+    pairs: list[Pair], mixed: list[Pair], encoder: PairEncoder, rounds: int, times: int
 ) -> dict[str, list[list[Pair]]]:
-    """For each length, the pairs of each round. Normalised in advance, which spares the peer."""
-
-    def opening(sentence: str) -> str:
-        return " ".join(sentence.split()[:_SHORT_WORDS])
-
+    """For each kind of text, each round's pairs. They are normalised, which spares the peer."""
     groups = [pairs[start : start + _JOINED] for start in range(0, len(pairs), _JOINED)]
     kinds = {
-        "short": [(opening(a), opening(b)) for a, b in pairs[: 128 * rounds]],
         "corpus": pairs,
-        "long": [one_long_pair(group, encoder) for group in groups[: 32 * rounds]],
+        **({"mixed": mixed} if mixed else {}),
+        "long": [one_long_pair(group, encoder) for group in groups[: 12 * rounds]],
     }
     found = {}
     for kind, own in kinds.items():
@@ -100,6 +105,19 @@ def figures(answers: dict[str, list[Any]], peer: dict[str, list[Any]], test: pl.
     return found
 
 
+def against_the_best(contenders: dict[str, Any]) -> dict[str, Any]:
+    """For each kind of text, our ratio to the peer's quickest set-up that keeps its accuracy."""
+    least = contenders[PEER]["macro_f1"] - _MOST_F1_LOST
+    peers = [
+        n for n, each in contenders.items() if n.startswith(PEER) and each["macro_f1"] >= least
+    ]
+    found = {}
+    for kind, ours in contenders[OURS]["pairs_per_second"].items():
+        rate, best = max((contenders[name]["pairs_per_second"][kind], name) for name in peers)
+        found[kind] = {"peer": best, "ratio": ours / rate}
+    return found
+
+
 def cold_compare(bundle: Path, times: int) -> float:
     command = [Path(sys.executable).with_name("parasure"), "compare", "It rains.", "It pours."]
     seconds = []
@@ -121,7 +139,9 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
     samples = [canonical_pair(*pair) for pair in pairs_of(train)[:: max(1, train.height // 300)]]
     is_cpu = device.endswith("cpu")
     encoder = PairEncoder(folder, manifest.max_length)
-    work = workloads(rows.pairs, encoder, rounds, 1 if is_cpu else _GPU_TIMES)
+    work = workloads(
+        rows.pairs, mixed_pairs(arguments.mixed), encoder, rounds, 1 if is_cpu else _GPU_TIMES
+    )
 
     contenders = line_up(bundle, device)
     if device == "cpu" and arguments.peer_python.exists():
@@ -160,6 +180,7 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
             for each in contenders
         },
     }
+    result["against_the_best"] = against_the_best(result["contenders"])
     if device == "cpu":
         result["cold_compare_seconds"] = cold_compare(bundle, 2 * rounds - 1)
         result["matmul"] = {}
@@ -187,6 +208,8 @@ def render(result: dict[str, Any]) -> str:
     lines = [f"{result['cores']} cores of {result['processor']}. Pairs a second:", ""]
     lines += [f"| {' | '.join(row)} |" for row in rows] + [""]
     lines += [f"{name} didn't run: {why}" for name, why in result["failed"].items()]
+    for kind, each in result["against_the_best"].items():
+        lines.append(f"On {kind} text, Parasure is {each['ratio']:.1f} times {each['peer']}.")
     for precision, each in result.get("matmul", {}).items():
         lines.append(
             f"In {precision}, Parasure reaches {each['share']:.0%} of the processor's "
@@ -203,6 +226,9 @@ def main() -> None:
     parser.add_argument("--splits", type=Path, default=Path("data/splits"))
     parser.add_argument("--rounds", type=int, choices=range(1, 11), default=3)
     parser.add_argument("--rows", type=int, help="score a sample of this many test pairs")
+    parser.add_argument(
+        "--mixed", type=int, default=0, metavar="ROWS", help="of each transfer slice"
+    )
     parser.add_argument("--device", nargs="+", default=["cpu", *filter(None, [hardware.gpu()])])
     parser.add_argument("--peer-python", type=Path, default=Path(".venv/peer/bin/python"))
     parser.add_argument("--output", type=Path, default=Path("reports/benchmarks/scoring.json"))

@@ -49,6 +49,7 @@ def main() -> None:
     parser.add_argument("--part", choices=["choosing", "reporting"], default="reporting")
     parser.add_argument("--rows", type=int, default=100, help="the most of each slice")
     parser.add_argument("--precision", default="auto")
+    parser.add_argument("--fast", action="store_true")
     parser.add_argument("--output", type=Path, default=Path("reports/benchmarks/transfer.json"))
     arguments = parser.parse_args()
     rows = read_transfer(arguments.part, arguments.rows)
@@ -59,7 +60,9 @@ def main() -> None:
             is_right, rule = judge(name, choosing, rows)
             results[name] = {"rule": rule, **by_slice(rows, is_right)}
         else:
-            results[name] = own_figures(Scorer.load(name, precision=arguments.precision), rows)
+            results[name] = own_figures(
+                Scorer.load(name, arguments.fast, precision=arguments.precision), rows
+            )
         write_json(arguments.output, results)
     print("| slice |", " | ".join(results), "|")
     for line in (*rows["slice"].unique(maintain_order=True), "mean", "worst"):

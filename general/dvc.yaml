@@ -30,3 +30,26 @@ stages:
       ../src/parasure/export, ../src/parasure/runtime/engines, ../src/parasure/runtime/embedder.py,
       ../src/parasure/runtime/served.py, ../src/parasure/scoring/passages, ../src/parasure/text]
     outs: [models/shipped]
+
+  teach:
+    desc: Ask the general model for its logits on its training pairs
+    cmd: python student.py teach
+    deps: [student.py, data/train.parquet, data/finishing.parquet, models/shipped]
+    outs: [models/served, models/taught.npz]
+
+  train_student:
+    desc: Train the adapter of the student for --fast
+    cmd: python student.py train
+    deps: [student.py, data/train.parquet, data/finishing.parquet, data/validation.parquet, models/taught.npz,
+      ../src/parasure/runtime/engines, ../src/parasure/text, ../src/parasure/training]
+    params: [student]
+    outs: [models/student]
+
+  calibrate_student:
+    desc: Choose the student's margin, and calibrate both models as one
+    cmd: python student.py calibrate
+    deps: [student.py, data, models/served, models/shipped, models/student, ../src/parasure/conformal,
+      ../src/parasure/export, ../src/parasure/runtime/engines, ../src/parasure/runtime/embedder.py,
+      ../src/parasure/runtime/served.py, ../src/parasure/scoring/passages, ../src/parasure/text]
+    params: [most_changed]
+    outs: [models/shipped_student]

@@ -23,6 +23,7 @@ from parasure.evaluation.bundle import read_suite
 ANNOTATIONS, DATA = Path("../data/annotations"), Path("data")
 COLUMNS = ("sentence1", "sentence2", "label", "more_detail")
 SHORT = 140  # characters
+CHOOSING_ROWS = 150  # of each slice of the transfer benchmark, for the student's margin
 
 
 def main() -> None:
@@ -42,6 +43,7 @@ def main() -> None:
     finishing_rows(train, rows, held_out).write_parquet(DATA / "finishing.parquet")
     general.filter(split="validation").select(COLUMNS).write_parquet(DATA / "validation.parquet")
     calibration.write_parquet(DATA / "calibration.parquet")
+    read_transfer("choosing", CHOOSING_ROWS).write_parquet(DATA / "choosing.parquet")
     write_json(DATA / "counts.json", dict(rows.group_by("rule", maintain_order=True).len().rows()))
 
 

@@ -38,7 +38,8 @@ def test_the_scoring_benchmark_races_the_real_peer(small_bundle, tmp_path):
         "CrossEncoder, bfloat16": 1,
     }
     assert found["CrossEncoder"]["times_the_peer"]["long"]["median"] == 1
-    assert result["tokens"]["short"] < result["tokens"]["corpus"] < result["tokens"]["long"]
+    assert result["tokens"]["corpus"] < result["tokens"]["long"]
+    assert result["against_the_best"]["corpus"]["peer"].startswith("CrossEncoder")
     assert set(result["matmul"]) == {"int8", "float32"}
     assert result["processor"] in done.stdout
 
@@ -90,3 +91,10 @@ def test_documents_and_leaks_are_measured(bundle_folder, tmp_path, command, line
     flags += "--model", bundle_folder
     done = Workspace(tmp_path).run(sys.executable, ROOT / "benchmarks" / script, *flags)
     assert re.search(line, done.stdout)
+
+
+def test_the_bulk_benchmark_scores_with_the_model_taken_out(bundle_folder, tmp_path):
+    flags = "--model", bundle_folder, "--text", bundles.write(bundles.UNSEEN, tmp_path / "bus.csv")
+    command = sys.executable, ROOT / "benchmarks/bulk.py", *flags, "--rows", "200"
+    figures = json.loads(Workspace(tmp_path).run(*command).stdout)
+    assert (figures["rows"], figures["distinct_pairs"]) == (200, 190)

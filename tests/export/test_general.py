@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 import torch
@@ -19,8 +20,9 @@ from parasure import ParasureError, Scorer
 from parasure.common.errors import CalibrationWarning, SpeedWarning
 from parasure.conformal.groups import GROUP_CAVEAT
 from parasure.evaluation.labelled import noise_limit
-from parasure.export.general import prepare
+from parasure.export.general import prepare, prepare_student
 from parasure.runtime import general
+from parasure.runtime.bundle import Bundle
 from parasure.runtime.engines import hardware
 from parasure.runtime.model_input import model_input
 from parasure.scoring.inbox import Inbox
@@ -145,10 +147,42 @@ def test_an_inbox_does_not_take_it_for_a_new_model_in_each_round(tmp_path):
     assert [inbox().empty(0).scored for _ in range(2)] == [["a.csv"], []]
 
 
+def test_its_student_answers_the_easy_pairs_under_a_calibration_of_its_own():
+    full, fast = Scorer.load(), Scorer.load(fast=True)
+    assert (fast.bundle.backend, fast.bundle.name) == ("fast-onnx-int8", "general")
+    assert fast.bundle.record.sha256 != full.bundle.record.sha256
+    assert fast.bundle.fingerprint != full.bundle.fingerprint
+    assert Bundle.load_backend("general", "fast-onnx-int8").fingerprint == fast.bundle.fingerprint
+    own, together = fast.bundle.model.run_own(UNSEEN.pairs), fast.bundle.model.run(UNSEEN.pairs)
+    is_answered = (own.logits == together.logits).all(axis=1)
+    assert 0 < is_answered.mean() < 1
+    passed_on = full.bundle.model.run(UNSEEN.pairs).logits[~is_answered]
+    assert (together.logits[~is_answered] == passed_on).all()
+    assert locate(resolve("general-student")).resolve().parent.name == "student"
+
+
+def test_a_calibrated_copy_has_the_student_only_if_asked():
+    labelled = bundles.write(UNSEEN, "labelled.csv")
+    invoke("calibrate", labelled, "-o", "both", "--fast")
+    assert Scorer.load("both", fast=True).bundle.record.rows["precise"] == 6
+    invoke("calibrate", labelled, "-o", "one")
+    with pytest.raises(ParasureError, match="one has no fast form"):
+        invoke("calibrate", labelled, "-o", "again", "--model", "one", "--fast")
+
+
+def test_a_student_that_differs_from_its_calibration_is_refused(shipped, tmp_path):
+    def shift(probes):
+        probes["logits"] = {n: (np.array(x) + 1).tolist() for n, x in probes["logits"].items()}
+
+    copy = edited(shipped, tmp_path, "fast/probes.json", shift)
+    full = general.prepared_bundle()
+    with pytest.raises(ParasureError, match="Leave out --fast"):
+        prepare_student(copy, full, full.with_name("refused"))
+    assert not full.with_name("refused").exists()
+
+
 def test_what_does_not_need_it_does_not_build_it(cache):
     invoke("sample", bundles.write(UNSEEN, "pairs.csv"), "-o", "sheet.csv", "--model", "general")
-    with pytest.raises(ParasureError, match="no fast form"):
-        Scorer.load(fast=True)
     assert not cache.parent.exists()
 
 

@@ -1,6 +1,5 @@
 """Neighbours, and which texts go as duplicates."""
 
-import re
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -11,9 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import parasure
 from parasure.mining import neighbours
 from parasure.mining.copies import containing
+from parasure.mining.embedders import load_embedder
 from parasure.mining.removal_plan import choose_removals
+from parasure.mining.settings import DEFAULT_EMBEDDER
+from support.corpora import starter_pairs
 
 
 def clustered(rows):
@@ -65,13 +68,49 @@ def test_each_removed_text_is_linked_directly_to_one_that_stays(strengths, again
     assert all(a in gone or (not against and b in gone) for a, b, _ in rows)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_the_search_loads_no_openmp_runtime_and_lets_the_scorer_load_after_it():
-    maps = "print(open('/proc/self/maps').read())"
-    command = sys.executable, "-c", f"import parasure.mining.neighbours, onnxruntime; {maps}"
-    loaded = subprocess.check_output(command, text=True)
-    assert "voyager" in loaded
-    assert not re.search(r"lib[gi]?omp", loaded)
+def test_a_large_search_in_another_list_and_among_equal_vectors(monkeypatch):
+    monkeypatch.setattr(neighbours, "MOST_EXACT_COMPARISONS", 0)
+    vectors = clustered(3000)
+    own, others, _ = neighbours.nearest(vectors[::7], vectors, 1, 0.5)
+    assert others.tolist() == (7 * own).tolist() == list(range(0, 3000, 7))
+    own, others, _ = neighbours.nearest(vectors[[0] * 2500], None, 2, 0.5)
+    assert np.bincount(own).tolist() == [2] * 2500
+    assert (own != others).all()
+
+
+def test_the_default_embedder_in_int8_agrees_with_its_library_in_any_batch():
+    texts = [pair["sentence1"] for pair in starter_pairs()[:60]]
+    embed, original = (load_embedder(DEFAULT_EMBEDDER, each) for each in ("cpu", "torch-cpu"))
+    assert (embed(texts) * original(texts)).sum(axis=1).min() > 0.99
+    assert np.array_equal(embed(texts), np.concatenate([embed([text]) for text in texts]))
+
+
+def test_mining_on_a_cpu_imports_no_torch(small_bundle):
+    code = "import parasure, sys; parasure.mine(['a', 'b'], model=sys.argv[1]); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code, small_bundle], text=True)
+    assert "torch" not in imported.split()
+
+
+def test_an_interrupted_job_embeds_only_what_is_left_or_damaged(scorer, tmp_path, monkeypatch):
+    texts = [f"{pair['sentence1']} {n}" for pair in starter_pairs()[:6] for n in "abcde"]
+    monkeypatch.setattr("parasure.mining.embeddings.CHUNK_TEXTS", 10)
+    unbroken = parasure.mine(texts, model=scorer)
+    embed, chunks = load_embedder(DEFAULT_EMBEDDER, "cpu"), []
+
+    def interrupted_once(chunk):
+        chunks.append(texts.index(chunk[0]))
+        if len(chunks) == 3:
+            raise KeyboardInterrupt
+        return embed(chunk)
+
+    monkeypatch.setattr("parasure.mining.candidates.load_embedder", lambda *_: interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        parasure.mine(texts, tmp_path / "pairs.parquet", model=scorer)
+    damaged = min(tmp_path.rglob("*.npy"))
+    damaged.write_bytes(damaged.read_bytes()[:-100])
+    parasure.mine(texts, tmp_path / "pairs.parquet", model=scorer)
+    assert chunks in ([0, 10, 20, 0, 20], [0, 10, 20, 10, 20])
+    assert pl.read_parquet(tmp_path / "pairs.parquet").equals(unbroken)
 
 
 def test_a_long_text_is_contained_only_if_its_end_is_there_too():

@@ -4,7 +4,9 @@ import json
 import sys
 
 import polars as pl
+import pytest
 
+from parasure import Scorer
 from parasure.corpus.sources.general import read_general
 from parasure.corpus.splits.keys import sentence_key
 from parasure.corpus.splits.schemas import pairs_of
@@ -25,26 +27,32 @@ def keys(table):
     return {sentence_key(text) for pair in pairs_of(table) for text in pair}
 
 
-def test_the_adapter_is_small_and_its_encoder_is_pinned():
-    assert sum(file.stat().st_size for file in (SHIPPED / "adapter").iterdir()) <= 4_000_000
-    encoder = read_manifest(SHIPPED).provenance["training"]["encoder"]
-    config = json.loads((SHIPPED / "adapter/adapter_config.json").read_text())
+each_adapter = pytest.mark.parametrize("shipped", [SHIPPED, SHIPPED / "fast"], ids=["full", "fast"])
+
+
+@each_adapter
+def test_the_adapter_is_small_and_its_encoder_is_pinned(shipped):
+    assert sum(file.stat().st_size for file in (shipped / "adapter").iterdir()) <= 4_000_000
+    encoder = read_manifest(shipped).provenance["training"]["encoder"]
+    config = json.loads((shipped / "adapter/adapter_config.json").read_text())
     assert (config["base_model_name_or_path"], config["revision"]) == tuple(encoder.values())
     assert len(encoder["revision"]) == 40
     assert encoder["revision"] in (SHIPPED / "README.md").read_text()
 
 
-def test_each_calibration_is_whole_and_for_todays_marks():
-    for backend in read_manifest(SHIPPED).backends.values():
+@each_adapter
+def test_each_calibration_is_whole_and_for_todays_marks(shipped):
+    for backend in read_manifest(shipped).backends.values():
         record = backend.calibration
-        stored = CalibrationFile.read(SHIPPED / record.file, record.sha256)
+        stored = CalibrationFile.read(shipped / record.file, record.sha256)
         assert record.marks == MARKS_VERSION, "Run `make general`."
         assert record.passages_version == PASSAGES_VERSION, "Run `make general`."
         assert len(stored.groups) == sum([*record.groups.values(), *record.passages.values()])
 
 
-def test_the_only_text_that_ships_is_our_own():
-    probes = Probes.read(SHIPPED)
+@each_adapter
+def test_the_only_text_that_ships_is_our_own(shipped):
+    probes = Probes.read(shipped)
     own = {*pairs_of(CORPUS), *pairs_of(pl.DataFrame(starter_pairs()))}
     assert {*probes.scales, *probes.pairs} <= own
 
@@ -70,3 +78,10 @@ def test_it_answers_in_an_empty_folder_and_then_without_a_network(first_use_of_g
         print("torch" in sys.modules)"""
     later = folder.run(sys.executable, "-c", code, HF_HUB_OFFLINE=1, **cache)
     assert (later.stdout.split(), later.stderr) == (["imprecise", "second", "False"], "")
+
+
+def test_its_student_is_built_on_first_use_and_answers(with_general):
+    pairs = [("The shop is shut.", "The shop is closed."), ("It took 3 days.", "It took 5 days.")]
+    scorer = Scorer.load("general", fast=True)
+    assert scorer.bundle.backend == "fast-onnx-int8"
+    assert scorer.score(pairs)["prediction"].to_list() == ["precise", "contradiction"]

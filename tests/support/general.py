@@ -4,8 +4,8 @@ import numpy as np
 
 from parasure.common.files import write_json
 from parasure.common.labels import LABELS, Examples
-from parasure.export.general import Probes
-from parasure.export.general_release import CoarseRows, write_shipped
+from parasure.export.general import Probes, prepare
+from parasure.export.general_release import CoarseRows, write_shipped, write_shipped_student
 from parasure.training.finetune import finetune
 from parasure.training.settings import Recipe
 
@@ -53,11 +53,15 @@ def ship(encoder, folder):
         "different": [0, 0, 1, 1, 1],
     }
     mask = np.array([allowed[group] for group in groups], dtype=bool)
-    write_shipped(
-        folder / "trained",
-        Probes(scales=train.pairs, pairs=validation.pairs),
-        validation,
-        CoarseRows(calibration.pairs, mask, groups.tolist()),
-        {"corpus": {"name": "buses"}, "calibrated_on": {"name": "other buses"}},
-        folder / "shipped",
-    )
+    probes = Probes(scales=train.pairs, pairs=validation.pairs)
+    coarse = CoarseRows(calibration.pairs, mask, groups.tolist())
+    about = {"corpus": {"name": "buses"}, "calibrated_on": {"name": "other buses"}}
+    write_shipped(folder / "trained", probes, validation, coarse, about, folder / "shipped")
+
+    places = {"output": folder / "student", "checkpoint_file": folder / "student.pt"}
+    recipe = recipe.model_copy(update={"layers": 1, "epochs": 2})
+    training = finetune(encoder, train, validation, recipe, title="Tinier", **places)
+    write_json(folder / "student/training.json", {"encoder": pinned, **training})
+    prepare(folder / "shipped", full := folder / "served/bundle", "cpu")
+    given = probes, validation, coarse, rows(60, 66).pairs
+    write_shipped_student(folder / "student", full, *given, 0.05, folder / "shipped/fast")

@@ -31,8 +31,8 @@ from parasure.corpus.splits.finished import limit_rows
 from parasure.release import tracking
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.engines import hardware
-from parasure.runtime.general import GENERAL, SHIPPED
-from parasure.runtime.manifest import MANIFEST_FILE, read_manifest
+from parasure.runtime.general import GENERAL, SHIPPED, STUDENT
+from parasure.runtime.manifest import FAST_FOLDER, MANIFEST_FILE, read_manifest
 from parasure.runtime.model_uri import CHAMPION
 from parasure.runtime.registry import DATABASE, find_version, home, open_store, server
 from parasure.stages.params import Params, Profile, check_params
@@ -181,8 +181,9 @@ def pretrained(profile: Profile) -> Iterator[Diagnosis]:
     encoders = (recipe.encoder for recipe in (*recipes, profile.binary_only) if recipe)
     named = *encoders, profile.nli_encoder, profile.explainer.model
     for model in dict.fromkeys(filter(None, named)):
-        if model == GENERAL:  # of which only the encoder is downloaded
-            pinned = read_manifest(SHIPPED).provenance["training"]["encoder"]
+        if model in (GENERAL, STUDENT):  # of which only the encoder is downloaded
+            shipped = SHIPPED if model == GENERAL else SHIPPED / FAST_FOLDER
+            pinned = read_manifest(shipped).provenance["training"]["encoder"]
             model = f"{pinned['name']}@{pinned['revision']}"
         name, _, revision = model.partition("@")
 

@@ -78,6 +78,9 @@ def calibrate(
             metavar="DIR", help=f"A bundle, or a Hugging Face pair classifier. {DEFAULT_MODEL}"
         ),
     ] = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="With general, also calibrate its student for --fast.")
+    ] = False,
     label_column: LabelColumn = None,
     label_map: Annotated[
         str | None,
@@ -107,6 +110,7 @@ def calibrate(
         labelled,
         output,
         model=model,
+        fast=fast,
         significance=significance,
         label_column=label_column,
         label_map=label_map,

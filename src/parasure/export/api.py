@@ -24,6 +24,7 @@ def calibrate(
     output: PathOrUrl | None = None,
     *,
     model: Model = None,
+    fast: bool = False,
     significance: Significance = 0.1,
     label_column: str | None = None,
     label_map: str | Mapping[str, str] | None = None,
@@ -45,6 +46,7 @@ def calibrate(
             labels, a five-class model becomes a binary one.
         output: A folder for the new bundle. Without one, it lasts as long as the returned scorer.
         model: A `Scorer`, what `Scorer.load` takes, or a Hugging Face pair classifier.
+        fast: Whether to return the fast form. Only then does a copy of `general` get its student.
         significance: A `CalibrationWarning` names each class that has too few rows for this.
         label_column: The column of labels, if it isn't found.
         label_map: For a Hugging Face classifier, the label of each of its outputs.
@@ -78,6 +80,7 @@ def calibrate(
             staged.source(labelled, "labelled"),
             str(folder),
             str(location_of(model) or default_model()),
+            fast=fast,
             label_map=label_map,
             label_column=label_column,
             validation=None if validation is None else staged.source(validation, "validation"),

@@ -31,12 +31,22 @@ from parasure.common.files import emptied
 from parasure.common.labels import LABELS, Pair, with_directions
 from parasure.runtime import embedder
 from parasure.runtime.general import UNUSABLE_DEVICE
-from parasure.runtime.manifest import DEFAULT_BACKEND, TRANSFORMERS_FOLDER, read_manifest
+from parasure.runtime.manifest import (
+    DEFAULT_BACKEND,
+    FAST_FOLDER,
+    TRANSFORMERS_FOLDER,
+    Backend,
+    Cascade,
+    Manifest,
+    backend_name,
+    read_manifest,
+)
 from parasure.runtime.served import ServedModel, reference_logits
 from parasure.training.pretrained import Pretrained, locate
 from parasure.training.settings import Recipe
 
 PROBES_FILE = "probes.json"
+FAST_BACKEND = backend_name("cpu", "int8", fast=True)
 # The most by which a back end's logits for the probes may differ, as a root mean square.
 # Two int8 roundings of the model differ by about 0.3: see benchmarks/transfer.md.
 TOLERANCE = {"float32": 0.001, "float16": 0.02, "int8": 0.35}
@@ -68,6 +78,27 @@ def prepare(shipped: Path, bundle: Path, device: str) -> None:
         training = read_manifest(shipped).provenance["training"]
         _once(model, partial(export_adapter, shipped, training, Probes.read(shipped)))
         _once(bundle, partial(_add_checked_backends, shipped, model, device))
+
+
+def prepare_student(shipped: Path, full: Path, bundle: Path) -> None:
+    """Build `bundle`: the CPU's bundle `full`, with the student of `--fast` in front of it."""
+    shipped, student = shipped / FAST_FOLDER, bundle.with_name("student")
+    if not student.exists():
+        say(f"Preparing the student of --fast in {bundle.parent}. This is done once.")
+    with FileLock(bundle.with_name(".lock")):
+        training = read_manifest(shipped).provenance["training"]
+        _once(student, partial(export_adapter, shipped, training, Probes.read(shipped)))
+        _once(bundle, partial(_add_checked_student, shipped, full, student))
+
+
+def with_student(full: Path, student: Path, cascade: Cascade, output: Path) -> Manifest:
+    """Link both models into `output`, and return its manifest with the uncalibrated cascade."""
+    shutil.copytree(full, output, symlinks=True, dirs_exist_ok=True)
+    (output / FAST_FOLDER).symlink_to(Path("..", student.name), target_is_directory=True)
+    exported = read_manifest(student)
+    int8 = exported.backends[exported.quickest]
+    backend = int8.model_copy(update={"file": f"{FAST_FOLDER}/{int8.file}", "cascade": cascade})
+    return read_manifest(full).with_backend(FAST_BACKEND, backend)
 
 
 def export_adapter(shipped: Path, training: dict[str, Any], probes: Probes, output: Path) -> None:
@@ -131,13 +162,7 @@ def _add_checked_backends(shipped: Path, model: Path, device: str, output: Path)
         say(f"Checking {name} on {served.engine.hardware()}.")
         difference = _difference(served, probes.pairs, probes.logits[like])
         if difference <= TOLERANCE[backend.precision]:
-            changes = {
-                "calibration": calibrated.backends[like].calibration,
-                "hardware": served.engine.hardware(),
-                "reference": reference_logits(served),
-            }
-            manifest = manifest.with_backend(name, backend.model_copy(update=changes))
-            manifest = manifest.with_check(name, {"difference": difference, "kept": True})
+            manifest = _kept(manifest, name, served, calibrated.backends[like], difference)
             continue
         fault = f"{name} differs by {difference:.2g} from the logits on which it was calibrated"
         if name == DEFAULT_BACKEND:
@@ -146,9 +171,39 @@ def _add_checked_backends(shipped: Path, model: Path, device: str, output: Path)
     manifest.save(output)
 
 
+def _add_checked_student(shipped: Path, full: Path, student: Path, output: Path) -> None:
+    calibrated, probes = read_manifest(shipped).backends[FAST_BACKEND], Probes.read(shipped)
+    assert calibrated.cascade
+    assert calibrated.calibration
+    manifest = with_student(full, student, calibrated.cascade, output)
+    failed = "The general model doesn't pass its check in int8 on this processor. Leave out --fast."
+    if calibrated.cascade.full not in manifest.backends:
+        raise MismatchError(failed)
+    served = ServedModel(output, manifest, FAST_BACKEND)
+    difference = _difference(served, probes.pairs, probes.logits[FAST_BACKEND])
+    if difference > TOLERANCE["int8"]:
+        raise MismatchError(failed)
+    shutil.copyfile(shipped / calibrated.calibration.file, output / calibrated.calibration.file)
+    _kept(manifest, FAST_BACKEND, served, calibrated, difference).save(output)
+
+
+def _kept(
+    manifest: Manifest, name: str, served: ServedModel, calibrated: Backend, difference: float
+) -> Manifest:
+    """Add a back end that passed its check, with the shipped calibration."""
+    changes = {
+        "calibration": calibrated.calibration,
+        "hardware": served.engine.hardware(),
+        "reference": reference_logits(served),
+    }
+    backend = served.manifest.backends[name].model_copy(update=changes)
+    check = {"difference": difference, "kept": True}
+    return manifest.with_backend(name, backend).with_check(name, check)
+
+
 def _difference(model: ServedModel, pairs: list[Pair], expected: list[list[float]]) -> float:
     try:
-        return float(np.sqrt(np.mean((model.run(pairs).logits - expected) ** 2)))
+        return float(np.sqrt(np.mean((model.run_own(pairs).logits - expected) ** 2)))
     except NotFiniteError:
         return np.inf
 
@@ -165,6 +220,8 @@ if __name__ == "__main__":
     gc.set_threshold(50_000)  # or collections double the time that torch takes to import
     try:
         prepare(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])
+        if sys.argv[4:]:
+            prepare_student(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[4]))
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as failure:

@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parasure.common.console import progress
-from parasure.common.files import read_json, sha256
+from parasure.common.files import emptied, read_json, sha256
 from parasure.common.labels import Examples, Pair
 from parasure.conformal.measures import fit_temperature
-from parasure.export.general import PROBES_FILE, Probes, export_adapter
+from parasure.export.cascade import choose_margin
+from parasure.export.general import FAST_BACKEND, PROBES_FILE, Probes, export_adapter, with_student
 from parasure.runtime.calibration import CalibrationFile
-from parasure.runtime.manifest import CalibrationRecord, read_manifest
-from parasure.runtime.served import ServedModel
+from parasure.runtime.manifest import CalibrationRecord, Cascade, read_manifest
+from parasure.runtime.served import ServedModel, margins
 from parasure.scoring.passages.routing import model_outputs
 from parasure.text.sentences import PASSAGES_VERSION
 from parasure.text.tokens import MARKS_VERSION
@@ -64,6 +65,46 @@ def write_shipped(
             manifest = manifest.with_backend(name, backend.model_copy(update=changes))
     manifest.model_copy(update={"provenance": provenance | manifest.provenance}).save(output)
     probes = probes.model_copy(update={"logits": logits})
+    (output / PROBES_FILE).write_text(probes.model_dump_json(), encoding="utf-8")
+
+
+def write_shipped_student(
+    trained: Path,
+    full: Path,
+    probes: Probes,
+    validation: Examples,
+    rows: CoarseRows,
+    choosing: list[Pair],
+    most_changed: float,
+    output: Path,
+) -> None:
+    """Write the student in `trained` to `output`, calibrated in front of the CPU's bundle `full`.
+
+    Its margin is the lowest that changes at most `most_changed` of the predictions on `choosing`.
+    """
+    shutil.copytree(
+        trained / ADAPTER_FOLDER, output / ADAPTER_FOLDER, copy_function=shutil.copyfile
+    )
+    with emptied(full.with_name(".student")) as student, emptied(full.with_name(".fast")) as both:
+        export_adapter(output, read_json(trained / "training.json"), probes, student)
+        small, large = (
+            ServedModel(folder, manifest, manifest.quickest)
+            for folder, manifest in ((path, read_manifest(path)) for path in (student, full))
+        )
+        with progress("Choosing the margin", 2 * len(choosing)) as bar:
+            logits = [model.run(choosing, bar.update).logits for model in (small, large)]
+        margin = choose_margin(logits[0], logits[1], most_changed)
+        manifest = with_student(
+            full, student, Cascade(full=large.manifest.quickest, margin=margin), both
+        )
+        model = ServedModel(both, manifest, FAST_BACKEND, full=large)
+        record = _calibrate(model, FAST_BACKEND, validation, rows, output)
+    backend = manifest.backends[FAST_BACKEND].model_copy(update={"calibration": record})
+    check = {"rows": len(choosing), "passed_on": float(np.mean(margins(logits[0]) < margin))}
+    changes = {"backends": {FAST_BACKEND: backend}, "checks": {FAST_BACKEND: check}}
+    small.manifest.model_copy(update=changes).save(output)
+    own_logits = {FAST_BACKEND: small.run(probes.pairs).logits.round(5).tolist()}
+    probes = probes.model_copy(update={"logits": own_logits})
     (output / PROBES_FILE).write_text(probes.model_dump_json(), encoding="utf-8")
 
 

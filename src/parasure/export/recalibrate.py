@@ -23,6 +23,7 @@ from parasure.conformal.predictors import for_one_model, is_cross
 from parasure.conformal.significance import Significance, by_label
 from parasure.export.calibrate import calibrate_backend
 from parasure.export.settings import CalibrationSettings
+from parasure.runtime.backends import BackendOptions
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.calibration import ROWS_FILE, HeldOutRows
 from parasure.runtime.general import prepared_bundle
@@ -52,6 +53,7 @@ def calibrate_on(
     output: str,
     model: str,
     *,
+    fast: bool,
     label_map: str | None,
     label_column: str | None,
     validation: Source | None,
@@ -72,7 +74,7 @@ def calibrate_on(
 
         folder, _ = fetch_bundle(model)
     elif is_general(model):
-        folder = prepared_bundle()
+        folder = prepared_bundle(fast=fast)
     _check_output(target, folder)
     inherited = {"predictor": "mondrian", "measure": "softmax", "smoothed": False}
     classifier = None
@@ -94,6 +96,8 @@ def calibrate_on(
             f"There is no model bundle at {folder}. Give the folder of one with --model, "
             "or add --label-map if it is a Hugging Face classifier."
         )
+    if fast and (classifier or not any(backend.cascade for backend in manifest.backends.values())):
+        raise ParameterError(f"{model} has no fast form. Leave out --fast.")
     settings = _settings(inherited | changes)
     read = partial(
         read_labelled_by_any, options=options, column=label_column, output=Location.at(target)
@@ -135,7 +139,7 @@ def calibrate_on(
         provenance = new.provenance | {"calibrated_on": calibrated_on}
         new.model_copy(update={"provenance": provenance}).save(draft)
         swap_in(draft, resolved)
-    bundle = Bundle.load(target)
+    bundle = Bundle.load(target, BackendOptions(fast))
     warn_of_small_classes(bundle, significance)
     say(f"{target} is calibrated on {len(rows.pairs):,} pairs, for {', '.join(new.backends)}.")
     if passages := int(bundle.stored.passage_rows.sum()):

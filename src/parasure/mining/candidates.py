@@ -11,7 +11,9 @@ from parasure.common.console import say
 from parasure.conformal.measures import Integers
 from parasure.mining.copies import containing
 from parasure.mining.documents import PLACES, about_one_thing
-from parasure.mining.neighbours import Embed, load_embedder, nearest
+from parasure.mining.embedders import Embed, load_embedder
+from parasure.mining.embeddings import embed_list
+from parasure.mining.neighbours import nearest
 from parasure.mining.settings import SearchSettings
 from parasure.mining.texts import UNUSABLE, Texts
 from parasure.scoring.state import JobState, read_checked, write_checked
@@ -19,7 +21,7 @@ from parasure.scoring.state import JobState, read_checked, write_checked
 _SCHEMA = pl.Schema({"position1": pl.Int64, "position2": pl.Int64, "similarity": pl.Float64})
 _POSITIONS = ("position1", "position2")
 _DIGITS = 4
-_SEARCH_VERSION = 3  # candidates that another version found are not reused
+_SEARCH_VERSION = 4  # candidates that another version found are not reused
 
 
 def find_candidates(
@@ -36,6 +38,7 @@ def find_candidates(
     usable = np.flatnonzero(texts.first != UNUSABLE)
     if other is None:
         rows, near, cosines = nearest(vectors, None, *limits)
+        del vectors  # which take most of the memory
         earlier, later = texts.distinct[np.sort([rows, near], axis=0)]
         copies = usable[texts.first[usable] != usable]
         identical = _candidates(texts.first[copies], copies, 1)
@@ -70,9 +73,11 @@ def cached_candidates(
             say("Using the candidates that an earlier run found.")
             return candidates
     embed = load_embedder(search.embedder, state.bundle.requested.device)
-    candidates = find_candidates(texts, other, search, embed)
+    kept = state.folder / f"embedded/{xxhash.xxh3_64_hexdigest(search.embedder.encode())}"
+    candidates = find_candidates(texts, other, search, lambda some: embed_list(some, embed, kept))
     candidates.write_parquet(content := io.BytesIO())
     write_checked(file, content.getvalue())
+    kept.remove()
     return candidates
 
 

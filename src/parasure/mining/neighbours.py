@@ -1,101 +1,27 @@
-"""Sentence embeddings, and each text's nearest neighbours among them.
+"""Each vector's nearest neighbours, by matrix products alone.
 
-The search is exact when that is quick, and otherwise uses Voyager's HNSW graph. FAISS and USearch
-each bring an OpenMP runtime, and a second one beside torch's can crash.
+The search is exact when that is quick. Otherwise it is an inverted file: the vectors are clustered,
+and each query is compared with those of its nearest clusters. FAISS and USearch would each bring an
+OpenMP runtime, and a second one beside torch's can crash.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import chain
+from collections.abc import Iterator
 
 import numpy as np
-from voyager import Index, RecallError, Space
 
 from parasure.common.console import progress
-from parasure.common.errors import ModelError, first_line, is_full_disk
 from parasure.conformal.measures import Integers
 from parasure.runtime.embedder import Vectors, unit
-from parasure.runtime.engines import hardware
-
-Embed = Callable[[Sequence[str]], Vectors]
-
-_TEXTS_AT_ONCE = 2048
-_TOKENS_A_BATCH = 2048
-_CHARACTERS_A_PART = 1000  # about the 256 tokens that the default embedder reads
 
 MOST_EXACT_COMPARISONS = 4 * 10**8
-_COSINES_AT_ONCE = 10**7
-_ROWS_AT_ONCE = 1024
-_LINKS = 12  # of each node in the graph, which HNSW calls M
-_BREADTH = 64  # of a search through the graph, which HNSW calls ef
+_ROWS_AT_ONCE = 2048  # of either side
+_PROBES = 24  # the clusters in which a query is sought
+_SAMPLES_A_CLUSTER, _ROUNDS = 32, 6  # of k-means
 
-
-def load_embedder(name: str, device: str = "auto") -> Embed:
-    """Load a sentence embedder, and return a function from texts to vectors of length 1.
-
-    A model in the local cache is used as it is, so this works offline.
-    """
-    import torch
-    from sentence_transformers import SentenceTransformer
-
-    from parasure.runtime.engines.quiet import quiet_transformers
-    from parasure.training.device import choose_compute
-
-    if device == "auto":
-        device = choose_compute().device
-    device = device.removeprefix("torch-")
-    try:
-        with quiet_transformers():
-            try:
-                model = SentenceTransformer(name, device=device, local_files_only=True)
-            except (OSError, ValueError):
-                model = SentenceTransformer(name, device=device)
-    except Exception as error:  # the Hub's errors share no base class with its client's
-        if is_full_disk(error):
-            raise
-        raise ModelError(
-            f"Can't load the embedder {name} ({first_line(error)}). "
-            "Check its name and the network, or give --embedder a folder."
-        ) from error
-    # Half precision is several times as quick where it is native, and moves cosines by about 0.001.
-    native = choose_compute()
-    if device.startswith(native.device):
-        model.to(getattr(torch, native.precision))
-    tokens = _TOKENS_A_BATCH * (1 if device == "cpu" else 16)
-
-    def embed(texts: Sequence[str]) -> Vectors:
-        """Embed a long text as the mean of its parts, so that all of it counts."""
-        if all(len(text) <= _CHARACTERS_A_PART for text in texts):
-            return embed_parts(texts)
-        parts = [_parts(text) for text in texts]
-        starts = np.cumsum([0, *map(len, parts[:-1])])
-        return unit(np.add.reduceat(embed_parts(list(chain.from_iterable(parts))), starts))
-
-    def embed_parts(texts: Sequence[str]) -> Vectors:
-        # Longest first, so that a batch has little padding and a known size.
-        order = np.argsort([-len(text) for text in texts], kind="stable")
-        vectors = np.empty((0, 0), np.float32)
-        with progress("Embedding", len(texts), "text", delay=2) as bar:
-            for start in range(0, len(texts), _TEXTS_AT_ONCE):
-                rows = order[start : start + _TEXTS_AT_ONCE]
-                chunk = [texts[row] for row in rows]
-                batch_size = max(8, tokens // (len(chunk[0]) // 4 + 2))
-                encoded = np.asarray(
-                    model.encode(chunk, batch_size=batch_size, show_progress_bar=False)
-                )
-                if not start:
-                    vectors = np.empty((len(texts), encoded.shape[1]), np.float32)
-                vectors[rows] = unit(encoded.astype(np.float32))
-                bar.update(len(rows))
-        return vectors
-
-    return embed
-
-
-def _parts(text: str) -> list[str]:
-    size = math.ceil(len(text) / math.ceil(len(text) / _CHARACTERS_A_PART)) if text else 1
-    return [text[start : start + size] for start in range(0, len(text) or 1, size)]
+_Cell = tuple[
+    Integers, Integers
+]  # some queries, and the stored vectors that they are compared with
 
 
 def nearest(
@@ -109,50 +35,82 @@ def nearest(
         For each match, the query's row, its neighbour's row, and their cosine.
     """
     stored = queries if among is None else among
-    count = min(most + (among is None), len(stored))
-    is_small = len(queries) * len(stored) <= MOST_EXACT_COMPARISONS
-    search = partial(_exact_search, stored, count) if is_small else _graph_search(stored, count)
-    matches = []
-    with progress("Searching", len(queries), "text", delay=2) as bar:
-        for rows in _batches(len(queries), _ROWS_AT_ONCE):
-            keys = search(queries[rows])
-            cosines = np.array(
-                [stored[near] @ queries[row] for row, near in zip(rows, keys, strict=True)]
-            )
+    cells = [(np.arange(len(queries)), np.arange(len(stored)))]
+    if len(queries) * len(stored) > MOST_EXACT_COMPARISONS:
+        cells = _clustered(queries, among)
+    best = np.full((len(queries), min(most, len(stored))), -np.inf, np.float32)
+    neighbours = np.zeros(best.shape, np.int32)
+    to_beat = np.full(len(queries), floor, np.float32)
+    blocks = list(_blocks(cells))
+    with progress("Searching", len(blocks), "block", delay=2) as bar:
+        for rows, members in blocks:
+            cosines = queries[rows] @ stored[members].T
             if among is None:
-                cosines[keys == rows[:, None]] = -np.inf
-            ranks = (-cosines).argsort(axis=1, kind="stable").argsort(axis=1)
-            query, column = np.nonzero((cosines >= floor) & (ranks < most))
-            matches.append((rows[query], keys[query, column], cosines[query, column]))
-            bar.update(len(rows))
-    query_rows, neighbours, cosines = map(np.concatenate, zip(*matches, strict=True))
-    return query_rows, neighbours, cosines
+                _, row, column = np.intersect1d(rows, members, True, return_indices=True)
+                cosines[row, column] = -np.inf
+            gains = cosines.max(axis=1) >= to_beat[rows]  # most queries find nothing in a block
+            rows, cosines = rows[gains], np.hstack([best[rows[gains]], cosines[gains]])
+            keys = np.hstack([neighbours[rows], np.tile(members.astype(np.int32), (len(rows), 1))])
+            top = _largest(cosines, best.shape[1])
+            best[rows] = np.take_along_axis(cosines, top, axis=1)
+            neighbours[rows] = np.take_along_axis(keys, top, axis=1)
+            to_beat[rows] = np.maximum(best[rows].min(axis=1), floor)
+            bar.update()
+    is_match = best >= floor
+    return np.nonzero(is_match)[0], neighbours[is_match].astype(np.int64), best[is_match]
 
 
-def _exact_search(stored: Vectors, count: int, queries: Vectors) -> Integers:
-    batches = _batches(len(queries), max(1, _COSINES_AT_ONCE // len(stored)))
-    best = ((queries[rows] @ stored.T).argpartition(-count)[:, -count:].copy() for rows in batches)
-    return np.concatenate(list(best))
+def _clustered(queries: Vectors, among: Vectors | None) -> list[_Cell]:
+    """Cluster the stored vectors, and pair each cluster with the queries that are near it."""
+    stored = queries if among is None else among
+    centres = _centres(stored, min(len(stored), 2 * math.isqrt(len(stored))))
+    home = _nearest_centres(stored, centres, 1)
+    probed = _nearest_centres(queries, centres, min(_PROBES, len(centres)))
+    return list(
+        zip(*(_rows_by_cluster(side, len(centres)) for side in (probed, home)), strict=True)
+    )
 
 
-def _graph_search(stored: Vectors, count: int) -> Callable[[Vectors], Integers]:
-    index = Index(Space.Cosine, stored.shape[1], _LINKS, _BREADTH, max_elements=len(stored))
-    with progress("Indexing", len(stored), "text", delay=2) as bar:
-        for rows in _batches(len(stored), _ROWS_AT_ONCE):
-            # With more threads, the graph would depend on their timing.
-            index.add_items(stored[rows], rows.tolist(), num_threads=1)
-            bar.update(len(rows))
-    breadth = max(_BREADTH, 2 * count)
-
-    def search(queries: Vectors) -> Integers:
-        try:
-            keys, _ = index.query(queries, count, hardware.cores(), query_ef=breadth)
-        except RecallError:  # a part of the graph is cut off from the rest
-            return _exact_search(stored, count, queries)
-        return np.asarray(keys, dtype=np.int64)
-
-    return search
+def _centres(vectors: Vectors, count: int) -> Vectors:
+    """Run spherical k-means on a sample. Its seed is fixed, so each search finds the same."""
+    sample = vectors[
+        np.random.default_rng(0).permutation(len(vectors))[: count * _SAMPLES_A_CLUSTER]
+    ]
+    centres = sample[:count].copy()
+    for _ in range(_ROUNDS):
+        clusters = _rows_by_cluster(_nearest_centres(sample, centres, 1), count)
+        for number, rows in enumerate(clusters):
+            if len(rows):
+                centres[number] = unit(sample[rows].sum(axis=0))
+    return centres
 
 
-def _batches(rows: int, size: int) -> list[Integers]:
-    return np.array_split(np.arange(rows), range(size, rows, size))
+def _nearest_centres(vectors: Vectors, centres: Vectors, count: int) -> Integers:
+    batches = (vectors[start : start + _ROWS_AT_ONCE] for start in _starts(vectors))
+    return np.concatenate(
+        [_largest(batch @ centres.T, count).astype(np.int32) for batch in batches]
+    )
+
+
+def _rows_by_cluster(clusters: Integers, count: int) -> list[Integers]:
+    """From each row's clusters, list each cluster's rows."""
+    rows = (clusters.ravel().argsort(kind="stable") // clusters.shape[1]).astype(np.int32)
+    return np.split(rows, np.bincount(clusters.ravel(), minlength=count).cumsum()[:-1])
+
+
+def _largest(values: Vectors, count: int) -> Integers:
+    """Return the columns of each row's `count` largest values, in no order."""
+    if count == 1:
+        return np.expand_dims(values.argmax(axis=1), 1)
+    return values.argpartition(-count, axis=1)[:, -count:]
+
+
+def _blocks(cells: list[_Cell]) -> Iterator[_Cell]:
+    for rows, members in cells:
+        for row in _starts(rows):
+            for member in _starts(members):
+                yield rows[row : row + _ROWS_AT_ONCE], members[member : member + _ROWS_AT_ONCE]
+
+
+def _starts(rows: Integers | Vectors) -> range:
+    return range(0, len(rows), _ROWS_AT_ONCE)

@@ -7,6 +7,7 @@ from pydantic import Field
 from parasure.common.params import Settings
 
 FORMAT_VERSION = 1
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"  # `runtime.embedder` has its export
 Only = Literal["contradictions", "duplicates"]
 CAVEAT = (
     "Mined pairs are picked for being alike, and not drawn like the calibration pairs, so the "
@@ -18,6 +19,6 @@ CAVEAT = (
 class SearchSettings(Settings):
     """How candidates are searched for. benchmarks/mining.md reports what the defaults find."""
 
-    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    embedder: str = DEFAULT_EMBEDDER
     neighbours: int = Field(default=20, ge=1, le=1000)
     min_similarity: float = Field(default=0.55, ge=-1, le=1)

@@ -31,7 +31,7 @@ from parasure.tables.results import EXPLANATION_SCHEMA, result_schema
 _BUNDLE_TAG = "manifest_sha256"  # identifies a bundle, as the manifest hashes its other files
 _NOT_FOR_SCORING = {
     *("datasets", "dvc", "inflect", "matplotlib", "onnx", "peft", "prefect", "rouge-score"),
-    *("beautifulsoup4", "mammoth", "markdownify", "pdfplumber", "sentence-transformers", "voyager"),
+    *("beautifulsoup4", "mammoth", "markdownify", "pdfplumber", "sentence-transformers"),
 }
 _FOR_A_GPU = {"torch", "transformers"}
 _PLAIN_TYPES = {pl.String: "string", pl.Int64: "long", pl.Float64: "double", pl.Boolean: "boolean"}

@@ -38,9 +38,9 @@ class BackendOptions:
 
 
 def options_for(backend: str) -> BackendOptions:
-    """Return options with the kind of device that a back end's name says it runs on."""
+    """Return options with the kind of device and of model that a back end's name gives."""
     kinds = (kind for kind in ("cuda", "mps", "torch-cpu") if kind in backend)
-    return BackendOptions(device=next(kinds, "cpu"))
+    return BackendOptions(backend.startswith("fast-"), next(kinds, "cpu"))
 
 
 def candidates(manifest: Manifest, requested: BackendOptions, location: str) -> list[str]:

@@ -71,6 +71,10 @@ class Bundle:
         a `SpeedWarning` if that is a fallback.
         """
         requested = requested or BackendOptions()
+        if (
+            is_general(folder) and requested.kind != "cpu"
+        ):  # its student is calibrated for CPUs only
+            requested = replace(requested, fast=False)
         with _local_copy(folder, requested) as (path, location, fetch):
             manifest = read_manifest(path)
             names = candidates(manifest, requested, str(folder))
@@ -240,11 +244,9 @@ def _local_copy(
 @contextmanager
 def _general_bundle(requested: BackendOptions) -> Iterator[Path]:
     """Yield the general model's folder for the device. `auto` falls back to the CPU's."""
-    if requested.fast:
-        raise ModelError("The general model has no fast form. Score without --fast.")
     device = requested.kind if requested.device == "auto" else requested.device
     try:
-        path = general.prepared_bundle(device)
+        path = general.prepared_bundle(device, requested.fast)
     except HardwareError as error:
         if requested.device != "auto" or device == "cpu":
             raise

@@ -1,4 +1,4 @@
-"""The sentence embedder that aligns long texts. It runs in ONNX Runtime, so it needs no torch."""
+"""The sentence embedder for long texts and mining. It runs in ONNX Runtime, and needs no torch."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +13,14 @@ from tokenizers import Tokenizer
 
 from parasure.common.errors import ModelError, damaged, first_line
 from parasure.runtime.engines.hardware import cores
+from parasure.runtime.engines.onnx_engine import open_session
+from parasure.text.tokens import Batch
 
 # sentence-transformers/all-MiniLM-L6-v2, exported to ONNX. Apache-2.0.
 NAME = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _FILES = ("tokenizer.json", "onnx/model.onnx")
-_DIMENSIONS, _MOST_TOKENS = 384, 256
+DIMENSIONS, _MOST_TOKENS = 384, 256
 
 Vectors = NDArray[np.float32]  # each of length 1
 
@@ -33,7 +35,7 @@ def embed(texts: Sequence[str]) -> Vectors:
     numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
     with ThreadPoolExecutor(cores()) as streams:
         vectors = list(streams.map(vector, numbers))
-    return np.array([vectors[numbers[text]] for text in texts], np.float32).reshape(-1, _DIMENSIONS)
+    return np.array([vectors[numbers[text]] for text in texts], np.float32).reshape(-1, DIMENSIONS)
 
 
 def embed_words(text: str, spans: Sequence[tuple[int, int]]) -> Vectors:
@@ -53,9 +55,7 @@ def unit(vectors: Vectors) -> Vectors:
 def _token_states(text: str) -> tuple[Vectors, NDArray[np.int64]]:
     tokenizer, session = _load()
     tokens = tokenizer.encode(text)
-    ids = np.array([tokens.ids], np.int64)
-    inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-    return session.run(None, inputs)[0][0], np.array(tokens.offsets)
+    return session.run(None, inputs_of([tokens.ids]))[0][0], np.array(tokens.offsets)
 
 
 def download() -> list[Path]:
@@ -74,23 +74,31 @@ def download() -> list[Path]:
         return files(cached=False)
     except Exception as error:  # the Hub's errors share no base class with its client's
         raise ModelError(
-            f"Long texts need {NAME}, which could not be downloaded ({first_line(error)}). Connect "
+            f"Long texts and mining need {NAME}, which could not be downloaded "
+            f"({first_line(error)}). Connect "
             f"once, or run `hf download {NAME} {' '.join(_FILES)} --revision {REVISION}` on "
             "another machine and copy its Hugging Face cache here."
         ) from error
 
 
-@cache
-def _load() -> tuple[Tokenizer, onnxruntime.InferenceSession]:
-    vocabulary, weights = download()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.intra_op_num_threads = 1
+def load_tokenizer() -> Tokenizer:
+    """Load the embedder's tokenizer, which pads nothing."""
+    vocabulary, _ = download()
     try:
         tokenizer = Tokenizer.from_file(str(vocabulary))
-        session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-    except Exception as error:  # neither library's errors have a base class of their own
+    except Exception as error:  # tokenizers raises nothing narrower
         raise damaged(vocabulary.parent, error) from error
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MOST_TOKENS)
-    return tokenizer, session
+    return tokenizer
+
+
+def inputs_of(texts: Sequence[Sequence[int]]) -> Batch:
+    """Stack the token ids of texts of one length into the embedder's input."""
+    ids = np.array(texts, np.int64)
+    return {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+
+
+@cache
+def _load() -> tuple[Tokenizer, onnxruntime.InferenceSession]:
+    return load_tokenizer(), open_session(download()[1])

@@ -15,8 +15,10 @@ import onnxruntime
 from parasure.common.errors import HardwareError, ModelError
 from parasure.common.files import cache_folder, digest
 from parasure.runtime.engines.hardware import processor
+from parasure.runtime.manifest import FAST_FOLDER, TRANSFORMERS_FOLDER
 
 GENERAL = "general"
+STUDENT = "general-student"  # its small model for `--fast`, as the pipeline names an encoder
 SHIPPED = Path(__file__).with_name("general_model")
 UNUSABLE_DEVICE = 3  # the exit code of the process that prepares it
 _TRAINED_MODEL = "models/spt"
@@ -27,23 +29,27 @@ def default_model() -> str:
     return _TRAINED_MODEL if Path(_TRAINED_MODEL).exists() else GENERAL
 
 
-def cached_bundle(device: str = "cpu") -> Path:
+def cached_bundle(device: str = "cpu", fast: bool = False) -> Path:
     """Return where the bundle for this processor and kind of device is, or will be."""
     hardware = _short_hash(processor(), onnxruntime.__version__)
-    return cache_folder(GENERAL) / version() / f"{device.partition(':')[0]}-{hardware}"
+    kind = "fast" if fast else device.partition(":")[0]
+    return cache_folder(GENERAL) / version() / f"{kind}-{hardware}"
 
 
-def prepared_bundle(device: str = "cpu") -> Path:
+def prepared_bundle(device: str = "cpu", fast: bool = False) -> Path:
     """Return the bundle's folder, which must not be changed. The first call builds it.
+
+    With `fast`, it is the CPU's bundle with the student added, whose encoder is another download.
 
     Raises:
         HardwareError: The device can't be used.
         ModelError: The encoder can't be downloaded, or the bundle can't be built.
     """
-    folder = cached_bundle(device)
+    folder = cached_bundle(device, fast)
     if folder.exists():
         return folder
-    command = [sys.executable, "-P", "-m", "parasure.export.general", SHIPPED, folder, device]
+    command: list[object] = [sys.executable, "-P", "-m", "parasure.export.general", SHIPPED]
+    command += [cached_bundle(device), device, *([folder] if fast else [])]
     done = subprocess.run(
         list(map(str, command)), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, encoding="utf-8"
     )
@@ -57,9 +63,10 @@ def prepared_bundle(device: str = "cpu") -> Path:
     return folder
 
 
-def merged_model() -> Path:
-    """Return the encoder with the adapter merged in, as `transformers` loads it."""
-    return prepared_bundle() / "transformers"
+def merged_model(name: str = GENERAL) -> Path:
+    """Return an encoder with its adapter merged in, as `transformers` loads it."""
+    bundle = prepared_bundle(fast=True) / FAST_FOLDER if name == STUDENT else prepared_bundle()
+    return bundle / TRANSFORMERS_FOLDER
 
 
 def version() -> str:

@@ -35,7 +35,7 @@ def resolve(encoder: str) -> Pretrained:
     A model that is in the local cache is used as it is, so this works offline and an upload to
     the Hub doesn't retrain anything.
     """
-    if encoder == general.GENERAL:
+    if encoder in (general.GENERAL, general.STUDENT):
         return {"name": encoder, "revision": general.version()}
     if Path(encoder).is_dir():
         files = sorted(path for path in Path(encoder).iterdir() if path.is_file())
@@ -46,8 +46,8 @@ def resolve(encoder: str) -> Pretrained:
 
 def locate(model: Pretrained) -> Path:
     """Return the local folder of a pinned model, downloading it if it is not cached."""
-    if model["name"] == general.GENERAL:
-        return general.merged_model()
+    if model["name"] in (general.GENERAL, general.STUDENT):
+        return general.merged_model(model["name"])
     folder = Path(model["name"])
     return folder if folder.is_dir() else _snapshot(model["name"], model["revision"])
 

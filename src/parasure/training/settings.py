@@ -69,7 +69,7 @@ class StudentSettings(Settings):
     """The small model of `--fast`. What isn't named here is as in the `spt` recipe."""
 
     encoder: str | None = Field(default=None, min_length=1)
-    """The model to start from. Null is the five-class model itself."""
+    """The model to start from, such as `general-student`. Null is the five-class model itself."""
     layers: int | None = Field(default=6, ge=1)
     """Its layers, taken evenly from that model's depth. Null keeps all."""
     frozen_layers: int = Field(default=0, ge=0)

@@ -1,8 +1,9 @@
 """Running a model over many pairs, in batches of about the same number of tokens."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,12 @@ class EngineJob:
     meanwhile: Callable[[], None]
 
 
-def equal_length_batches(pairs: Sequence[EncodedPair], tokens: int) -> Iterator[list[int]]:
+class _Tokenised(Protocol):
+    @property
+    def ids(self) -> Sized: ...
+
+
+def equal_length_batches(pairs: Sequence[_Tokenised], tokens: int) -> Iterator[list[int]]:
     """Yield the positions of pairs of equal length, about `tokens` tokens at a time.
 
     Without padding no work is wasted, and a pair's neighbours can't change its input.

@@ -13,6 +13,21 @@ from parasure.runtime.engines.hardware import cores, processor
 _TOKENS = 512  # in a batch, so that it stays in the core's cache
 
 
+def open_session(path: Path) -> onnxruntime.InferenceSession:
+    """Load a model to run on one thread for each call. Raises `ModelError` if it is damaged."""
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = 1
+    # Without VNNI, the quickest x86 kernel adds two products in 16 bits, which can overflow. The
+    # kernel that this asks for gives the same results as VNNI, at half its speed.
+    if "vnni" not in processor():
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    try:
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors have no base class of their own
+        raise damaged(path, error) from error
+
+
 class OnnxEngine:
     """Runs an ONNX model on the CPU."""
 
@@ -21,17 +36,7 @@ class OnnxEngine:
     def __init__(self, path: Path, precision: str) -> None:
         # Integer products are exact, and the rest is computed pair by pair.
         self.same_in_any_batch = precision == "int8"
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.intra_op_num_threads = 1
-        # Without VNNI, the quickest x86 kernel adds two products in 16 bits, which can overflow.
-        # The kernel that this asks for gives the same results as VNNI, at half its speed.
-        if "vnni" not in processor():
-            options.add_session_config_entry("session.x64quantprecision", "1")
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors have no base class of their own
-            raise damaged(path, error) from error
+        self._session = open_session(path)
         self._inputs = [node.name for node in self._session.get_inputs()]
 
     def hardware(self) -> str:

@@ -1,7 +1,9 @@
 """The function that is served for any pair: a short one is read whole, and a long one in pieces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, compress, pairwise
 from typing import Any
 
@@ -9,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parasure.common.labels import Pair, Task, task_of
+from parasure.runtime.engines.hardware import cores
 from parasure.runtime.served import Advance, Outputs, ServedModel
-from parasure.scoring.passages.reading import read_passages
+from parasure.scoring.passages.reading import PassageResult, read_passages
 from parasure.text.sentences import is_passage
 from parasure.text.traits import draws
+
+_MOST_AT_ONCE = 8  # passages, each of which may also run a stream on every core
 
 
 def is_passage_pair(model: ServedModel, pair: Pair) -> bool:
@@ -55,8 +60,8 @@ def model_outputs(
     by_fold = None if short.by_fold is None else widened(short.by_fold)
     directions = None if short.directions is None else widened(short.directions)
     findings = {}
-    for row in np.flatnonzero(is_long).tolist():
-        result = read_passages(model, pairs[row])
+    rows = np.flatnonzero(is_long).tolist()
+    for row, result in zip(rows, _read_each(model, [pairs[row] for row in rows]), strict=True):
         logits[row], truncated[row], findings[row] = result.logits, result.is_cut, result.findings
         if by_fold is not None:
             by_fold[row] = result.logits
@@ -69,3 +74,12 @@ def model_outputs(
     return Outputs(
         logits, truncated, by_fold, smoothing, unread, directions, None, is_long, findings
     )
+
+
+def _read_each(model: ServedModel, pairs: list[Pair]) -> Iterator[PassageResult]:
+    """Read several pairs at once, since the few sentences of one can't keep the cores busy."""
+    if len(pairs) == 1:  # on this thread, so that Ctrl-C ends a long document at once
+        yield read_passages(model, pairs[0])
+        return
+    with ThreadPoolExecutor(min(cores(), _MOST_AT_ONCE)) as threads:
+        yield from threads.map(partial(read_passages, model), pairs)

@@ -25,6 +25,7 @@ from parasure.runtime.manifest import MANIFEST_FILE, TRANSFORMERS_FOLDER, read_m
 from parasure.runtime.served import ServedModel, reference_logits
 from parasure.tables.columns import text_columns
 from parasure.tables.reading import read_table
+from parasure.text.sentences import is_passage
 
 ROWS_AT_ONCE = 100_000
 EVERY_NTH_REPEATS = 20
@@ -59,7 +60,12 @@ def without_model(bundle: Path, copy: Path) -> Path:
 def write_pairs(text: Path, rows: int, path: Path, most_distinct: int | None) -> None:
     """The pairs of `text`, with a word and a number that make each text new. Some rows repeat."""
     table = read_table(text)
-    first, second = (table[name] for name in text_columns(table, None))
+    table = table.select(text_columns(table, None))
+    # A passage would bring in the embedder, which is a model too.
+    table = table.filter(
+        [not any(is_passage(f"{text} 0 0 0") for text in row) for row in table.rows()]
+    )
+    first, second = table
     random = np.random.default_rng(0)
     with path.open("wb") as file:
         for start in range(0, rows, ROWS_AT_ONCE):

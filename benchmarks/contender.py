@@ -5,6 +5,7 @@ The peer's second environment runs this too, so it imports nothing of Parasure's
 
 import json
 import os
+import re
 import resource
 import sys
 import time
@@ -23,14 +24,18 @@ def parasure(model: str, **options: Any) -> tuple[Predict, dict[str, str]]:
 
 
 def cross_encoder(model: str, **options: Any) -> tuple[Predict, dict[str, str]]:
+    import numpy as np
     import sentence_transformers
 
     encoder = sentence_transformers.CrossEncoder(model, **options)
-    labels = encoder.config.id2label
+    # A model may have an output for each direction of imprecise. Their probabilities add up.
+    outputs = [re.sub("^imprecise_.*", "imprecise", n) for n in encoder.config.id2label.values()]
+    labels = list(dict.fromkeys(outputs))
+    of_label = np.equal.outer(outputs, labels)
 
     def predict(pairs: list[list[str]], batch_size: int) -> list[str]:
         logits = encoder.predict(pairs, batch_size=batch_size, show_progress_bar=False)
-        return [labels[number] for number in logits.argmax(axis=1).tolist()]
+        return [labels[number] for number in (np.exp(logits) @ of_label).argmax(axis=1).tolist()]
 
     return predict, {"about": f"sentence-transformers {sentence_transformers.__version__}"}
 

@@ -7,8 +7,10 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from statistics import median
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,8 +28,9 @@ from parasure.corpus.splits.finished import examples, limit_rows, read_split
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.runtime.engines import hardware
 from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
+from parasure.runtime.model_input import model_input
 from parasure.text.normalise import canonical_pair
-from parasure.text.tokens import PairEncoder, marker
+from parasure.text.tokens import PairEncoder
 
 _JOINED = 4
 _MOST_F1_LOST = 0.01
@@ -146,8 +149,9 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
     contenders = line_up(bundle, device)
     if device == "cpu" and arguments.peer_python.exists():
         contenders += exported_peers(bundle, arguments.peer_python, samples, scratch)
+    config = SimpleNamespace(**read_json(folder / "config.json"))
     for peer in (each for each in contenders if not each.name.startswith(OURS)):
-        peer.prepare = marker(read_json(folder / "config.json"), folder)
+        peer.prepare = partial(model_input, config=config)
     start_up, failed = {}, {}
     with ExitStack() as running:
         for each in contenders:

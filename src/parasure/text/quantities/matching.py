@@ -17,7 +17,9 @@ from parasure.text.quantities.quantity import CODE, DATE, POINTS, Quantity
 from parasure.text.quantities.units import PLAIN, WHOLE
 from parasure.text.words import FALLING, Sentence, Span, stem
 
-RECENT_SENTENCES = 2048  # whose quantities are kept, as a text is often in several pairs
+# Whose quantities are kept, as a text is often in several pairs. Many more would cost more in
+# garbage collection than they save.
+RECENT_SENTENCES = 256
 _REACH = 3  # content words on each side
 _MAX_QUANTITIES = 30  # of each sentence, since comparing them takes quadratic time
 # Equal values match unless much speaks against it. Other values need similar words around them.

@@ -63,6 +63,7 @@ def test_leaks_has_the_gate(run, verdicts, status):
 
 
 def test_a_label_that_the_model_lacks_is_refused_before_any_work(run):
+    Path("none.csv").touch()
     with pytest.raises(ParasureError, match=r"'contradiction'\. Choose from paraphrase, not_para"):
         run("score", "none.csv", "-o", "out.csv", "--fail-on", "contradiction")
 
@@ -71,7 +72,8 @@ def test_the_version_is_printed():
     assert invoke("--version").stdout == f"parasure {version('parasure')}\n"
 
 
-def test_the_help_lists_the_commands_by_task_and_each_has_an_example_that_parses():
+def test_the_help_lists_the_commands_by_task_and_each_has_an_example_that_parses(monkeypatch):
+    monkeypatch.setattr("parasure.tables.inputs.check_exist", lambda _: None)
     assert "Search a collection:\n  mine " in invoke("--help").stdout
     for name, command in typer.main.get_command(app).commands.items():
         assert f"Example:\n  {command.epilog}\n" in invoke(name, "--help").stdout

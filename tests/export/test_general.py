@@ -25,6 +25,7 @@ from parasure.runtime import general
 from parasure.runtime.bundle import Bundle
 from parasure.runtime.engines import hardware
 from parasure.runtime.model_input import model_input
+from parasure.runtime.served import margins
 from parasure.scoring.inbox import Inbox
 from parasure.scoring.job import score_file
 from parasure.training.finetune import finetune
@@ -153,11 +154,12 @@ def test_its_student_answers_the_easy_pairs_under_a_calibration_of_its_own():
     assert fast.bundle.record.sha256 != full.bundle.record.sha256
     assert fast.bundle.fingerprint != full.bundle.fingerprint
     assert Bundle.load_backend("general", "fast-onnx-int8").fingerprint == fast.bundle.fingerprint
-    own, together = fast.bundle.model.run_own(UNSEEN.pairs), fast.bundle.model.run(UNSEEN.pairs)
-    is_answered = (own.logits == together.logits).all(axis=1)
-    assert 0 < is_answered.mean() < 1
-    passed_on = full.bundle.model.run(UNSEEN.pairs).logits[~is_answered]
-    assert (together.logits[~is_answered] == passed_on).all()
+    model = fast.bundle.model
+    own, large = model.run_own(UNSEEN.pairs).logits, full.bundle.model.run(UNSEEN.pairs).logits
+    assert not np.allclose(own, large)
+    is_unsure = margins(own) < model.manifest.backends["fast-onnx-int8"].cascade.margin
+    assert (model.run(UNSEEN.pairs).logits == np.where(is_unsure[:, None], large, own)).all()
+    assert (model.full.run(UNSEEN.pairs).logits == large).all()
     assert locate(resolve("general-student")).resolve().parent.name == "student"
 
 

@@ -29,10 +29,8 @@ def init(
         with chdir(folder.expanduser()):
             set_profile(profile)
     state = "a new workspace" if is_new else "up to date"
-    if folder == Path():
-        say(f"This folder is {state}. To train: parasure run")
-    else:
-        say(f"{folder} is {state}. To train: cd {shlex.quote(str(folder))} && parasure run")
+    enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
+    say(f"{folder} is {state}. To train: {enter}parasure run")
 
 
 def run(

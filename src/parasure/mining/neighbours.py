@@ -65,6 +65,8 @@ def _clustered(queries: Vectors, among: Vectors | None) -> list[_Cell]:
     stored = queries if among is None else among
     centres = _centres(stored, min(len(stored), 2 * math.isqrt(len(stored))))
     home = _nearest_centres(stored, centres, 1)
+    used, home = np.unique(home, return_inverse=True)  # an empty cluster would waste a probe
+    centres = centres[used]
     probed = _nearest_centres(queries, centres, min(_PROBES, len(centres)))
     return list(
         zip(*(_rows_by_cluster(side, len(centres)) for side in (probed, home)), strict=True)

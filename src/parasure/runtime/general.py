@@ -15,7 +15,6 @@ import onnxruntime
 from parasure.common.errors import HardwareError, ModelError
 from parasure.common.files import cache_folder, digest
 from parasure.runtime.engines.hardware import processor
-from parasure.runtime.manifest import FAST_FOLDER, TRANSFORMERS_FOLDER
 
 GENERAL = "general"
 STUDENT = "general-student"  # its small model for `--fast`, as the pipeline names an encoder
@@ -65,8 +64,8 @@ def prepared_bundle(device: str = "cpu", fast: bool = False) -> Path:
 
 def merged_model(name: str = GENERAL) -> Path:
     """Return an encoder with its adapter merged in, as `transformers` loads it."""
-    bundle = prepared_bundle(fast=True) / FAST_FOLDER if name == STUDENT else prepared_bundle()
-    return bundle / TRANSFORMERS_FOLDER
+    bundle = prepared_bundle(fast=True) / "fast" if name == STUDENT else prepared_bundle()
+    return bundle / "transformers"
 
 
 def version() -> str:

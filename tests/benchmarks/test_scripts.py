@@ -56,13 +56,13 @@ def test_irrelevant_pairs_are_measured_in_a_file_with_binary_labels(bundle_folde
         ("recall", [r"120 texts, [\d,]+ candidates, with \S+% of 30 paraphrases"]),
         ("peers", ["Parasure with .*: F1", "paraphrase_mining at .*: F1", "semhash at .*: F1"]),
         ("removals", ["removals, .* with a label", *["--fdr .* wrong on average"] * 3]),
-        ("scale", [r"^40 texts: .* candidates, \S+ s, \S+ MB"]),
+        ("scale", [r"^200 texts: .* candidates, \S+ s, \S+ MB", r"hold \S+% of the known"]),
     ],
 )
 def test_mining_is_measured_on_a_file_with_binary_labels(small_bundle, tmp_path, part, lines):
     pairs = [(pair["sentence1"], pair["sentence2"]) for pair in starter_pairs()[:60]]
     file = bundles.write(replace(bundles.UNSEEN, pairs=pairs), tmp_path / "pairs.csv")
-    flags = "--model", small_bundle, "--sizes=40", "--sheet=5"
+    flags = "--model", small_bundle, "--sizes=200", "--sheet=5"
     script = ROOT / "benchmarks/mining.py"
     done = Workspace(tmp_path).run(sys.executable, script, part, file, *flags)
     assert all(re.search(*each) for each in zip(lines, done.stdout.splitlines(), strict=True))

@@ -68,7 +68,7 @@ def calibrate(
     Example:
         >>> rows = [("It rains.", "It is raining.", True), ("It rains.", "Go left.", False)]
         >>> parasure.calibrate(rows, significance=0.5).labels
-        ('not_paraphrase', 'paraphrase')
+        ('paraphrase', 'not_paraphrase')
     """
     options = from_flags(columns=columns, **reading)
     how = {"predictor": predictor, "measure": measure, "smoothed": smoothed, "keep_rows": keep_rows}

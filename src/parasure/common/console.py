@@ -7,7 +7,8 @@ from typing import Any
 
 from parasure.common.calls import is_python_call, warn
 
-with warnings.catch_warnings(action="ignore"):  # that a notebook without widgets gets text bars
+# In a notebook without widgets, tqdm would warn that it falls back to text bars.
+with warnings.catch_warnings(action="ignore"):
     from tqdm.auto import tqdm
 
 # A log file keeps every redraw of a bar, so bars redraw seldom when nobody watches.

@@ -74,10 +74,9 @@ def prepare(shipped: Path, bundle: Path, device: str) -> None:
     bundle.parent.mkdir(parents=True, exist_ok=True)
     if not model.exists():
         say(f"Preparing the general model in {bundle.parent}. This is done once, in a few minutes.")
-    with FileLock(bundle.with_name(".lock")):
-        training = read_manifest(shipped).provenance["training"]
-        _once(model, partial(export_adapter, shipped, training, Probes.read(shipped)))
-        _once(bundle, partial(_add_checked_backends, shipped, model, device))
+    _export_and_check(
+        shipped, model, bundle, partial(_add_checked_backends, shipped, model, device)
+    )
 
 
 def prepare_student(shipped: Path, full: Path, bundle: Path) -> None:
@@ -85,10 +84,19 @@ def prepare_student(shipped: Path, full: Path, bundle: Path) -> None:
     shipped, student = shipped / FAST_FOLDER, bundle.with_name("student")
     if not student.exists():
         say(f"Preparing the student of --fast in {bundle.parent}. This is done once.")
+    _export_and_check(
+        shipped, student, bundle, partial(_add_checked_student, shipped, full, student)
+    )
+
+
+def _export_and_check(
+    shipped: Path, model: Path, bundle: Path, check: Callable[[Path], None]
+) -> None:
+    """Export the adapter into `model`, and let `check` fill `bundle`, unless each exists."""
     with FileLock(bundle.with_name(".lock")):
         training = read_manifest(shipped).provenance["training"]
-        _once(student, partial(export_adapter, shipped, training, Probes.read(shipped)))
-        _once(bundle, partial(_add_checked_student, shipped, full, student))
+        _once(model, partial(export_adapter, shipped, training, Probes.read(shipped)))
+        _once(bundle, check)
 
 
 def with_student(full: Path, student: Path, cascade: Cascade, output: Path) -> Manifest:
@@ -162,7 +170,9 @@ def _add_checked_backends(shipped: Path, model: Path, device: str, output: Path)
         say(f"Checking {name} on {served.engine.hardware()}.")
         difference = _difference(served, probes.pairs, probes.logits[like])
         if difference <= TOLERANCE[backend.precision]:
-            manifest = _kept(manifest, name, served, calibrated.backends[like], difference)
+            manifest = _with_calibration(
+                manifest, name, served, calibrated.backends[like], difference
+            )
             continue
         fault = f"{name} differs by {difference:.2g} from the logits on which it was calibrated"
         if name == DEFAULT_BACKEND:
@@ -184,10 +194,10 @@ def _add_checked_student(shipped: Path, full: Path, student: Path, output: Path)
     if difference > TOLERANCE["int8"]:
         raise MismatchError(failed)
     shutil.copyfile(shipped / calibrated.calibration.file, output / calibrated.calibration.file)
-    _kept(manifest, FAST_BACKEND, served, calibrated, difference).save(output)
+    _with_calibration(manifest, FAST_BACKEND, served, calibrated, difference).save(output)
 
 
-def _kept(
+def _with_calibration(
     manifest: Manifest, name: str, served: ServedModel, calibrated: Backend, difference: float
 ) -> Manifest:
     """Add a back end that passed its check, with the shipped calibration."""

@@ -87,10 +87,7 @@ def write_shipped_student(
     )
     with emptied(full.with_name(".student")) as student, emptied(full.with_name(".fast")) as both:
         export_adapter(output, read_json(trained / "training.json"), probes, student)
-        small, large = (
-            ServedModel(folder, manifest, manifest.quickest)
-            for folder, manifest in ((path, read_manifest(path)) for path in (student, full))
-        )
+        small, large = _quickest(student), _quickest(full)
         with progress("Choosing the margin", 2 * len(choosing)) as bar:
             logits = [model.run(choosing, bar.update).logits for model in (small, large)]
         margin = choose_margin(logits[0], logits[1], most_changed)
@@ -106,6 +103,11 @@ def write_shipped_student(
     own_logits = {FAST_BACKEND: small.run(probes.pairs).logits.round(5).tolist()}
     probes = probes.model_copy(update={"logits": own_logits})
     (output / PROBES_FILE).write_text(probes.model_dump_json(), encoding="utf-8")
+
+
+def _quickest(bundle: Path) -> ServedModel:
+    manifest = read_manifest(bundle)
+    return ServedModel(bundle, manifest, manifest.quickest)
 
 
 def _calibrate(

@@ -19,8 +19,8 @@ from parasure.runtime.engines.onnx_engine import open_session
 
 Embed = Callable[[Sequence[str]], Vectors]  # to vectors of length 1
 
-_TOKENS_IN_CACHE = 512  # in a batch of ONNX Runtime's
-_TOKENS_A_BATCH = 2048
+_ONNX_BATCH_TOKENS = 512  # so that a batch stays in the core's cache
+_TORCH_BATCH_TOKENS = 2048
 _TEXTS_AT_ONCE = 2048
 
 
@@ -44,7 +44,7 @@ def _in_int8() -> Embed:
             vectors[rows] = session.run(None, inputs)[0].mean(axis=1)
 
         with ThreadPoolExecutor(hardware.cores()) as streams:
-            list(streams.map(forward, equal_length_batches(encoded, _TOKENS_IN_CACHE)))
+            list(streams.map(forward, equal_length_batches(encoded, _ONNX_BATCH_TOKENS)))
         return unit(vectors)
 
     return embed
@@ -89,7 +89,7 @@ def _in_torch(name: str, device: str) -> Embed:
     # Half precision is several times as quick where it is native, and moves cosines by about 0.001.
     if device.startswith(native.device):
         model.to(getattr(torch, native.precision))
-    tokens = _TOKENS_A_BATCH * (1 if device == "cpu" else 16)
+    tokens = _TORCH_BATCH_TOKENS * (1 if device == "cpu" else 16)
 
     def embed(texts: Sequence[str]) -> Vectors:
         # Longest first, so that a batch has little padding and a known size.

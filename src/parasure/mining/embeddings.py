@@ -25,7 +25,7 @@ def embed_list(texts: Sequence[str], embed: Embed, folder: Location) -> Vectors:
     vectors = np.empty((0, 0), np.float32)
     with progress("Embedding", len(texts), "text", delay=2) as bar:
         for start in range(0, len(texts), CHUNK_TEXTS):
-            chunk = _kept(texts[start : start + CHUNK_TEXTS], embed, folder)
+            chunk = _chunk_vectors(texts[start : start + CHUNK_TEXTS], embed, folder)
             if not start:
                 vectors = np.empty((len(texts), chunk.shape[1]), np.float32)
             vectors[start : start + len(chunk)] = unit(chunk.astype(np.float32))
@@ -33,7 +33,7 @@ def embed_list(texts: Sequence[str], embed: Embed, folder: Location) -> Vectors:
     return vectors
 
 
-def _kept(texts: Sequence[str], embed: Embed, folder: Location) -> NDArray[np.float16]:
+def _chunk_vectors(texts: Sequence[str], embed: Embed, folder: Location) -> NDArray[np.float16]:
     """Read a chunk's vectors, or else compute and save them. Either way, they are in float16."""
     file = folder / f"{xxhash.xxh3_128_hexdigest(repr(texts).encode())}.npy"
     with suppress(ValueError, EOFError):  # a missing or damaged file is made again

@@ -71,9 +71,8 @@ class Bundle:
         a `SpeedWarning` if that is a fallback.
         """
         requested = requested or BackendOptions()
-        if (
-            is_general(folder) and requested.kind != "cpu"
-        ):  # its student is calibrated for CPUs only
+        # The general model's student is calibrated only for CPUs.
+        if is_general(folder) and requested.kind != "cpu":
             requested = replace(requested, fast=False)
         with _local_copy(folder, requested) as (path, location, fetch):
             manifest = read_manifest(path)

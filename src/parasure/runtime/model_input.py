@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from parasure.text.normalise import canonical_pair
-from parasure.text.tokens import LONGER_FIRST_KEY, MARKS_KEY, marker
+from parasure.text.tokens import LONGER_FIRST_KEY, MARKS_KEY, marker, prepared_pairs
 
 
 def model_input(first: str, second: str, config: Any) -> tuple[str, str]:
@@ -32,7 +31,4 @@ def model_input(first: str, second: str, config: Any) -> tuple[str, str]:
         >>> logits = model(**tokenizer(*texts, truncation=True, return_tensors="pt")).logits
     """
     mark = marker({MARKS_KEY: getattr(config, MARKS_KEY, 0)}, "The model")
-    shorter, longer = canonical_pair(first, second)
-    if getattr(config, LONGER_FIRST_KEY, False):
-        return mark(longer, shorter)
-    return mark(shorter, longer)
+    return prepared_pairs([(first, second)], mark, getattr(config, LONGER_FIRST_KEY, False))[0]

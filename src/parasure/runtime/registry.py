@@ -16,6 +16,7 @@ from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
+from parasure.common.environment import default_variables
 from parasure.common.errors import (
     ModelError,
     ParameterError,
@@ -65,15 +66,12 @@ def store_uri() -> str:
 def client_settings() -> Iterator[None]:
     """Make MLflow quiet and quick to give up, until the block ends. A user's variables stay."""
     loggers = {logger: logger.level for logger in map(logging.getLogger, ("mlflow", "alembic"))}
-    added = {name: value for name, value in _VARIABLES.items() if name not in os.environ}
-    os.environ.update(added)
     for logger in loggers:
         logger.setLevel(logging.WARNING)
     try:
-        yield
+        with default_variables(_VARIABLES):
+            yield
     finally:
-        for name in added:
-            os.environ.pop(name, None)
         for logger, level in loggers.items():
             logger.setLevel(level)
 

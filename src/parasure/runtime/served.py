@@ -15,6 +15,7 @@ from parasure.common.labels import Pair
 from parasure.runtime.engines.batching import EngineJob, Logits
 from parasure.runtime.engines.onnx_engine import OnnxEngine
 from parasure.runtime.manifest import DEFAULT_BACKEND, Backend, Manifest, check_hash
+from parasure.runtime.processes import map_in_processes
 from parasure.text import normalise
 from parasure.text.changes import Findings
 from parasure.text.tokens import EncodedPair, PairEncoder
@@ -22,6 +23,7 @@ from parasure.text.traits import draws
 
 Advance = Callable[[int], object]
 _PAIRS_AT_ONCE = 4096  # the engine computes this many while the next are tokenised
+_MANY_TO_MARK = 2048  # pairs at once, for which it pays to start processes
 
 # The reference pairs. Bundles store their logits for exactly these, so they must not change.
 PAIRS = (
@@ -62,7 +64,7 @@ class Outputs:
     unread: Sequence[str | None] | None = None  # for each pair, why the model can't read it
     directions: NDArray[np.intp] | None = None  # each pair's likeliest of `DIRECTIONS`
     by_output: Logits | None = None  # the logits before `Manifest.outputs` merges them by label
-    # Which pairs were read sentence by sentence, and what changed in each of those, by its row.
+    # Which pairs are passages. For each that was read sentence by sentence, its changes by its row.
     is_passage: NDArray[np.bool_] | None = None
     findings: Mapping[int, Findings] = field(default_factory=dict)
 
@@ -149,6 +151,11 @@ class ServedModel:
         """Score with one of the fold models alone."""
         return self._run_engines([self._engines[number]], pairs, advance, ())
 
+    def _encode(self, pairs: Sequence[Pair]) -> list[EncodedPair]:
+        """Encode pairs. Marking quantities on one core is slower than a GPU's scoring."""
+        is_slow = self._encoder.is_marked and len(pairs) >= _MANY_TO_MARK
+        return self._encoder.encode(pairs, map_in_processes if is_slow else map)
+
     def _run_engines(
         self,
         engines: Sequence[Engine],
@@ -165,7 +172,7 @@ class ServedModel:
         ready: list[list[EncodedPair]] = []
 
         def tokenise_next() -> None:
-            ready.extend(map(self._encoder.encode, islice(chunks, 1)))
+            ready.extend(map(self._encode, islice(chunks, 1)))
 
         tokenise_next()
         while ready:

@@ -3,8 +3,9 @@
 import json
 import re
 from array import array
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,6 +22,10 @@ from parasure.text.readability import Readability
 Ids: TypeAlias = "array[int]"
 Batch = dict[str, NDArray[np.int64]]
 Marker = Callable[[str, str], tuple[str, str]]
+# Works as `map` does, on parts of a list of pairs.
+MapParts = Callable[
+    [Callable[[Sequence[Pair]], list[Pair]], Iterable[Sequence[Pair]]], Iterable[list[Pair]]
+]
 
 # The key in a model's `config.json` for the version of the quantity marks that it was trained on.
 MARKS_KEY = "parasure_marks"
@@ -28,6 +33,7 @@ MARKS_VERSION = 2  # a model that was trained on earlier marks reads these too
 # The key that is true if the model reads the longer text first, as an NLI model reads its premise.
 LONGER_FIRST_KEY = "parasure_longer_first"
 
+_PAIRS_IN_A_PART = 256
 _MAX_CACHED_CHARACTERS = 1_000_000
 # Beside other characters, such as a combining accent, a normaliser may change the space itself.
 _SPACE_IN_ASCII = re.compile(r" (?<=[!-~] )(?=[!-~])")
@@ -84,14 +90,19 @@ class PairEncoder:
         self._slots = in_text[0], in_text[self._slot_size]
         self._template = array("i", template.ids), array("i", template.type_ids)
 
-    def encode(self, pairs: Sequence[Pair]) -> list[EncodedPair]:
-        """Encode each pair with its sentences ordered by length, so that a swap has no effect."""
-        ordered = [canonical_pair(*pair) for pair in pairs]
-        return self._encode([pair[::-1] for pair in ordered] if self._longer_first else ordered)
+    def encode(self, pairs: Sequence[Pair], map_parts: MapParts = map) -> list[EncodedPair]:
+        """Encode each pair with its sentences ordered by length, so that a swap has no effect.
+
+        `map_parts` prepares the text, and may do so in other processes.
+        """
+        starts = range(0, len(pairs), _PAIRS_IN_A_PART)
+        parts = (pairs[start : start + _PAIRS_IN_A_PART] for start in starts)
+        prepare = partial(prepared_pairs, mark=self._mark, longer_first=self._longer_first)
+        return [pair for part in map_parts(prepare, parts) for pair in self._encode(part)]
 
     def encode_in_order(self, pairs: Sequence[Pair]) -> list[EncodedPair]:
         """Encode each pair as given, for a model to which the order matters."""
-        return self._encode([(normalise(first), normalise(second)) for first, second in pairs])
+        return self._encode([self._mark(*map(normalise, pair)) for pair in pairs])
 
     def pad(self, pairs: Sequence[EncodedPair], width: int | None = None) -> Batch:
         """Stack the pairs into a model's input arrays, padded to `width` or to the longest pair."""
@@ -105,7 +116,7 @@ class PairEncoder:
         return {"input_ids": ids, "attention_mask": mask, "token_type_ids": segments}
 
     def _encode(self, pairs: list[Pair]) -> list[EncodedPair]:
-        ids = self._tokenise([sentence for pair in pairs for sentence in self._mark(*pair)])
+        ids = self._tokenise([sentence for pair in pairs for sentence in pair])
         return list(map(self._joined, ids[::2], ids[1::2]))
 
     def _tokenise(self, sentences: list[str]) -> list[Ids]:
@@ -138,6 +149,11 @@ class PairEncoder:
             types, types[one : one + 1] * len(first), types[other : other + 1] * len(second)
         )
         return EncodedPair(filled(ids, first, second), segments, truncated)
+
+
+def prepared_pairs(pairs: Sequence[Pair], mark: Marker, longer_first: bool) -> list[Pair]:
+    """Return the text that a model reads: normalised, ordered by length, and marked."""
+    return [mark(*canonical_pair(*pair)[:: -1 if longer_first else 1]) for pair in pairs]
 
 
 def marker(config: Mapping[str, Any], model: Path | str) -> Marker:

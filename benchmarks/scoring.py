@@ -27,8 +27,10 @@ from parasure.corpus.sources.transfer import read_transfer
 from parasure.corpus.splits.finished import examples, limit_rows, read_split
 from parasure.corpus.splits.schemas import pairs_of
 from parasure.runtime.engines import hardware
+from parasure.runtime.general import prepared_bundle
 from parasure.runtime.manifest import TRANSFORMERS_FOLDER, read_manifest
 from parasure.runtime.model_input import model_input
+from parasure.runtime.model_uri import is_general
 from parasure.text.normalise import canonical_pair
 from parasure.text.tokens import PairEncoder
 
@@ -132,7 +134,9 @@ def cold_compare(bundle: Path, times: int) -> float:
 
 
 def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[str, Any]:
-    bundle, rounds = arguments.model.resolve(), arguments.rounds
+    bundle, rounds = Path(arguments.model).resolve(), arguments.rounds
+    if is_general(arguments.model):
+        bundle = prepared_bundle(device, fast=device == "cpu")
     manifest = read_manifest(bundle)
     task, folder = as_task(manifest.task), bundle / TRANSFORMERS_FOLDER
     test, train = (read_split(name, task, arguments.splits) for name in ("test", "train"))
@@ -226,7 +230,7 @@ def render(result: dict[str, Any]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, default=Path("models/spt"))
+    parser.add_argument("--model", default="models/spt", help="a bundle, or general")
     parser.add_argument("--splits", type=Path, default=Path("data/splits"))
     parser.add_argument("--rounds", type=int, choices=range(1, 11), default=3)
     parser.add_argument("--rows", type=int, help="score a sample of this many test pairs")

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from parasure import Scorer
+from parasure.scoring.passages.routing import model_outputs
 from support.commands import invoke
 from support.workspace import ROOT
 
@@ -89,3 +90,19 @@ def test_a_moved_deadline_and_a_short_removed_promise_are_found():
         ("removed", "Return postage is free."),
         ("added", None),
     ]
+
+
+def test_fast_reads_brief_passages_by_sentence_only_if_they_seem_precise():
+    first, conflict = " ".join(RULES), "Members may borrow up to ten books at a time."
+    pairs = [
+        (first, " ".join(REWORDED)),
+        (first, " ".join([RULES[0], conflict, RULES[2]])),
+        (" ".join(RULES * 3), " ".join([*RULES * 2, RULES[0], conflict, RULES[2]])),
+    ]
+    scorer = Scorer.load("general", fast=True)
+    outputs = model_outputs(scorer.bundle.model, pairs)
+    assert list(outputs.findings) == [0, 2]
+    assert outputs.is_passage.all()
+    results = scorer.score(pairs, explain=True)
+    assert results["prediction"].to_list()[:2] == ["precise", "contradiction"]
+    assert [change["text2"] for change in results["changes"][1]] == [conflict]

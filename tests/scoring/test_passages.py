@@ -10,6 +10,7 @@ from parasure import Scorer
 from parasure.common.errors import CalibrationWarning
 from parasure.scoring import job
 from parasure.scoring.changes import still_possible
+from parasure.scoring.passages.routing import model_outputs
 from parasure.scoring.passages.rules import limits_differ, obligations_differ
 from parasure.tables.reading import read_table
 from parasure.tables.records import LONGEST_TEXT
@@ -164,3 +165,16 @@ def test_a_limit_differs_from_a_figure_within_it(days, differs):
     assert (
         limits_differ("Return it within 30 days.", f"You have {days} days to return it.") == differs
     )
+
+
+def test_with_fast_a_brief_passage_is_calibrated_as_one_and_depends_on_no_other(bundle_folder):
+    model = Scorer.load(bundle_folder, fast=True).bundle.model
+    brief = [(" ".join(COMMON[n : n + 3]), " ".join(COMMON[:n:2])) for n in range(1, 5)]
+    pairs = [*brief, ("It rains.", "It pours."), versions(0, True)]
+    together = model_outputs(model, pairs)
+    assert together.is_passage.tolist() == [True] * 4 + [False, True]
+    seems_precise = model.run(brief).logits.argmax(axis=1) == 0
+    assert not seems_precise.all()
+    assert [row in together.findings for row in range(6)] == [*seems_precise, False, True]
+    for row, pair in enumerate(pairs):
+        assert (model_outputs(model, [pair[::-1]]).logits == together.logits[row]).all()

@@ -40,7 +40,7 @@ class CalibrationFile:
     # allowed label that the model likes best.
     allowed: NDArray[np.bool_] | None = None
     groups: Integers | None = None
-    is_passage: NDArray[np.bool_] | None = None  # the rows that were read sentence by sentence
+    is_passage: NDArray[np.bool_] | None = None  # the rows that are calibrated as passages
 
     @classmethod
     def read(cls, path: Path, expected_hash: str | None) -> Self:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +52,7 @@ def unit(vectors: Vectors) -> Vectors:
     return scaled
 
 
+@lru_cache(maxsize=128)  # a sentence is embedded as a whole first, and then word by word
 def _token_states(text: str) -> tuple[Vectors, NDArray[np.int64]]:
     tokenizer, session = _load()
     tokens = tokenizer.encode(text)

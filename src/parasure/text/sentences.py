@@ -14,7 +14,7 @@ from parasure.text.normalise import normalise
 from parasure.text.words import is_negation
 
 # Raise it when a change here or in `parasure.scoring.passages` can change a passage's logits.
-PASSAGES_VERSION = 1
+PASSAGES_VERSION = 2
 
 _FEWEST_SENTENCES = 3  # of a passage, each with at least as many words
 _POSSIBLE_END = re.compile(r"[.!?\u2026\u3002](?![0-9a-z])|[\r\n]")

@@ -1,7 +1,9 @@
 """The int8 back end and the cascade: how each is made, and when it is given up."""
 
 import numpy as np
+import onnx
 import pytest
+from onnx import TensorProto, helper, numpy_helper
 
 from parasure import ParasureError, Scorer
 from parasure.common.files import sha256
@@ -10,6 +12,7 @@ from parasure.export.calibrate import calibrate
 from parasure.export.cascade import choose_margin
 from parasure.export.int8 import add_int8, against_full_precision
 from parasure.export.onnx_export import export
+from parasure.runtime.engines.onnx_engine import open_session
 from parasure.runtime.manifest import Backend, read_manifest
 from parasure.runtime.served import ServedModel, margins
 from parasure.text.tokens import PairEncoder
@@ -47,6 +50,27 @@ def test_deberta_in_int8_is_close_and_the_same_in_any_batch(small_deberta, tmp_p
     assert options.get_session_config_entry("session.x64quantprecision") == "1"
     np.testing.assert_array_equal(careful.run(unseen).logits, together)
     assert (bundle / "int8.onnx").stat().st_size < (bundle / "onnx/model.onnx").stat().st_size / 3
+
+
+def test_a_channel_of_a_hundred_times_the_size_costs_the_others_no_precision(tmp_path):
+    random = np.random.default_rng(0)
+    weights = random.normal(size=(64, 32)).astype(np.float32)
+    ends = [[helper.make_tensor_value_info(n, TensorProto.FLOAT, [None, None])] for n in "xy"]
+    nodes = [helper.make_node("Identity", ["x"], ["z"]), helper.make_node("MatMul", "zw", ["y"])]
+    graph = helper.make_graph(nodes, "layer", *ends, [numpy_helper.from_array(weights, "w")])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
+    onnx.save(model, tmp_path / "float.onnx")
+
+    def error(size):
+        inputs = random.uniform(-1, 1, (500, 64)).astype(np.float32)
+        inputs[:, 5] *= size
+        quantise.quantise(tmp_path / "float.onnx", [{"x": inputs}], tmp_path / "int8.onnx")
+        session = open_session(tmp_path / "int8.onnx")
+        (together,) = session.run(None, {"x": inputs})
+        np.testing.assert_array_equal(session.run(None, {"x": inputs[:1]})[0], together[:1])
+        return np.std(together - inputs @ weights)
+
+    assert error(100) < 1.1 * error(1)
 
 
 def test_rounding_makes_up_for_its_errors_and_uses_all_eight_bits():

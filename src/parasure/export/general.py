@@ -48,8 +48,8 @@ from parasure.training.settings import Recipe
 PROBES_FILE = "probes.json"
 FAST_BACKEND = backend_name("cpu", "int8", fast=True)
 # The most by which a back end's logits for the probes may differ, as a root mean square.
-# Two int8 roundings of the model differ by about 0.3: see benchmarks/transfer.md.
-TOLERANCE = {"float32": 0.001, "float16": 0.02, "int8": 0.35}
+# Two int8 roundings of the model differ by about 0.06: see benchmarks/transfer.md.
+TOLERANCE = {"float32": 0.001, "float16": 0.02, "int8": 0.2}
 
 
 class Probes(BaseModel):

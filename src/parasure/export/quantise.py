@@ -1,8 +1,9 @@
 """Turning a float32 ONNX model into one that multiplies 8-bit integers.
 
 - Scales are fixed from sample pairs, so a pair's result doesn't depend on its batch.
-- Part of each input channel's range moves into the weights, since a few channels are far larger
-  than the rest (SmoothQuant: Xiao et al., 2023).
+- A few input channels can be 100 times as large as the rest. Those are multiplied in float32
+  (LLM.int8: Dettmers et al., 2022).
+- Part of each other channel's range moves into the weights (SmoothQuant: Xiao et al., 2023).
 - Each weight's rounding error is made up for by the weights not yet rounded (GPTQ: Frantar et al.,
   2023).
 """
@@ -29,6 +30,8 @@ _LARGEST_WEIGHT = 127
 # Chosen by the error in DeBERTa-v3-base's logits on validation rows.
 _SMOOTHING = 0.58
 _DAMPING = 0.02
+_OUTLIERS = 8  # channels of a layer, if its largest has `_OUTLIER_RATIO` times the median range
+_OUTLIER_RATIO = 6
 _ROWS_AT_ONCE = 64
 _FEWEST_TABLE_ROWS = 1000  # a smaller embedding table isn't worth quantising
 
@@ -40,6 +43,24 @@ class _InputStatistics:
     low: Any = 0.0
     high: Any = 0.0
     products: Any = 0.0
+
+    def outliers(self) -> NDArray[np.int64]:
+        """Return the channels that would make the integers' steps too coarse for the rest."""
+        ranges = self._ranges()
+        has_any = ranges.max() > _OUTLIER_RATIO * np.median(ranges)
+        return np.argsort(-ranges, kind="stable")[: _OUTLIERS * has_any].astype(np.int64)
+
+    def factors(self) -> Matrix:
+        """Return what each channel is multiplied by before it is rounded: 0 for an outlier."""
+        ranges = self._ranges()
+        # A channel that was quiet in the samples may not be in other text, so it gets room too.
+        factors: Matrix = np.maximum(ranges, np.median(ranges)) ** -_SMOOTHING
+        factors[self.outliers()] = 0
+        return factors
+
+    def _ranges(self) -> Matrix:
+        ranges: Matrix = np.maximum(np.maximum(self.high, -self.low), 1e-2)
+        return ranges
 
 
 def quantise(source: Path, samples: Iterable[Batch], target: Path) -> None:
@@ -157,22 +178,30 @@ class _Graph:
         """Add the layer as an integer product. Layers with one input share its quantised copy."""
         source = node.input[0]
         weights = self._array(node.input[1])
-        ranges = np.maximum(np.maximum(statistics.high, -statistics.low), 1e-2) ** _SMOOTHING
+        factors, outliers = statistics.factors(), statistics.outliers()
         if source not in self._quantised:
-            low, high = (statistics.low / ranges).min(), (statistics.high / ranges).max()
+            low, high = (statistics.low * factors).min(), (statistics.high * factors).max()
             step = np.float32(max(high - low, 1e-12) / 255)
             grid = self._constant(step), self._constant(np.uint8(np.rint(-low / step)))
-            smooth = self._node("Mul", source, self._constant(1 / ranges))
+            smooth = self._node("Mul", source, self._constant(factors))
             self._quantised[source] = self._node("QuantizeLinear", smooth, *grid), *grid
         values, step_name, zero = self._quantised[source]
+        inverses = np.reciprocal(factors, out=np.zeros_like(factors), where=factors > 0)
         integers, scale = round_weights(
-            weights * ranges[:, None], statistics.products / np.outer(ranges, ranges)
+            weights * inverses[:, None], statistics.products * np.outer(factors, factors)
         )
         bias, output = self._bias_after(node)
-        factors = values, self._constant(integers), step_name, self._constant(scale)
-        self._node(
-            "MatMulIntegerToFloat", *factors, zero, "", bias, output=output, domain="com.microsoft"
+        inputs = values, self._constant(integers), step_name, self._constant(scale), zero, "", bias
+        product = self._node(
+            "MatMulIntegerToFloat",
+            *inputs,
+            output="" if len(outliers) else output,
+            domain="com.microsoft",
         )
+        if len(outliers):
+            large = self._node("Gather", source, self._constant(outliers), axis=-1)
+            rest = self._node("MatMul", large, self._constant(weights[outliers]))
+            self._node("Add", product, rest, output=output)
 
     def build(self) -> Any:
         """Return the finished graph, without the constants that no node reads any more."""

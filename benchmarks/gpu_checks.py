@@ -219,7 +219,7 @@ def race(device: str) -> str:
     """`scoring.py`'s race against `CrossEncoder`."""
     places = {"model": Path("models/spt"), "splits": Path("data/splits")}
     size = {"rounds": 3, "rows": None} if device == "cuda" else {"rounds": 1, "rows": 8}
-    arguments = argparse.Namespace(**places, **size, mixed=0)
+    arguments = argparse.Namespace(**places, **size, mixed=0, set_ups=["half"])
     with tempfile.TemporaryDirectory() as scratch:
         result = scoring.measure(arguments, device, Path(scratch))
     print(scoring.render(result), flush=True)

@@ -16,6 +16,7 @@ from parasure.text.tokens import Marker
 
 HERE = Path(__file__).parent
 OURS, PEER = "Parasure", "CrossEncoder"
+SET_UPS = ["half", "ONNX", "ONNX int8", "OpenVINO", "OpenVINO int8"]  # besides its defaults
 _DEFAULT_BATCH = 32  # CrossEncoder's
 _OPENVINO_FILE = "openvino_model.xml"
 
@@ -70,7 +71,7 @@ class Contender:
             self._process.communicate()
 
 
-def line_up(bundle: Path, device: str) -> list[Contender]:
+def line_up(bundle: Path, device: str, set_ups: list[str]) -> list[Contender]:
     """Those that run in this environment."""
     ours = {"model": str(bundle), "device": device}
     peer = {"model": str(bundle / TRANSFORMERS_FOLDER), "device": device.removeprefix("torch-")}
@@ -80,14 +81,17 @@ def line_up(bundle: Path, device: str) -> list[Contender]:
         found.append(Contender(f"{OURS} --fast", {**ours, "fast": True}))
     if device == "cpu":
         found.append(Contender(f"{OURS} --precision float32", {**ours, "precision": "float32"}))
-    halved = {**peer, "model_kwargs": {"dtype": half}}
-    return [*found, Contender(PEER, peer), Contender(f"{PEER}, {half}", halved, batch_sizes=sizes)]
+    found.append(Contender(PEER, peer))
+    if "half" in set_ups:
+        halved = {**peer, "model_kwargs": {"dtype": half}}
+        found.append(Contender(f"{PEER}, {half}", halved, batch_sizes=sizes))
+    return found
 
 
 def exported_peers(
-    bundle: Path, python: Path, samples: list[tuple[str, str]], scratch: Path
+    bundle: Path, python: Path, samples: list[tuple[str, str]], scratch: Path, set_ups: list[str]
 ) -> list[Contender]:
-    """CrossEncoder's ONNX and OpenVINO back ends, plain and quantised. One may fail to start."""
+    """Those of `set_ups` that are CrossEncoder's ONNX or OpenVINO back end. One may not start."""
     instructions = "avx512_vnni" if "avx512_vnni" in hardware.processor() else "avx2"
     if platform.machine() in ("arm64", "aarch64"):
         instructions = "arm64"
@@ -97,8 +101,13 @@ def exported_peers(
     }
     found = []
     for backend, (title, plain, int8) in files.items():
+        named = {title: plain, f"{title} int8": int8}
+        chosen = {name: file for name, file in named.items() if name in set_ups}
+        if not chosen:
+            continue
         say(f"Exporting {PEER} to {title}.")
-        arguments = [bundle / TRANSFORMERS_FOLDER, backend, scratch / backend, instructions]
+        arguments = [bundle / TRANSFORMERS_FOLDER, backend, scratch / backend]
+        arguments += [instructions] if int8 in chosen.values() else []
         done = subprocess.run(
             [python, HERE / "peer_export.py", *arguments],
             input=json.dumps(samples),
@@ -107,7 +116,7 @@ def exported_peers(
         )
         if done.returncode:
             say(f"warning: {_last_line(done.stderr)}")
-        for name, file in ((title, plain), (f"{title} int8", int8)):
+        for name, file in chosen.items():
             options = {"backend": backend, "device": "cpu", "model_kwargs": {"file_name": file}}
             # Without its file, CrossEncoder would quietly export the plain form again.
             model = scratch / backend if (scratch / backend / file).exists() else scratch / "absent"

@@ -21,12 +21,12 @@ def quantise_openvino(encoder: CrossEncoder, pairs: list[list[str]], output: Pat
 
 
 def main() -> None:
-    source, backend, output, instructions = sys.argv[1:]
+    source, backend, output, *instructions = sys.argv[1:]  # with those, in int8 as well
     encoder = CrossEncoder(source, backend=backend, device="cpu")
     encoder.save_pretrained(output)
-    if backend == "onnx":
-        export_dynamic_quantized_onnx_model(encoder, instructions, output, file_suffix="int8")
-    else:
+    if instructions and backend == "onnx":
+        export_dynamic_quantized_onnx_model(encoder, *instructions, output, file_suffix="int8")
+    elif instructions:
         quantise_openvino(encoder, json.load(sys.stdin), Path(output))
 
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from lineup import OURS, PEER, Contender, ContenderError, exported_peers, line_up
+from lineup import OURS, PEER, SET_UPS, Contender, ContenderError, exported_peers, line_up
 from matmul import measured_rate, operations
 from sklearn.metrics import f1_score
 
@@ -150,9 +150,11 @@ def measure(arguments: argparse.Namespace, device: str, scratch: Path) -> dict[s
         rows.pairs, mixed_pairs(arguments.mixed), encoder, rounds, 1 if is_cpu else _GPU_TIMES
     )
 
-    contenders = line_up(bundle, device)
+    contenders = line_up(bundle, device, arguments.set_ups)
     if device == "cpu" and arguments.peer_python.exists():
-        contenders += exported_peers(bundle, arguments.peer_python, samples, scratch)
+        contenders += exported_peers(
+            bundle, arguments.peer_python, samples, scratch, arguments.set_ups
+        )
     config = SimpleNamespace(**read_json(folder / "config.json"))
     for peer in (each for each in contenders if not each.name.startswith(OURS)):
         peer.prepare = partial(model_input, config=config)
@@ -216,6 +218,9 @@ def render(result: dict[str, Any]) -> str:
     lines = [f"{result['cores']} cores of {result['processor']}. Pairs a second:", ""]
     lines += [f"| {' | '.join(row)} |" for row in rows] + [""]
     lines += [f"{name} didn't run: {why}" for name, why in result["failed"].items()]
+    lost = result["contenders"][PEER]["macro_f1"] - result["contenders"][OURS]["macro_f1"]
+    if lost > _MOST_F1_LOST:
+        lines.append(f"Parasure loses {lost:.3f} of macro F1, which would rule out a peer.")
     for kind, each in result["against_the_best"].items():
         lines.append(f"On {kind} text, Parasure is {each['ratio']:.1f} times {each['peer']}.")
     for precision, each in result.get("matmul", {}).items():
@@ -238,6 +243,7 @@ def main() -> None:
         "--mixed", type=int, default=0, metavar="ROWS", help="of each transfer slice"
     )
     parser.add_argument("--device", nargs="+", default=["cpu", *filter(None, [hardware.gpu()])])
+    parser.add_argument("--set-ups", nargs="*", choices=SET_UPS, default=SET_UPS, help="the peer's")
     parser.add_argument("--peer-python", type=Path, default=Path(".venv/peer/bin/python"))
     parser.add_argument("--output", type=Path, default=Path("reports/benchmarks/scoring.json"))
     arguments, results = parser.parse_args(), []

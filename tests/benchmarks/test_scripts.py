@@ -17,9 +17,11 @@ pytestmark = pytest.mark.slow
 
 def write_splits(folder):
     folder.mkdir(parents=True)
-    for name, rows in (("train", bundles.TRAIN), ("test", bundles.UNSEEN)):
+    splits = {"train": bundles.TRAIN, "validation": bundles.VALIDATION, "test": bundles.UNSEEN}
+    for name, rows in splits.items():
         first, second = zip(*rows.pairs, strict=True)
-        table = {"pair_id": "", "sentence1": first, "sentence2": second, "label": "precise"}
+        table = {"pair_id": "", "sentence1": first, "sentence2": second}
+        table |= {"label": pl.Series(["precise", "contradiction"]).gather(rows.truth)}
         table |= {"is_paraphrase": rows.truth == 0, "origin": "corpus"}
         pl.DataFrame(table).write_parquet(folder / f"{name}.parquet")
 
@@ -42,6 +44,14 @@ def test_the_scoring_benchmark_races_the_real_peer(small_bundle, tmp_path):
     assert result["against_the_best"]["corpus"]["peer"].startswith("CrossEncoder")
     assert set(result["matmul"]) == {"int8", "float32"}
     assert result["processor"] in done.stdout
+
+
+def test_the_training_benchmark_measures_both_trainers_on_rows_in_order(small_bert, tmp_path):
+    write_splits(tmp_path / "data/splits")
+    flags = "--encoder", small_bert, "--seeds=0", "--epochs=5", "--learning-rate=5e-4"
+    flags += "--frozen-layers=2", "--run", "parasure", "trainer-best"
+    done = Workspace(tmp_path).run(sys.executable, ROOT / "benchmarks/training.py", *flags)
+    assert len(re.findall(r"(?m)^\S+: \d+ s, test macro F1 1.000", done.stdout)) == 2
 
 
 def test_irrelevant_pairs_are_measured_in_a_file_with_binary_labels(bundle_folder, tmp_path):

@@ -30,8 +30,7 @@ _LARGEST_WEIGHT = 127
 # Chosen by the error in DeBERTa-v3-base's logits on validation rows.
 _SMOOTHING = 0.58
 _DAMPING = 0.02
-_OUTLIERS = 8  # channels of a layer, if its largest has `_OUTLIER_RATIO` times the median range
-_OUTLIER_RATIO = 6
+_OUTLIER_RATIO = 6  # of a layer's largest range to its median, from which it has outliers
 _ROWS_AT_ONCE = 64
 _FEWEST_TABLE_ROWS = 1000  # a smaller embedding table isn't worth quantising
 
@@ -40,6 +39,7 @@ _FEWEST_TABLE_ROWS = 1000  # a smaller embedding table isn't worth quantising
 class _InputStatistics:
     """The range of each input channel of a layer, and the sum of `inputs.T @ inputs`."""
 
+    most_outliers: int
     low: Any = 0.0
     high: Any = 0.0
     products: Any = 0.0
@@ -48,7 +48,7 @@ class _InputStatistics:
         """Return the channels that would make the integers' steps too coarse for the rest."""
         ranges = self._ranges()
         has_any = ranges.max() > _OUTLIER_RATIO * np.median(ranges)
-        return np.argsort(-ranges, kind="stable")[: _OUTLIERS * has_any].astype(np.int64)
+        return np.argsort(-ranges, kind="stable")[: self.most_outliers * has_any].astype(np.int64)
 
     def factors(self) -> Matrix:
         """Return what each channel is multiplied by before it is rounded: 0 for an outlier."""
@@ -63,15 +63,18 @@ class _InputStatistics:
         return ranges
 
 
-def quantise(source: Path, samples: Iterable[Batch], target: Path) -> None:
+def quantise(source: Path, samples: Iterable[Batch], target: Path, outliers: int = 8) -> None:
     """Write an int8 version of the model in `source`, with scales from the `samples`.
+
+    Up to `outliers` input channels of each layer stay in float32.
 
     Raises `ModelError` if the model can't be loaded in one piece, as when it exceeds 2 GB.
     """
     model = onnx.load(source)
     graph = _Graph(model.graph)
     layers = {node.output[0]: node for node in model.graph.node if graph.is_linear(node)}
-    statistics = _observe(model, sorted({node.input[0] for node in layers.values()}), samples)
+    statistics = {node.input[0]: _InputStatistics(outliers) for node in layers.values()}
+    _observe(model, statistics, samples)
     for node in model.graph.node:
         if node.output[0] in layers:
             graph.add_linear(node, statistics[node.input[0]])
@@ -84,8 +87,9 @@ def quantise(source: Path, samples: Iterable[Batch], target: Path) -> None:
     onnx.save(built, target)
 
 
-def _observe(model: Any, names: list[str], samples: Iterable[Batch]) -> dict[str, _InputStatistics]:
-    """Run the samples through the model, and gather statistics of the named tensors."""
+def _observe(model: Any, statistics: dict[str, _InputStatistics], samples: Iterable[Batch]) -> None:
+    """Run the samples through the model, and add to the statistics of the named tensors."""
+    names = sorted(statistics)
     model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
@@ -95,7 +99,6 @@ def _observe(model: Any, names: list[str], samples: Iterable[Batch]) -> dict[str
     except Exception as error:  # protobuf's and ONNX Runtime's errors share no base class
         raise ModelError(first_line(error)) from error
     del model.graph.output[1:]
-    statistics = {name: _InputStatistics() for name in names}
     for batch in samples:
         inputs = {node.name: batch[node.name] for node in session.get_inputs()}
         for name, values in zip(names, session.run(names, inputs), strict=True):
@@ -104,7 +107,6 @@ def _observe(model: Any, names: list[str], samples: Iterable[Batch]) -> dict[str
             layer.low = np.minimum(layer.low, rows.min(axis=0))
             layer.high = np.maximum(layer.high, rows.max(axis=0))
             layer.products += rows.T @ rows
-    return statistics
 
 
 def round_weights(weights: Matrix, products: Matrix) -> tuple[NDArray[np.int8], Matrix]:

@@ -60,7 +60,8 @@ def _quantised(tokenizer: Tokenizer) -> Path:
         pairs = read_json(general.SHIPPED / "probes.json")["scales"]
         samples = (embedder.inputs_of([tokenizer.encode(text).ids]) for text, _ in pairs)
         with replacing(path) as draft:
-            quantise(embedder.download()[1], samples, draft)
+            # Outliers in float32 would take 8% longer, and find no more pairs.
+            quantise(embedder.download()[1], samples, draft, outliers=0)
     return path
 
 

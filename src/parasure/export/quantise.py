@@ -54,7 +54,7 @@ class _InputStatistics:
         """Return what each channel is multiplied by before it is rounded: 0 for an outlier."""
         ranges = self._ranges()
         # A channel that was quiet in the samples may not be in other text, so it gets room too.
-        factors: Matrix = np.maximum(ranges, np.median(ranges)) ** -_SMOOTHING
+        factors = (np.maximum(ranges, np.median(ranges)) ** -_SMOOTHING).astype(np.float32)
         factors[self.outliers()] = 0
         return factors
 
